@@ -1,0 +1,32 @@
+// Package v1alpha1 holds Undercoat's two kinds, ClusterBaseTemplate and BaseTemplate.
+//
+// +kubebuilder:object:generate=true
+// +groupName=undercoat.dev
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of both kinds.
+var GroupVersion = schema.GroupVersion{Group: "undercoat.dev", Version: "v1alpha1"}
+
+// AddToScheme registers both kinds and their lists.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion,
+		&ClusterBaseTemplate{}, &ClusterBaseTemplateList{}, &BaseTemplate{}, &BaseTemplateList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
+
+const (
+	// TemplateAnnotation names the templates that an object uses, separated by commas. Later ones win.
+	TemplateAnnotation = "undercoat.dev/template"
+	// AppliedAnnotation is written by Undercoat: name@revision for each template applied.
+	AppliedAnnotation = "undercoat.dev/applied"
+)
+
+// ConditionReady is true while a template can be used.
+const ConditionReady = "Ready"

@@ -1,0 +1,86 @@
+package v1alpha1
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// TemplateSpec is the content of both kinds.
+type TemplateSpec struct {
+	// Target is the kind that the template is shaped like, in any version. Pod when left out.
+	// A Pod template can also be named on a sandbox, and then reaches the pod template inside it.
+	// +optional
+	Target *Target `json:"target,omitempty"`
+
+	// Template is a partial object that is merged underneath: the object's own values win.
+	// A container named "*" fills in every container. It may not hold the object's name,
+	// namespace, generateName or status.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Template *runtime.RawExtension `json:"template,omitempty"`
+
+	// Overrides are applied on top, in order, after the merge: they win over the object.
+	// +listType=atomic
+	// +optional
+	Overrides []Override `json:"overrides,omitempty"`
+
+	// Lists says what happens to a list that both the object and the template have. Merge, the
+	// default, joins them item by item where items have a key. With Replace, the object's list
+	// replaces the template's whole.
+	// +optional
+	Lists ListMode `json:"lists,omitempty"`
+}
+
+// Target names a kind.
+type Target struct {
+	// Group is the API group, such as batch. Leave it out for the core group.
+	// +optional
+	Group string `json:"group,omitempty"`
+
+	// Kind is the kind's name, such as Job.
+	// +kubebuilder:validation:MinLength=1
+	Kind string `json:"kind"`
+}
+
+// ListMode says how a template's lists meet the object's.
+// +kubebuilder:validation:Enum=Merge;Replace
+type ListMode string
+
+// The values of ListMode.
+const (
+	ListsMerge   ListMode = "Merge"
+	ListsReplace ListMode = "Replace"
+)
+
+// Override is a patch for some or all clusters.
+type Override struct {
+	// ClusterName limits the entry to the cluster of this name. A name may appear in one entry only.
+	// +optional
+	ClusterName string `json:"clusterName,omitempty"`
+
+	// ClusterSelector limits the entry to clusters with these labels. With ClusterName, both must hold.
+	// +optional
+	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
+
+	// Patch lists the operations, which run in order. A failing test skips the whole entry.
+	// +listType=atomic
+	Patch []Operation `json:"patch"`
+}
+
+// Operation is a JSON patch operation that is safe to repeat.
+type Operation struct {
+	// Op is replace (the default), add, remove or test. Replace and add set a map key and create
+	// missing parents. Add into a list does nothing when the item is there, and in a keyed list
+	// replaces the item with that key. Remove of what is absent does nothing.
+	// +optional
+	Op string `json:"op,omitempty"`
+
+	// Path is a JSON pointer, with ~1 for a slash in a key. In a list, * is every item,
+	// [key=value] and [=value] are the matching ones, and - is the end.
+	Path string `json:"path"`
+
+	// Value is what to set, add or test for.
+	// +optional
+	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+}

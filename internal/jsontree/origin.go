@@ -1,0 +1,53 @@
+package jsontree
+
+import "strconv"
+
+// Origin says where a value was written. The object's own values have none.
+type Origin struct {
+	Template string
+	File     string // empty for a template from the cluster
+	Line     int
+	Override bool
+}
+
+// Origin returns where the value was written, or nil.
+func (n *Node) Origin() *Origin {
+	if n == nil {
+		return nil
+	}
+	return n.origin
+}
+
+// WithOrigin returns a copy of the node alone, not of its children, that has this origin.
+func (n *Node) WithOrigin(origin *Origin) *Node {
+	clone := *n
+	clone.origin, clone.base = origin, nil
+	return &clone
+}
+
+// Freeze returns a compact copy of the tree that many goroutines may read, and whose every node
+// is already encoded. It holds on to no part of the input.
+func Freeze(n *Node) *Node {
+	return Stamp(n, func([]string) *Origin { return nil })
+}
+
+// Stamp is Freeze that also gives each node an origin, by its path of keys and decimal indexes.
+// The path is valid only during the call.
+func Stamp(n *Node, originOf func(path []string) *Origin) *Node {
+	if n == nil {
+		return nil
+	}
+	root := fromText(string(n.appendCompact(nil)))
+	root.stamp(make([]string, 0, 16), originOf)
+	return &root
+}
+
+func (n *Node) stamp(path []string, originOf func([]string) *Origin) {
+	n.origin = originOf(path)
+	for _, member := range n.Members() {
+		member.Value.stamp(append(path, member.Key), originOf)
+	}
+	for i, item := range n.Items() {
+		item.stamp(append(path, strconv.Itoa(i)), originOf)
+	}
+}
