@@ -1,0 +1,56 @@
+package manifest
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// ToYAML writes a value as kubectl would, but with its keys in their own order.
+func ToYAML(n *jsontree.Node) []byte {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	if encoder.Encode(toNode(n)) != nil || encoder.Close() != nil {
+		return []byte(n.String() + "\n") // JSON is YAML too
+	}
+	return out.Bytes()
+}
+
+func toNode(n *jsontree.Node) *yaml.Node {
+	switch n.Kind() {
+	case jsontree.Object:
+		node := &yaml.Node{Kind: yaml.MappingNode}
+		for _, member := range n.Members() {
+			node.Content = append(node.Content, stringNode(member.Key), toNode(member.Value))
+		}
+		return node
+	case jsontree.Array:
+		node := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range n.Items() {
+			node.Content = append(node.Content, toNode(item))
+		}
+		return node
+	case jsontree.String:
+		return stringNode(n.Text())
+	default:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: n.String()}
+	}
+}
+
+// misread matches what other YAML 1.1 readers take for no string: base 60, dates, "=" and "<<".
+// It also matches text that a block scalar would not keep.
+var misread = regexp.MustCompile(`^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$|^\d{4}-\d\d?-\d\d?($|[Tt ])|^(=|<<)$|^\s|[\x{85}\x{2028}\x{2029}]`)
+
+func stringNode(text string) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if tag, _ := resolvePlain(text); tag != "!!str" || misread.MatchString(text) || strings.HasSuffix(text, "\n\n") {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}
