@@ -1,0 +1,279 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: clusterbasetemplates.undercoat.dev
+spec:
+  group: undercoat.dev
+  names:
+    categories:
+    - undercoat
+    kind: ClusterBaseTemplate
+    listKind: ClusterBaseTemplateList
+    plural: clusterbasetemplates
+    shortNames:
+    - cbt
+    singular: clusterbasetemplate
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.target
+      name: Target
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.revision
+      name: Revision
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          ClusterBaseTemplate is a partial manifest that is merged underneath objects, in any namespace,
+          when they are created. An object names it in the annotation undercoat.dev/template.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says what goes underneath an object and what goes on
+              top.
+            properties:
+              lists:
+                description: |-
+                  Lists says what happens to a list that both the object and the template have. Merge, the
+                  default, joins them item by item where items have a key. With Replace, the object's list
+                  replaces the template's whole.
+                enum:
+                - Merge
+                - Replace
+                type: string
+              overrides:
+                description: 'Overrides are applied on top, in order, after the merge:
+                  they win over the object.'
+                items:
+                  description: Override is a patch for some or all clusters.
+                  properties:
+                    clusterName:
+                      description: ClusterName limits the entry to the cluster of
+                        this name. A name may appear in one entry only.
+                      type: string
+                    clusterSelector:
+                      description: ClusterSelector limits the entry to clusters with
+                        these labels. With ClusterName, both must hold.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    patch:
+                      description: Patch lists the operations, which run in order.
+                        A failing test skips the whole entry.
+                      items:
+                        description: Operation is a JSON patch operation that is safe
+                          to repeat.
+                        properties:
+                          from:
+                            description: From belongs to move and copy, which are
+                              refused because a second pass would repeat them.
+                            type: string
+                          op:
+                            description: |-
+                              Op is replace (the default), add, remove or test. Replace and add set a map key and create
+                              missing parents. Add into a list does nothing when the item is there, and in a keyed list
+                              replaces the item with that key. Remove of what is absent does nothing.
+                            type: string
+                          path:
+                            description: |-
+                              Path is a JSON pointer, with ~1 for a slash in a key. In a list, * is every item,
+                              [key=value] and [=value] are the matching ones, and - is the end.
+                            type: string
+                          value:
+                            description: Value is what to set, add or test for. A
+                              test for null holds where the field is absent.
+                            nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - path
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - patch
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              target:
+                description: |-
+                  Target is the kind that the template is shaped like, in any version. Pod when left out.
+                  A Pod template can also be named on a sandbox, and then reaches the pod template inside it.
+                properties:
+                  group:
+                    description: Group is the API group, such as batch. Leave it out
+                      for the core group.
+                    type: string
+                  kind:
+                    description: Kind is the kind's name, such as Job.
+                    minLength: 1
+                    type: string
+                required:
+                - kind
+                type: object
+              template:
+                description: |-
+                  Template is a partial object that is merged underneath: the object's own values win.
+                  A container named "*" fills in every container. It may not hold the object's name,
+                  namespace, generateName or status.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            type: object
+          status:
+            description: Status says whether the template can be used. Undercoat writes
+              it.
+            properties:
+              conditions:
+                description: Conditions holds Ready. A template that is not Ready
+                  refuses the objects that name it.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              revision:
+                description: |-
+                  Revision is a hash of everything that the template applies. Objects carry it in the
+                  annotation undercoat.dev/applied.
+                type: string
+              target:
+                description: Target is the kind that the template is shaped like.
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

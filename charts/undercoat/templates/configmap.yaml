@@ -1,0 +1,15 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "undercoat.name" . }}-templates
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "undercoat.labels" . | nindent 4 }}
+{{- $files := dict }}
+{{- range $name, $spec := .Values.templates }}
+{{- /* As elsewhere in Helm, null takes away what an earlier values file gave. */}}
+{{- if not (kindIs "invalid" $spec) }}
+{{- $document := dict "apiVersion" "undercoat.dev/v1alpha1" "kind" "ClusterBaseTemplate" "metadata" (dict "name" $name) "spec" $spec }}
+{{- $_ := set $files (printf "%s.yaml" $name) (printf "%s\n" (toYaml $document)) }}
+{{- end }}
+{{- end }}
+data: {{- toYaml $files | nindent 2 }}
