@@ -1,7 +1,8 @@
 package v1alpha1
 
 import (
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"encoding/json"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
@@ -80,7 +81,14 @@ type Operation struct {
 	// [key=value] and [=value] are the matching ones, and - is the end.
 	Path string `json:"path"`
 
-	// Value is what to set, add or test for.
+	// Value is what to set, add or test for. A test for null holds where the field is absent.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +nullable
 	// +optional
-	Value *apiextensionsv1.JSON `json:"value,omitempty"`
+	Value json.RawMessage `json:"value,omitempty"`
+
+	// From belongs to move and copy, which are refused because a second pass would repeat them.
+	// +optional
+	From string `json:"from,omitempty"`
 }

@@ -1,0 +1,152 @@
+package kube
+
+import (
+	"encoding/json"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// Star, as an item's key, stands for every item of the list.
+const Star = "*"
+
+// Join is a way to join two lists.
+type Join uint8
+
+// The ways to join.
+const (
+	Whole   Join = iota // the upper list wins whole
+	ByKey               // the upper item wins whole; an item without key fields is its own key
+	ByField             // items of one key merge field by field, and Star works
+)
+
+// Key is a field that identifies a list's items.
+type Key struct {
+	Field   string
+	Default string
+}
+
+// ListRule says how a list merges.
+type ListRule struct {
+	Join       Join
+	Keys       []Key
+	NewFirst   bool // the lower list's items go first
+	Containers bool // an item with no image only fills in
+	Env        bool // items may refer to earlier ones as $(NAME)
+}
+
+func keys(fields ...string) []Key {
+	list := make([]Key, len(fields))
+	for i, name := range fields {
+		list[i].Field = name
+	}
+	return list
+}
+
+// listRules come before the schema's list types. Inside a pod spec, any other list is Whole.
+var listRules = map[field]ListRule{
+	{podSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
+	{podSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
+	{podSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
+	{podSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect")},
+	{podSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},
+	{podSpecType, "hostAliases"}:               {Join: ByKey, Keys: keys("ip")},
+	{podSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},
+	{podSpecType, "readinessGates"}:            {Join: ByKey, Keys: keys("conditionType")},
+	{podSpecType, "schedulingGates"}:           {Join: ByKey, Keys: keys("name")},
+	{podSpecType, "resourceClaims"}:            {Join: ByKey, Keys: keys("name")},
+
+	{"core/v1.Container", "env"}:          {Join: ByKey, Keys: keys("name"), NewFirst: true, Env: true},
+	{"core/v1.Container", "envFrom"}:      {Join: ByKey, NewFirst: true},
+	{"core/v1.Container", "volumeMounts"}: {Join: ByKey, Keys: keys("mountPath")},
+	{"core/v1.Container", "ports"}:        {Join: ByKey, Keys: []Key{{Field: "containerPort"}, {"protocol", "TCP"}}},
+
+	{"core/v1.ResourceRequirements", "claims"}:           {Join: ByKey, Keys: keys("name")},
+	{"core/v1.Capabilities", "add"}:                      {Join: ByKey},
+	{"core/v1.Capabilities", "drop"}:                     {Join: ByKey},
+	{"core/v1.PodSecurityContext", "supplementalGroups"}: {Join: ByKey},
+	{"core/v1.PodSecurityContext", "sysctls"}:            {Join: ByKey, Keys: keys("name")},
+	{"core/v1.PodDNSConfig", "options"}:                  {Join: ByKey, Keys: keys("name")},
+
+	{"meta/v1.ObjectMeta", "finalizers"}:      {Join: ByKey},
+	{"meta/v1.ObjectMeta", "ownerReferences"}: {Join: Whole},
+}
+
+// List returns the rule for a list at this position.
+func (s Shape) List() ListRule {
+	if rule, ok := listRules[s.field]; ok || s.inPod {
+		return rule
+	}
+	switch {
+	case s.rules == nil:
+		return ListRule{}
+	case s.rules.ListType == "set":
+		return ListRule{Join: ByKey}
+	case s.rules.ListType == "map":
+		return s.keyedBy(s.rules.ListKeys)
+	}
+	return ListRule{}
+}
+
+func (s Shape) keyedBy(fields []string) ListRule {
+	rule := ListRule{Join: ByField, Keys: keys(fields...)}
+	for i, name := range fields {
+		if key := s.rules.Item().Child(name); key != nil {
+			rule.Keys[i].Default = key.Default.Text()
+		}
+	}
+	return rule
+}
+
+// KeyOf returns text that is equal for items of one identity.
+func (r ListRule) KeyOf(item *jsontree.Node) string {
+	if len(r.Keys) == 0 {
+		return identity(item)
+	}
+	key := r.Keys[0].of(item)
+	for _, next := range r.Keys[1:] {
+		key += "\x00" + next.of(item)
+	}
+	return key
+}
+
+func (k Key) of(item *jsontree.Node) string {
+	if text := item.Get(k.Field).Text(); text != "" {
+		return text
+	}
+	return k.Default
+}
+
+// identity leaves out what the API server drops, so that an item stays the same once stored.
+func identity(item *jsontree.Node) string {
+	if item.Kind() != jsontree.Object {
+		return item.String()
+	}
+	written := item.MapMembers(func(_ string, value *jsontree.Node) *jsontree.Node {
+		if value.IsNull() || value.Kind() == jsontree.String && value.Text() == "" {
+			return nil
+		}
+		return value
+	})
+	sorted, _ := json.Marshal(written.Value()) // a JSON tree always encodes
+	return string(sorted)
+}
+
+// IsStar reports whether a template's item stands for many items.
+func (r ListRule) IsStar(item *jsontree.Node) bool {
+	for _, key := range r.Keys {
+		if item.Get(key.Field).Text() == Star {
+			return true
+		}
+	}
+	return false
+}
+
+// StarReaches reports whether item has the keys that star spells out, if there are any.
+func (r ListRule) StarReaches(star, item *jsontree.Node) bool {
+	for _, key := range r.Keys {
+		if want := star.Get(key.Field).Text(); want != Star && want != "" && want != key.of(item) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,132 @@
+// Package kube holds what Kubernetes knows about its objects and no schema says, as tables:
+// a new field is one row.
+package kube
+
+import (
+	"sync"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+const podSpecType = "core/v1.PodSpec"
+
+var (
+	podSpecSchema     = sync.OnceValue(func() *schema.Schema { return schema.Named(podSpecType) })
+	podTemplateSchema = sync.OnceValue(func() *schema.Schema { return schema.Named("core/v1.PodTemplateSpec") })
+)
+
+// field is how the tables name a field: by the built-in type that has it.
+type field struct{ owner, name string }
+
+// Shape is a position in an object, with everything that is known about it.
+// The zero Shape knows nothing.
+type Shape struct {
+	rules   *schema.Schema // inside a pod spec always the built-in schema, whatever the kind
+	served  *schema.Schema // the kind's own schema
+	field   field
+	builtin bool
+	inPod   bool
+}
+
+// ShapeOf returns the root of a kind, which may be nil for one that is not known.
+func ShapeOf(kind *schema.Kind, version string) Shape {
+	if kind == nil {
+		return Shape{}
+	}
+	root := kind.Schema(version)
+	return Shape{rules: root, served: root, builtin: !kind.Custom()}
+}
+
+// Schema returns the schema that values here follow, or nil.
+func (s Shape) Schema() *schema.Schema { return s.rules }
+
+// Builtin reports whether the object is of a built-in kind.
+func (s Shape) Builtin() bool { return s.builtin }
+
+// IsPodSpec reports whether this position is a pod spec.
+func (s Shape) IsPodSpec() bool { return s.typeName() == podSpecType }
+
+func (s Shape) typeName() string {
+	if s.rules == nil {
+		return ""
+	}
+	return s.rules.Name
+}
+
+// Field descends into a map.
+func (s Shape) Field(key string) Shape {
+	s.field = field{s.typeName(), key}
+	if s.rules == s.served {
+		s.rules = s.rules.Child(key)
+		s.served = s.rules
+	} else {
+		s.rules, s.served = s.rules.Child(key), s.served.Child(key)
+	}
+	return s.arrive()
+}
+
+// Item descends into a list.
+func (s Shape) Item() Shape {
+	s.field = field{}
+	s.rules, s.served = s.rules.Item(), s.served.Item()
+	return s.arrive()
+}
+
+func (s Shape) arrive() Shape {
+	switch {
+	case s.rules == nil:
+		s.rules = s.served
+	case s.inPod:
+	case s.IsPodSpec(), !s.builtin && describesPodSpec(s.rules):
+		s.rules, s.inPod = podSpecSchema(), true
+	}
+	return s
+}
+
+// Seeing refines the shape by a value found there: a schemaless map may be a pod spec.
+func (s Shape) Seeing(value *jsontree.Node) Shape {
+	if !s.inPod && s.schemaless() && holdsContainers(value) {
+		s.rules, s.inPod = podSpecSchema(), true
+	}
+	return s
+}
+
+// AsPodTemplate declares that this position is a pod template, whatever its schema says.
+func (s Shape) AsPodTemplate() Shape {
+	s.rules = podTemplateSchema()
+	return s
+}
+
+func (s Shape) schemaless() bool {
+	return s.rules == nil || s.rules.Type == schema.Any || s.rules.Open && len(s.rules.Fields) == 0
+}
+
+// describesPodSpec tells a CRD's copy of PodSpec, perhaps with a few fields of its own, from an
+// operator's spec that merely has containers too.
+func describesPodSpec(s *schema.Schema) bool {
+	if s.Fields["containers"].Item().Child("name") == nil {
+		return false
+	}
+	shared := 0
+	for name := range s.Fields {
+		if podSpecSchema().Fields[name] != nil {
+			shared++
+		}
+	}
+	return shared*4 >= len(s.Fields)*3
+}
+
+func holdsContainers(value *jsontree.Node) bool {
+	for _, list := range []string{"containers", "initContainers"} {
+		if items := value.Get(list).Items(); len(items) > 0 && items[0].Get("name").Kind() == jsontree.String {
+			return true
+		}
+	}
+	return false
+}
+
+// Absent reports whether a value here counts as not set.
+func (s Shape) Absent(value *jsontree.Node) bool {
+	return value.IsNull() || s.builtin && value.Kind() == jsontree.Array && value.Len() == 0
+}

@@ -1,0 +1,54 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// Check finds the list items of a partial object that the merge could not place.
+func Check(root *jsontree.Node, shape kube.Shape) []schema.Problem {
+	var c checker
+	c.value(root, shape, nil, false)
+	return c.problems
+}
+
+type checker struct{ problems []schema.Problem }
+
+func (c *checker) report(path []string, format string, args ...any) {
+	c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: fmt.Sprintf(format, args...)})
+}
+
+// value's whole is set inside something that is copied as it stands, where a "*" would be stored.
+func (c *checker) value(node *jsontree.Node, shape kube.Shape, path []string, whole bool) {
+	shape = shape.Seeing(node)
+	for _, member := range node.Members() {
+		c.value(member.Value, shape.Field(member.Key), append(path, member.Key), whole)
+	}
+	if node.Kind() != jsontree.Array {
+		return
+	}
+	rule := shape.List()
+	seen := map[string]bool{}
+	for i, item := range node.Items() {
+		at := append(path, strconv.Itoa(i))
+		key := rule.KeyOf(item)
+		switch {
+		case item.Kind() != jsontree.Object:
+		case rule.IsStar(item) && rule.Join != kube.ByField:
+			c.report(at, `"*" cannot fill in this list, whose items are taken whole: use an override with * in its path`)
+		case rule.IsStar(item) && whole:
+			c.report(at, `"*" is inside a list that is taken whole: give that list a key with listKeys`)
+		case rule.Join == kube.ByField && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
+			c.report(at, `has no %s: give it one, or "*" for every item`, rule.Keys[0].Field)
+		case rule.Join == kube.ByField && seen[key]:
+			c.report(at, "repeats the %s of an earlier item: join the two", rule.Keys[0].Field)
+		}
+		seen[key] = true
+		c.value(item, shape.Item(), at, whole || rule.Join != kube.ByField)
+	}
+}

@@ -1,0 +1,118 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// itemSet is one layer's list of items that merge field by field.
+type itemSet struct {
+	layer *Layer
+	list  *jsontree.Node
+	named map[string]*jsontree.Node
+	stars []star
+}
+
+type star struct {
+	written *jsontree.Node
+	fields  *jsontree.Node // without the keys
+}
+
+func newItemSet(p part, rule kube.ListRule) itemSet {
+	set := itemSet{layer: p.layer, list: p.node}
+	for _, item := range p.node.Items() {
+		if rule.IsStar(item) {
+			set.stars = append(set.stars, star{item, withoutKeys(item, rule)})
+			continue
+		}
+		if set.named == nil {
+			set.named = map[string]*jsontree.Node{}
+		}
+		if key := rule.KeyOf(item); set.named[key] == nil {
+			set.named[key] = item
+		}
+	}
+	return set
+}
+
+func withoutKeys(item *jsontree.Node, rule kube.ListRule) *jsontree.Node {
+	for _, key := range rule.Keys {
+		item = item.With(key.Field, nil)
+	}
+	return item
+}
+
+// adds reports whether an item stands on its own, rather than only filling in another.
+func adds(item *jsontree.Node, rule kube.ListRule) bool {
+	return !rule.IsStar(item) && (!rule.Containers || item.Get("image").Text() != "")
+}
+
+func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
+	sets := make([]itemSet, len(parts))
+	for i, p := range parts {
+		sets[i] = newItemSet(p, rule)
+	}
+	present := make(map[string]bool, len(own))
+	items := make([]*jsontree.Node, len(own), len(own)+1)
+	for i, item := range own {
+		key := rule.KeyOf(item)
+		present[key] = true
+		items[i] = item
+		if item.Kind() == jsontree.Object {
+			items[i] = m.item(item, kube.Step{Item: item, Index: i}, key, sets, rule, shape)
+		}
+	}
+	for _, set := range sets {
+		var fresh []*jsontree.Node
+		for _, item := range set.list.Items() {
+			if key := rule.KeyOf(item); adds(item, rule) && !present[key] {
+				present[key] = true
+				step := kube.Step{Item: item, Index: len(items) + len(fresh)}
+				fresh = append(fresh, asNewItem(m.item(nil, step, key, sets, rule, shape), item, rule))
+			}
+		}
+		if rule.NewFirst {
+			items = append(fresh, items...)
+		} else {
+			items = append(items, fresh...)
+		}
+	}
+	return items
+}
+
+// item merges everything that the layers say about one key under own.
+func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []itemSet, rule kube.ListRule, shape kube.Shape) *jsontree.Node {
+	mark := len(m.parts)
+	for _, set := range sets {
+		if named := set.named[key]; named != nil {
+			m.parts = append(m.parts, part{named, set.layer})
+		}
+		for _, s := range slices.Backward(set.stars) {
+			if rule.StarReaches(s.written, step.Item) {
+				m.parts = append(m.parts, part{s.fields, set.layer})
+			}
+		}
+	}
+	if len(m.parts) == mark {
+		return own
+	}
+	m.path = append(m.path, step)
+	merged := m.value(own, m.parts[mark:], shape)
+	m.path, m.parts = m.path[:len(m.path)-1], m.parts[:mark]
+	return merged
+}
+
+// asNewItem credits an added item to the template that added it, and puts its key first.
+func asNewItem(merged, written *jsontree.Node, rule kube.ListRule) *jsontree.Node {
+	if merged == nil || merged == written {
+		return written
+	}
+	members := slices.Clone(merged.Members())
+	if at := jsontree.Index(nil).Find(members, rule.Keys[0].Field); at > 0 {
+		key := members[at]
+		members = slices.Insert(slices.Delete(members, at, at+1), 0, key)
+	}
+	return jsontree.NewObject(members...).WithOrigin(written.Origin())
+}

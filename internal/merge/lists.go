@@ -1,0 +1,82 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
+	rule := shape.List()
+	parts = reaching(parts, !shape.Absent(own), rule, shape)
+	if len(parts) == 0 {
+		return own
+	}
+	top := parts[0].node
+	var items []*jsontree.Node
+	switch rule.Join {
+	case kube.Whole:
+		return top
+	case kube.ByKey:
+		items = m.byKey(own.Items(), parts, rule)
+	case kube.ByField:
+		items = m.byField(own.Items(), parts, rule, shape.Item())
+	}
+	switch {
+	case slices.Equal(items, own.Items()):
+		return own
+	case !own.IsNull():
+		return own.WithItems(items)
+	case slices.Equal(items, top.Items()):
+		return top
+	}
+	return jsontree.NewArray(items...).WithOrigin(top.Origin())
+}
+
+// reaching leaves out the parts whose list gives way whole to one above it.
+func reaching(parts []part, covered bool, rule kube.ListRule, shape kube.Shape) []part {
+	kept := parts[:0]
+	for _, p := range parts {
+		if shape.Absent(p.node) || covered && (p.layer.ReplaceLists || rule.Join == kube.Whole) {
+			continue
+		}
+		kept = append(kept, p)
+		covered = covered || rule.Join != kube.ByField ||
+			slices.ContainsFunc(p.node.Items(), func(item *jsontree.Node) bool { return adds(item, rule) })
+	}
+	return kept
+}
+
+// byKey joins the templates with each other first, so that the object meets one list.
+func (m *merger) byKey(own []*jsontree.Node, parts []part, rule kube.ListRule) []*jsontree.Node {
+	lower := parts[len(parts)-1].node.Items()
+	for _, p := range slices.Backward(parts[:len(parts)-1]) {
+		lower = join(p.node.Items(), lower, rule)
+	}
+	return join(own, lower, rule)
+}
+
+// join adds to upper the items of lower whose key it lacks. Duplicates on either side stay.
+func join(upper, lower []*jsontree.Node, rule kube.ListRule) []*jsontree.Node {
+	if len(upper) == 0 {
+		return lower
+	}
+	taken := make(map[string]bool, len(upper))
+	for _, item := range upper {
+		taken[rule.KeyOf(item)] = true
+	}
+	var fresh []*jsontree.Node
+	for _, item := range lower {
+		if !taken[rule.KeyOf(item)] {
+			fresh = append(fresh, item)
+		}
+	}
+	switch {
+	case len(fresh) == 0:
+		return upper
+	case rule.NewFirst:
+		return slices.Concat(fresh, upper)
+	}
+	return slices.Concat(upper, fresh)
+}

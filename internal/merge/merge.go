@@ -1,0 +1,143 @@
+// Package merge puts templates underneath an object.
+//
+// The object wins over every layer, and a higher layer over a lower one. All layers are merged in
+// one walk, so that a "*" in any of them reaches the items that the others add. What no layer
+// touches is shared with the object and never read. Merging the result again changes nothing.
+package merge
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// Layer is one template's partial object, which holds no nulls.
+type Layer struct {
+	Root         *jsontree.Node
+	ReplaceLists bool
+	// PodTemplateAt is where Root goes when it is a Pod's and the object is a sandbox.
+	PodTemplateAt []string
+}
+
+// part is what one layer has at one position.
+type part struct {
+	node  *jsontree.Node
+	layer *Layer
+}
+
+type merger struct {
+	path          kube.Path
+	podTemplateAt []string
+	parts         []part // a stack that the levels of the walk share
+}
+
+// Under merges the layers, lowest first, underneath the object.
+func Under(object *jsontree.Node, shape kube.Shape, layers []Layer) *jsontree.Node {
+	m := merger{path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
+	for i := range slices.Backward(layers) {
+		layer := &layers[i]
+		if layer.Root.Len() == 0 {
+			continue
+		}
+		root := layer.Root
+		if layer.PodTemplateAt != nil {
+			m.podTemplateAt = layer.PodTemplateAt
+			root = jsontree.NewObject().WithAt(layer.PodTemplateAt, root)
+		}
+		m.parts = append(m.parts, part{root, layer})
+	}
+	if len(m.parts) == 0 {
+		return object
+	}
+	return m.value(object, m.parts, shape)
+}
+
+// value merges parts, highest first, under own. It returns own when there is nothing to add.
+func (m *merger) value(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
+	top := parts[0].node
+	switch {
+	case !own.IsNull() && own.Kind() != top.Kind():
+		return own
+	case top.Kind() == jsontree.Object:
+		if m.podTemplateAt != nil && m.path.Is(m.podTemplateAt) {
+			shape = shape.AsPodTemplate()
+		}
+		return m.members(own, parts, shape.Seeing(own).Seeing(top))
+	case top.Kind() == jsontree.Array:
+		return m.list(own, parts, shape)
+	case own.IsNull():
+		return top
+	}
+	return own
+}
+
+func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
+	edit := newEditor(own)
+	for i, p := range parts {
+		for _, member := range p.node.Members() {
+			if hasKey(parts[:i], member.Key) {
+				continue
+			}
+			mark := len(m.parts)
+			m.parts = append(m.parts, part{member.Value, p.layer})
+			for _, lower := range parts[i+1:] {
+				if node := lower.node.Get(member.Key); node.Kind() == member.Value.Kind() {
+					m.parts = append(m.parts, part{node, lower.layer})
+				}
+			}
+			m.path = append(m.path, kube.Step{Key: member.Key})
+			at, current := edit.find(member.Key)
+			if merged := m.value(current, m.parts[mark:], shape.Field(member.Key)); merged != current {
+				edit.set(at, member.Key, merged, p.node.Len())
+			}
+			m.path, m.parts = m.path[:len(m.path)-1], m.parts[:mark]
+		}
+	}
+	top := parts[0].node
+	switch {
+	case edit.changed && !own.IsNull():
+		return own.WithMembers(edit.members)
+	case edit.changed && slices.Equal(edit.members, top.Members()):
+		return top // already encoded
+	case edit.changed:
+		return jsontree.NewObject(edit.members...).WithOrigin(top.Origin())
+	case own.IsNull() && top.Len() == 0:
+		return top // an empty map, such as emptyDir: {}, says something
+	}
+	return own
+}
+
+func hasKey(parts []part, key string) bool {
+	return slices.ContainsFunc(parts, func(p part) bool { return p.node.Get(key) != nil })
+}
+
+// editor copies a map's members when the first one changes.
+type editor struct {
+	own     []jsontree.Member
+	index   jsontree.Index
+	members []jsontree.Member
+	changed bool
+}
+
+func newEditor(own *jsontree.Node) editor {
+	return editor{own: own.Members(), index: jsontree.IndexOf(own.Members())}
+}
+
+func (e *editor) find(key string) (int, *jsontree.Node) {
+	if at := e.index.Find(e.own, key); at >= 0 {
+		return at, e.own[at].Value
+	}
+	return -1, nil
+}
+
+func (e *editor) set(at int, key string, value *jsontree.Node, room int) {
+	if !e.changed {
+		e.members, e.changed = append(make([]jsontree.Member, 0, len(e.own)+room), e.own...), true
+	}
+	if at < 0 {
+		e.members = append(e.members, jsontree.Member{Key: key, Value: value})
+	} else {
+		e.members[at].Value = value
+	}
+}

@@ -1,0 +1,163 @@
+// Package override applies patches on top of an object. The operations are RFC 6902's, made safe
+// to repeat on objects of any shape.
+package override
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// Entry is a list of operations that run together or not at all.
+type Entry struct{ ops []operation }
+
+type operation struct {
+	verb   string
+	text   string
+	path   []token
+	value  *jsontree.Node
+	origin *jsontree.Origin
+}
+
+const (
+	add     = "add"
+	replace = "replace"
+	remove  = "remove"
+	test    = "test"
+)
+
+var errTestFailed = errors.New("the test failed")
+
+// Apply runs the entry. A failing test returns the object as it came.
+func (e Entry) Apply(object *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
+	result := object
+	for i := range e.ops {
+		r := run{operation: &e.ops[i]}
+		var err error
+		result, err = r.at(result, shape, r.path)
+		switch {
+		case r.verb == test && (err != nil || !r.tested):
+			return object, nil
+		case err != nil:
+			return nil, fmt.Errorf("override of %s: %w", r.text, err)
+		}
+	}
+	return result, nil
+}
+
+// run is one operation under way.
+type run struct {
+	*operation
+	tested bool
+}
+
+// at returns what node becomes, nil for nothing.
+func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree.Node, error) {
+	if len(path) == 0 {
+		return r.arrive(node, shape)
+	}
+	shape = shape.Seeing(node)
+	switch {
+	case node.Kind() == jsontree.Array, node.IsNull() && isList(shape, path[0]):
+		return r.inList(node, shape, path[0], path[1:])
+	case node.Kind() == jsontree.Object, node.IsNull():
+		child := node.Get(path[0].key)
+		result, err := r.at(child, shape.Field(path[0].key), path[1:])
+		if err != nil || result == child {
+			return node, err
+		}
+		return r.credit(node, node.With(path[0].key, result)), nil
+	case r.verb == remove:
+		return node, nil
+	}
+	return nil, fmt.Errorf("the object has %s where %q would be", node.Kind(), path[0].key)
+}
+
+func isList(shape kube.Shape, next token) bool {
+	if s := shape.Schema(); s != nil && s.Type != schema.Any {
+		return s.Type == schema.Array
+	}
+	return next.listOnly()
+}
+
+// credit marks a parent that the operation had to make.
+func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
+	if before.IsNull() {
+		return after.WithOrigin(r.origin)
+	}
+	return after
+}
+
+func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
+	switch r.verb {
+	case remove:
+		return nil, nil
+	case test:
+		r.tested = true
+		if !jsontree.Equal(node, r.value) {
+			return nil, errTestFailed
+		}
+		return node, nil
+	}
+	if node != nil && jsontree.Equal(node, r.value) {
+		return node, nil
+	}
+	return r.value, nil
+}
+
+func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []token) (*jsontree.Node, error) {
+	writes := r.verb == add || r.verb == replace
+	switch {
+	case len(rest) == 0 && writes && t.pick == theEnd:
+		return r.insert(list, shape, list.Len())
+	case len(rest) == 0 && r.verb == add && t.pick == byPosition:
+		return r.insert(list, shape, t.index)
+	case !writes && (t.pick == notAnItem || t.pick == theEnd):
+		return list, nil
+	case t.pick == notAnItem, t.pick == theEnd:
+		return nil, fmt.Errorf("the object has a list where %q would be: pick its items with a position, * or [key=value]", t.key)
+	case writes && t.pick == byPosition && t.index >= list.Len():
+		return nil, missingPosition(list, t.index)
+	}
+	var failure error
+	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+		if failure != nil || t.pick == byPosition && i != t.index || t.pick != byPosition && !t.selects(item) {
+			return item
+		}
+		var result *jsontree.Node
+		result, failure = r.at(item, shape.Item(), rest)
+		return result
+	})
+	return edited, failure
+}
+
+func missingPosition(list *jsontree.Node, index int) error {
+	return fmt.Errorf("a list of %d has no position %d: pick items with * or [key=value]", list.Len(), index)
+}
+
+// insert adds the value unless it is there, or puts it in place of the items with its key.
+func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.Node, error) {
+	rule := shape.List()
+	key, found := rule.KeyOf(r.value), false
+	edited := list.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
+		switch {
+		case jsontree.Equal(item, r.value):
+			found = true
+		case len(rule.Keys) > 0 && rule.KeyOf(item) == key:
+			found = true
+			return r.value
+		}
+		return item
+	})
+	switch {
+	case found:
+		return edited, nil
+	case at > list.Len():
+		return nil, missingPosition(list, at)
+	}
+	return r.credit(list, list.WithItems(slices.Insert(slices.Clone(list.Items()), at, r.value))), nil
+}

@@ -1,0 +1,199 @@
+package override
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/internal/suggest"
+)
+
+// Compiler checks a template's overrides and keeps the ones for this cluster.
+type Compiler struct {
+	ClusterName   string
+	ClusterLabels labels.Set
+	// Shape is the root of the target.
+	Shape kube.Shape
+	// Origin locates a path that starts at the list of overrides.
+	Origin func(path ...string) *jsontree.Origin
+
+	problems []schema.Problem
+}
+
+// identity is what makes an object the one that was asked for.
+var identity = [][]string{
+	{"kind"}, {"apiVersion"}, {"metadata", "name"}, {"metadata", "namespace"}, {"metadata", "generateName"},
+}
+
+// Compile checks every entry, those for other clusters too. The problems' paths start at the list.
+func (c Compiler) Compile(overrides []v1alpha1.Override) ([]Entry, []schema.Problem) {
+	var entries []Entry
+	clusters := map[string]bool{}
+	for i, written := range overrides {
+		at := strconv.Itoa(i)
+		if written.ClusterName != "" && clusters[written.ClusterName] {
+			c.report([]string{at, "clusterName"}, "%q has an entry already: join the two patches", written.ClusterName)
+		}
+		clusters[written.ClusterName] = true
+		entry := c.entry(at, written.Patch)
+		if c.inThisCluster(at, written) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, c.problems
+}
+
+func (c *Compiler) report(path []string, format string, args ...any) {
+	c.problems = append(c.problems, schema.Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *Compiler) inThisCluster(at string, written v1alpha1.Override) bool {
+	if written.ClusterSelector != nil {
+		selector, err := metav1.LabelSelectorAsSelector(written.ClusterSelector)
+		if err != nil {
+			c.report([]string{at, "clusterSelector"}, "%v", err)
+		}
+		if err != nil || !selector.Matches(c.ClusterLabels) {
+			return false
+		}
+	}
+	return written.ClusterName == "" || written.ClusterName == c.ClusterName
+}
+
+func (c *Compiler) entry(at string, patch []v1alpha1.Operation) Entry {
+	var entry Entry
+	written := map[string]bool{}
+	for i, op := range patch {
+		here := []string{at, "patch", strconv.Itoa(i)}
+		compiled, ok := c.operation(here, op)
+		if !ok {
+			continue
+		}
+		if compiled.verb != test && compiled.path[len(compiled.path)-1].pick != theEnd {
+			if written[op.Path] {
+				c.report(append(here, "path"), "%s is written twice in this entry: keep one", op.Path)
+			}
+			written[op.Path] = true
+		}
+		entry.ops = append(entry.ops, compiled)
+	}
+	return entry
+}
+
+func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, bool) {
+	before := len(c.problems)
+	in := func(field ...string) []string { return slices.Concat(at, field) }
+	compiled := operation{verb: cmp.Or(op.Op, replace), text: op.Path, origin: c.Origin(at...)}
+	switch compiled.verb {
+	case add, replace, remove, test:
+		if op.From != "" {
+			c.report(in("from"), "%s takes no from: delete it", compiled.verb)
+		}
+	case "move", "copy":
+		c.report(in("op"), "%s at %s is refused, because a second pass would repeat it: set the value with replace", op.Op, op.Path)
+	default:
+		c.report(in("op"), "%q at %s is no operation: use replace, add, remove or test", op.Op, op.Path)
+	}
+
+	var err error
+	var target kube.Shape
+	if compiled.path, err = parsePath(op.Path); err == nil {
+		target, err = c.follow(compiled)
+	}
+	if err != nil {
+		c.report(in("path"), "%s %v", cmp.Or(op.Path, `""`), err)
+	}
+
+	switch {
+	case compiled.verb == remove, len(c.problems) > before:
+	case len(op.Value) == 0:
+		c.report(in("value"), "%s at %s needs a value; to delete a field, use op: remove", compiled.verb, op.Path)
+	default:
+		value, err := jsontree.Parse(op.Value)
+		if err != nil {
+			c.report(in("value"), "%v", err)
+			break
+		}
+		compiled.value = jsontree.Stamp(value, func([]string) *jsontree.Origin { return compiled.origin })
+		for _, problem := range target.Check(compiled.value, nil) {
+			c.report(slices.Concat(in("value"), problem.Path), "for %s: %s", op.Path, problem.Message)
+		}
+	}
+	return compiled, len(c.problems) == before
+}
+
+// follow walks the path through the target's schema, as far as that says anything.
+func (c *Compiler) follow(op operation) (kube.Shape, error) {
+	shape := c.Shape
+	for _, keys := range identity {
+		shared := min(len(keys), len(op.path))
+		if slices.EqualFunc(op.path[:shared], keys[:shared], func(t token, key string) bool { return t.key == key }) {
+			return shape, fmt.Errorf("reaches /%s, which no override may touch: name a field beside it", strings.Join(keys, "/"))
+		}
+	}
+	for i, t := range op.path {
+		last := i == len(op.path)-1
+		s := shape.Schema()
+		known := s != nil && s.Type != schema.Any
+		if last && op.verb == remove && t.pick == byPosition && (!known || s.Type == schema.Array) {
+			return shape, fmt.Errorf("removes by position, so a second pass would remove another item: use [key=value] or [=value]")
+		}
+		var err error
+		switch {
+		case !known && t.listOnly():
+			shape = shape.Item()
+		case !known:
+			shape = shape.Field(t.key)
+		case s.Type == schema.Array:
+			shape, err = shape.Item(), checkItemToken(s.Item(), t, last && (op.verb == add || op.verb == replace))
+		default:
+			shape, err = shape.Field(t.key), checkKeyToken(s, t)
+		}
+		if err != nil {
+			return shape, err
+		}
+	}
+	return shape, nil
+}
+
+func checkItemToken(item *schema.Schema, t token, appends bool) error {
+	switch {
+	case t.pick == notAnItem:
+		return fmt.Errorf("has %q where a list is: pick its items with a position, *, [key=value] or -", t.key)
+	case t.pick == theEnd && !appends:
+		return fmt.Errorf("has a - that appends nothing: it goes last, with op: add")
+	case t.pick != byValue || item == nil || item.Type == schema.Any:
+		return nil
+	case t.field == "" && item.Type == schema.Object:
+		return fmt.Errorf("compares whole maps with %s: name a key, as in [name=%s]", t.key, t.value)
+	case t.field != "":
+		return checkKeyToken(item, token{key: t.field})
+	}
+	return nil
+}
+
+func checkKeyToken(s *schema.Schema, t token) error {
+	switch {
+	case s.Type != schema.Object:
+		return fmt.Errorf("goes on to %q inside a single value: end the path before it", t.key)
+	case t.listOnly() && !s.Open:
+		return fmt.Errorf("has %s where a map is: it works only in a list, so name a key", t.key)
+	case s.Open || s.Child(t.key) != nil:
+		return nil
+	}
+	cure := "see kubectl explain for the fields"
+	if near := suggest.Nearest(t.key, slices.Sorted(maps.Keys(s.Fields))); len(near) > 0 {
+		cure = "did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return fmt.Errorf("has the unknown field %q: %s", t.key, cure)
+}

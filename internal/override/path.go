@@ -1,0 +1,95 @@
+package override
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// token is one step of a path. In a map it is always a key; what it means in a list is in pick.
+type token struct {
+	key   string
+	pick  pick
+	index int    // for byPosition
+	field string // for byValue; empty compares the item itself
+	value string
+}
+
+type pick uint8
+
+const (
+	notAnItem pick = iota
+	byPosition
+	theEnd
+	every
+	byValue
+)
+
+// listOnly reports whether nobody would mean the token as a key.
+func (t token) listOnly() bool { return t.pick > byPosition }
+
+func (t token) selects(item *jsontree.Node) bool {
+	if t.pick == every {
+		return true
+	}
+	if t.field != "" {
+		item = item.Get(t.field)
+	}
+	return !item.IsNull() && item.Kind() < jsontree.Object && item.Text() == t.value
+}
+
+func parsePath(path string) ([]token, error) {
+	if path == "" {
+		return nil, nil
+	}
+	if path[0] != '/' {
+		return nil, errors.New("must start with a slash, as in /spec/nodeSelector/pool")
+	}
+	var tokens []token
+	for rest, more := path[1:], true; more; {
+		var text string
+		text, rest, more = cutToken(rest)
+		if strings.Count(text, "~") != strings.Count(text, "~0")+strings.Count(text, "~1") {
+			return nil, errors.New("has a lone ~: write ~0 for a tilde and ~1 for a slash")
+		}
+		tokens = append(tokens, parseToken(jsontree.UnescapeKey(text)))
+	}
+	if len(tokens) > jsontree.MaxDepth {
+		return nil, jsontree.ErrTooDeep
+	}
+	return tokens, nil
+}
+
+// cutToken keeps the slashes inside a selector, as in [mountPath=/tmp].
+func cutToken(path string) (text, rest string, more bool) {
+	text, rest, more = strings.Cut(path, "/")
+	if strings.HasPrefix(text, "[") && strings.Contains(text, "=") && !strings.HasSuffix(text, "]") {
+		if selector, after, found := strings.Cut(path, "]/"); found {
+			return selector + "]", after, true
+		}
+		if strings.HasSuffix(path, "]") {
+			return path, "", false
+		}
+	}
+	return text, rest, more
+}
+
+func parseToken(key string) token {
+	t := token{key: key}
+	index, err := strconv.Atoi(key)
+	switch {
+	case key == "-":
+		t.pick = theEnd
+	case key == kube.Star:
+		t.pick = every
+	case err == nil && index >= 0 && strconv.Itoa(index) == key:
+		t.pick, t.index = byPosition, index
+	case strings.HasPrefix(key, "[") && strings.HasSuffix(key, "]") && strings.Contains(key, "="):
+		t.pick = byValue
+		t.field, t.value, _ = strings.Cut(key[1:len(key)-1], "=")
+	}
+	return t
+}

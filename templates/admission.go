@@ -1,0 +1,126 @@
+package templates
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/merge"
+)
+
+const maxRounds = 10
+
+// admission is one object on its way through a catalog.
+type admission struct {
+	ctx     context.Context
+	catalog *Catalog
+	result  *Result
+
+	object        *jsontree.Node
+	namespace     string
+	use           []string
+	kind          runtimeschema.GroupKind
+	shape         kube.Shape
+	podTemplateAt []string // set for a sandbox
+}
+
+// placed is a template with the place in the object that it is shaped like.
+type placed struct {
+	*template
+	at []string // nil for the root, else a sandbox's pod template
+}
+
+func (a *admission) run() (*jsontree.Node, error) {
+	if a.kind == kube.Pod && a.object.At("metadata", "annotations", kube.MirrorAnnotation) != nil {
+		return a.object, nil
+	}
+	named, err := a.named()
+	if err != nil || len(named) == 0 {
+		return a.object, err
+	}
+	settled, err := a.settle(named)
+	if err != nil {
+		return nil, err
+	}
+	return a.markApplied(settled, named), nil
+}
+
+// settle merges and overrides until nothing changes, since an override may leave a gap that a
+// template fills.
+func (a *admission) settle(inForce []placed) (*jsontree.Node, error) {
+	var layers []merge.Layer
+	for _, p := range inForce {
+		for _, u := range p.stack {
+			layer := u.layer
+			layer.PodTemplateAt = p.at
+			layers = append(layers, layer)
+		}
+	}
+	current := a.object
+	for round := 1; ; round++ {
+		if err := a.ctx.Err(); err != nil {
+			return nil, fmt.Errorf("the request's deadline passed: %w", err)
+		}
+		merged := merge.Under(current, a.shape, layers)
+		next, err := a.override(merged, inForce)
+		switch {
+		case err != nil:
+			return nil, err
+		case next == merged:
+			return next, nil
+		case jsontree.Equal(next, current):
+			return current, nil
+		case round == maxRounds:
+			return nil, notConverged(current, next)
+		}
+		current = next
+	}
+}
+
+func (a *admission) override(object *jsontree.Node, inForce []placed) (*jsontree.Node, error) {
+	for _, p := range inForce {
+		for _, u := range p.stack {
+			for _, entry := range u.overrides {
+				patched, err := entry.Apply(object.At(p.at...), a.shapeAt(p.at))
+				if err != nil {
+					return nil, fmt.Errorf("template %q: %w", u.key, err)
+				}
+				object = object.WithAt(p.at, patched)
+			}
+		}
+	}
+	return object, nil
+}
+
+func (a *admission) shapeAt(podTemplateAt []string) kube.Shape {
+	shape := a.shape
+	if podTemplateAt == nil {
+		return shape
+	}
+	for _, key := range podTemplateAt {
+		shape = shape.Field(key)
+	}
+	return shape.AsPodTemplate()
+}
+
+func notConverged(before, after *jsontree.Node) error {
+	const most = 5
+	var paths, culprits []string
+	for _, op := range jsontree.Diff(before, after) {
+		paths = append(paths, op.Path)
+		if origin := op.Value.Origin(); origin != nil && !slices.Contains(culprits, origin.Template) {
+			culprits = append(culprits, origin.Template)
+		}
+	}
+	who := "the templates"
+	if len(culprits) > 0 {
+		who = `template "` + strings.Join(culprits, `" and "`) + `"`
+	}
+	return fmt.Errorf("%s did not converge: another pass would change %s; make each value one that stays once it is set",
+		who, strings.Join(paths[:min(most, len(paths))], ", "))
+}

@@ -1,0 +1,41 @@
+package templates
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+var appliedPath = []string{"metadata", "annotations", v1alpha1.AppliedAnnotation}
+
+// markApplied writes the applied annotation. Entries that name a current revision stay, because a
+// template that matched on an earlier pass may not match its own result.
+func (a *admission) markApplied(object *jsontree.Node, inForce []placed) *jsontree.Node {
+	written := a.object.At(appliedPath...)
+	var entries []string
+	add := func(t *template) {
+		if entry := t.key.name + "@" + t.revision; !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	for entry := range strings.SplitSeq(written.Text(), ",") {
+		name, revision, _ := strings.Cut(strings.TrimSpace(entry), "@")
+		for _, t := range []*template{a.catalog.byKey[key{a.namespace, name}], a.catalog.byKey[key{name: name}]} {
+			if t != nil && t.revision == revision {
+				add(t)
+			}
+		}
+	}
+	for _, p := range inForce {
+		add(p.template)
+		if name := p.key.String(); !slices.Contains(a.result.Applied, name) {
+			a.result.Applied = append(a.result.Applied, name)
+		}
+	}
+	if text := strings.Join(entries, ", "); text != written.Text() {
+		written = jsontree.NewString(text)
+	}
+	return object.WithAt(appliedPath, written)
+}

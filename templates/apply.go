@@ -1,0 +1,85 @@
+package templates
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// MaxRequestBytes is the size of the largest request.
+const MaxRequestBytes = 7 << 20
+
+// Request is an object about to be created.
+type Request struct {
+	// Object is its JSON, with apiVersion and kind.
+	Object []byte
+	// Namespace is where it goes. When empty, the object's own counts.
+	Namespace string
+	// Use names templates as if the annotation ended with them, on everything that is or holds a Pod.
+	Use []string
+}
+
+// Result is what an object becomes.
+type Result struct {
+	// Patch is an RFC 6902 patch of the request's object, or nil when nothing changes.
+	Patch []byte
+	// Warnings are for the object's author.
+	Warnings []string
+	// Applied are the names of the templates in force, lowest first.
+	Applied []string
+
+	before, after *jsontree.Node
+}
+
+// Object returns the patched object as JSON on one line.
+func (r *Result) Object() []byte { return []byte(r.after.String()) }
+
+// Apply admits an object that comes from the API server. An error is the reason to refuse it.
+func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
+	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
+		return c.newAdmission(ctx, &request, object, result).run()
+	})
+}
+
+func (c *Catalog) answer(request Request, admit func(*jsontree.Node, *Result) (*jsontree.Node, error)) (*Result, error) {
+	if len(request.Object) > MaxRequestBytes {
+		return nil, errors.New("the object is over the limit of 7 MiB for a request")
+	}
+	object, err := jsontree.Parse(request.Object)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the object cannot be read: %w", err)
+	case object.Kind() != jsontree.Object:
+		return nil, fmt.Errorf("the object is %s, not a map", object.Kind())
+	}
+	result := &Result{before: object}
+	if result.after, err = admit(object, result); err != nil {
+		return nil, err
+	}
+	if ops := jsontree.Diff(object, result.after); len(ops) > 0 {
+		result.Patch = jsontree.AppendPatch(make([]byte, 0, 128*len(ops)), ops)
+	}
+	return result, nil
+}
+
+func (r *Result) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
+
+func (c *Catalog) newAdmission(ctx context.Context, request *Request, object *jsontree.Node, result *Result) *admission {
+	kind := kube.KindOf(object)
+	return &admission{
+		ctx: ctx, catalog: c, result: result, object: object, use: request.Use,
+		namespace:     cmp.Or(request.Namespace, object.At("metadata", "namespace").Text()),
+		kind:          kind.GroupKind(),
+		shape:         kube.ShapeOf(c.kindOf(kind.GroupKind()), kind.Version),
+		podTemplateAt: c.settings.sandboxes[kind.GroupKind()],
+	}
+}

@@ -1,0 +1,104 @@
+package templates
+
+import (
+	"sync"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// Contents is everything that goes into a catalog. Nothing in it may change afterwards.
+type Contents struct {
+	// Sources are layers, lowest first. The cluster's templates lie above them.
+	Sources          []*Source
+	ClusterTemplates []*v1alpha1.ClusterBaseTemplate
+	Templates        []*v1alpha1.BaseTemplate
+	// CRDs are the cluster's. Only the kinds that templates target are needed.
+	CRDs []*CRD
+}
+
+// Compiler makes catalogs, and compiles again only what changed since the last one.
+// It is safe for concurrent use.
+type Compiler struct {
+	settings *settings
+
+	mutex sync.Mutex
+	units map[unitKey]*unit // replaced, never changed
+}
+
+// unitKey holds everything that compiling a definition depends on.
+type unitKey struct {
+	fromFile   *definition
+	uid        types.UID
+	generation int64
+	kind       *schema.Kind
+}
+
+// NewCompiler checks the options.
+func NewCompiler(options Options) (*Compiler, error) {
+	s, err := newSettings(options)
+	if err != nil {
+		return nil, err
+	}
+	return &Compiler{settings: s}, nil
+}
+
+// Compile never fails: a bad template is in the catalog with its problems, and harms no other.
+func (c *Compiler) Compile(contents Contents) *Catalog {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	catalog := build(c.settings, contents, c.units)
+	c.units = catalog.units
+	return catalog
+}
+
+func build(s *settings, contents Contents, earlier map[unitKey]*unit) *Catalog {
+	catalog := &Catalog{
+		settings: s, contents: contents,
+		units:      make(map[unitKey]*unit, len(earlier)),
+		crds:       map[runtimeschema.GroupKind]*schema.Kind{},
+		namespaces: map[string]*jsontree.Node{},
+	}
+	for _, source := range contents.Sources {
+		catalog.addCRDs(source.crds)
+		for name, metadata := range source.namespaces {
+			catalog.namespaces[name] = metadata
+		}
+	}
+	catalog.addCRDs(contents.CRDs)
+
+	var units []*unit
+	for _, d := range contents.definitions() {
+		k := unitKey{uid: d.uid, generation: d.generation, kind: catalog.kindOf(d.targetKind())}
+		if d.uid == "" {
+			k.fromFile = d
+		}
+		u := earlier[k]
+		if u == nil {
+			u = compileUnit(d, k.kind, s)
+		}
+		catalog.units[k] = u
+		units = append(units, u)
+	}
+	catalog.resolve(units)
+	return catalog
+}
+
+// definitions returns the layers' templates, lowest first.
+func (c Contents) definitions() []*definition {
+	var all []*definition
+	for _, source := range c.Sources {
+		all = append(all, source.definitions...)
+	}
+	for _, t := range c.ClusterTemplates {
+		all = append(all, clusterDefinition(&t.ObjectMeta, "", &t.Spec))
+	}
+	for _, t := range c.Templates {
+		all = append(all, clusterDefinition(&t.ObjectMeta, t.Namespace, &t.Spec))
+	}
+	return all
+}

@@ -1,0 +1,6 @@
+// Package templates is Undercoat's engine. It reads no cluster.
+//
+// [Load] reads files, a [Compiler] turns them and the cluster's templates into an immutable
+// [Catalog], and [Catalog.Apply] says what an object becomes. The webhook and the command line
+// both go through it, which is why they agree.
+package templates

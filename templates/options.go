@@ -1,0 +1,77 @@
+package templates
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// Options describe the cluster that the templates are for. The zero value works.
+type Options struct {
+	// ClusterName and ClusterLabels pick the overrides that run.
+	ClusterName   string
+	ClusterLabels map[string]string
+	// Annotations are further keys that name templates. undercoat.dev/template wins over them.
+	Annotations []Annotation
+	// Sandboxes are further kinds on which a Pod template may be named.
+	Sandboxes []Sandbox
+}
+
+// Annotation is a key whose value names templates.
+type Annotation struct {
+	Key string
+	// Glob limits the names, as in path.Match. Empty allows any.
+	Glob string
+}
+
+// Sandbox is a kind with a pod template inside.
+type Sandbox struct {
+	Group, Kind string
+	// Path leads to the pod template, as in "spec.podTemplate".
+	Path string
+}
+
+// settings are checked Options.
+type settings struct {
+	Options
+	annotations []Annotation // lowest first
+	sandboxes   map[runtimeschema.GroupKind][]string
+}
+
+func newSettings(options Options) (*settings, error) {
+	s := &settings{Options: options, sandboxes: map[runtimeschema.GroupKind][]string{}}
+	s.annotations = append(slices.Clone(options.Annotations), Annotation{Key: v1alpha1.TemplateAnnotation})
+	var errs []error
+	seen := map[string]bool{}
+	for _, a := range s.annotations {
+		if faults := content.IsLabelKey(strings.ToLower(a.Key)); len(faults) > 0 {
+			errs = append(errs, fmt.Errorf("annotation key %q: %s", a.Key, faults[0]))
+		}
+		if _, err := path.Match(a.Glob, ""); err != nil {
+			errs = append(errs, fmt.Errorf("annotation %s: the glob %q is malformed: write one like sandbox-*", a.Key, a.Glob))
+		}
+		if seen[a.Key] {
+			errs = append(errs, fmt.Errorf("annotation %s is already read: give each key once", a.Key))
+		}
+		seen[a.Key] = true
+	}
+	for _, known := range kube.Sandboxes {
+		s.sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
+	}
+	for _, extra := range options.Sandboxes {
+		kind, keys := runtimeschema.GroupKind{Group: extra.Group, Kind: extra.Kind}, strings.Split(extra.Path, ".")
+		if extra.Kind == "" || kind == kube.Pod || slices.Contains(keys, "") {
+			errs = append(errs, fmt.Errorf("sandbox kind %q at %q: give a kind that holds a pod template, and a path such as spec.podTemplate", kind, extra.Path))
+		}
+		s.sandboxes[kind] = keys
+	}
+	return s, errors.Join(errs...)
+}

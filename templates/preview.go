@@ -1,0 +1,52 @@
+package templates
+
+import (
+	"context"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`)
+
+// Preview is [Catalog.Apply] for an object from a file, as if it were sent with kubectl apply.
+// The pod templates of a workload show what its Pods will get.
+func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error) {
+	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
+		a := c.newAdmission(ctx, &request, object, result)
+		if a.kind == kube.Pod {
+			return a.run()
+		}
+		forPods := a.splitUse()
+		object, err := a.run()
+		if err != nil {
+			return nil, err
+		}
+		object = kube.EditPodTemplates(object, func(_ []string, template *jsontree.Node) *jsontree.Node {
+			if err != nil {
+				return template
+			}
+			pod := template.With("apiVersion", podVersion).With("kind", podKind)
+			pod, err = c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods}, pod, result).run()
+			return pod.With("apiVersion", template.Get("apiVersion")).With("kind", template.Get("kind"))
+		})
+		return object, err
+	})
+}
+
+// splitUse keeps the names from Request.Use that are for the object itself, and returns those for
+// its Pods.
+func (a *admission) splitUse() (forPods []string) {
+	if a.podTemplateAt != nil {
+		return nil
+	}
+	a.use = slices.DeleteFunc(slices.Clone(a.use), func(name string) bool {
+		t := a.catalog.lookup(a.namespace, name)
+		if t == nil || t.target == kube.Pod {
+			forPods = append(forPods, name)
+		}
+		return t == nil || t.target != a.kind
+	})
+	return forPods
+}

@@ -1,0 +1,128 @@
+package templates
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// Source is what one path holds: a layer of templates, and objects that stand in for a cluster's.
+type Source struct {
+	definitions []*definition
+	byKey       map[key]*definition
+	crds        []*CRD
+	namespaces  map[string]*jsontree.Node
+}
+
+// CRD is what the engine keeps of a CustomResourceDefinition.
+type CRD struct{ kind *schema.Kind }
+
+// ParseCRD reads a CustomResourceDefinition from JSON.
+func ParseCRD(data []byte) (*CRD, error) {
+	kind, err := schema.FromCRD(data)
+	if err != nil {
+		return nil, err
+	}
+	return &CRD{kind}, nil
+}
+
+// Load reads a file or a folder of YAML or JSON. Its errors name file and line. What is wrong
+// inside a template is no error here: the catalog reports it as that template's [Problem].
+func Load(path string) (*Source, error) {
+	files, err := manifest.Files(path)
+	if err != nil {
+		return nil, err
+	}
+	source := newSource()
+	var errs []error
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err == nil {
+			err = source.addFile(file, data)
+		}
+		errs = append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return source, nil
+}
+
+// Parse is [Load] for one file's content. A plain manifest is named after the file.
+func Parse(file string, data []byte) (*Source, error) {
+	source := newSource()
+	if err := source.addFile(file, data); err != nil {
+		return nil, err
+	}
+	return source, nil
+}
+
+func newSource() *Source {
+	return &Source{byKey: map[key]*definition{}, namespaces: map[string]*jsontree.Node{}}
+}
+
+func (s *Source) addFile(file string, data []byte) error {
+	documents, err := manifest.Parse(file, data)
+	if err != nil {
+		return err
+	}
+	if len(documents) == 0 {
+		return s.define(&definition{key: key{name: nameOfFile(file)}, file: file, kindless: true})
+	}
+	var errs []error
+	for _, document := range documents {
+		for _, item := range document.Items() {
+			errs = append(errs, s.addDocument(item))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Source) addDocument(document *manifest.Document) error {
+	kind := kube.KindOf(document.Root)
+	switch {
+	case kind.Group == v1alpha1.GroupVersion.Group, kind.Kind == clusterKind, kind.Kind == namespacedKind:
+		defined, err := resourceDefinition(document)
+		if err != nil {
+			return err
+		}
+		return s.define(defined)
+	case kind.Kind == "CustomResourceDefinition":
+		crd, err := ParseCRD(document.Root.Append(nil))
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", document.File, document.Line, err)
+		}
+		s.crds = append(s.crds, crd)
+	case kind.Kind == "Namespace" && kind.Group == "":
+		metadata := jsontree.Freeze(document.Root.Get("metadata"))
+		s.namespaces[metadata.Get("name").Text()] = metadata
+	default:
+		return s.define(plainDefinition(nameOfFile(document.File), document))
+	}
+	return nil
+}
+
+func (s *Source) define(d *definition) error {
+	if first := s.byKey[d.key]; first != nil {
+		cure := "rename one"
+		if d.plain {
+			cure = "a plain manifest is named after its file, so give each its own file"
+		}
+		return fmt.Errorf("%s:%d: template %q is already defined at %s:%d: %s", d.file, d.lineOf(), d.key, first.file, first.lineOf(), cure)
+	}
+	s.byKey[d.key] = d
+	s.definitions = append(s.definitions, d)
+	return nil
+}
+
+func nameOfFile(file string) string {
+	return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+}

@@ -1,0 +1,126 @@
+package templates
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"slices"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/merge"
+	"github.com/undercoat-dev/undercoat/internal/override"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+const maxTemplateBytes = 1 << 20
+
+// unit is one definition, checked and compiled. It knows nothing of other templates.
+type unit struct {
+	*definition
+	target    runtimeschema.GroupKind
+	kind      *schema.Kind // nil while the target's CRD is missing
+	layer     merge.Layer
+	overrides []override.Entry
+	hash      [sha256.Size]byte
+	problems  []Problem
+
+	// podProblems say why a kindless manifest does not fit a Pod.
+	podProblems []Problem
+}
+
+func (d *definition) targetKind() runtimeschema.GroupKind {
+	if d.spec == nil || d.spec.Target == nil {
+		return kube.Pod
+	}
+	return runtimeschema.GroupKind{Group: d.spec.Target.Group, Kind: d.spec.Target.Kind}
+}
+
+func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
+	u := &unit{definition: d, target: d.targetKind(), kind: kind, problems: d.problemsUnder(nil, d.problems)}
+	if d.spec == nil || !u.hashSpec() {
+		return u
+	}
+	u.checkTarget(s)
+	u.checkEnum("lists", string(d.spec.Lists), string(v1alpha1.ListsMerge), string(v1alpha1.ListsReplace))
+	u.layer = merge.Layer{
+		Root:         u.readPartial([]string{"spec", "template"}, d.spec.Template),
+		ReplaceLists: d.spec.Lists == v1alpha1.ListsReplace,
+	}
+	if found := u.inSomeVersion(u.checkTemplate); d.kindless {
+		u.podProblems = found
+	} else {
+		u.problems = append(u.problems, found...)
+	}
+	u.problems = append(u.problems, u.inSomeVersion(func(shape kube.Shape) []Problem {
+		return u.compileOverrides(shape, s)
+	})...)
+	return u
+}
+
+func (u *unit) report(path []string, format string, args ...any) {
+	u.problems = append(u.problems, u.problem(path, format, args...))
+}
+
+// hashSpec sorts the keys, so that a file and the cluster's copy of it have one revision.
+func (u *unit) hashSpec() bool {
+	data, err := json.Marshal(u.spec)
+	if len(data) > maxTemplateBytes {
+		u.report([]string{"spec"}, "is %d bytes, over the limit of 1 MiB for a template: split it", len(data))
+		return false
+	}
+	var tree *jsontree.Node
+	if err == nil {
+		tree, err = jsontree.Parse(data)
+	}
+	if err == nil {
+		data, err = json.Marshal(withoutNulls(tree).Value())
+	}
+	if err != nil {
+		u.report([]string{"spec"}, "%v", err)
+		return false
+	}
+	u.hash = sha256.Sum256(data)
+	return true
+}
+
+func (u *unit) checkEnum(field, value string, allowed ...string) {
+	if value != "" && !slices.Contains(allowed, value) {
+		u.report([]string{"spec", field}, "is %q: write one of %q", value, allowed)
+	}
+}
+
+// inSomeVersion runs a check on each version of the target until one passes. Otherwise it returns
+// the preferred version's problems.
+func (u *unit) inSomeVersion(check func(kube.Shape) []Problem) []Problem {
+	problems := check(kube.ShapeOf(u.kind, ""))
+	if len(problems) == 0 || u.kind == nil || len(u.kind.Versions) == 0 {
+		return problems
+	}
+	for _, version := range u.kind.Versions[1:] {
+		if len(check(kube.ShapeOf(u.kind, version))) == 0 {
+			return nil
+		}
+	}
+	return problems
+}
+
+func (u *unit) checkTemplate(shape kube.Shape) []Problem {
+	return u.checkPartial([]string{"spec", "template"}, u.layer.Root, shape)
+}
+
+func (u *unit) compileOverrides(shape kube.Shape, s *settings) []Problem {
+	prefix := []string{"spec", "overrides"}
+	var found []schema.Problem
+	u.overrides, found = override.Compiler{
+		ClusterName: s.ClusterName, ClusterLabels: s.ClusterLabels, Shape: shape,
+		Origin: func(path ...string) *jsontree.Origin {
+			origin := u.origin(slices.Concat(prefix, path)...)
+			origin.Override = true
+			return origin
+		},
+	}.Compile(u.spec.Overrides)
+	return u.problemsUnder(prefix, found)
+}
