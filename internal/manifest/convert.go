@@ -32,7 +32,7 @@ type field struct {
 	aliased bool
 }
 
-func (r *reader) addYAML(root *yaml.Node, s section, alone bool) {
+func (r *reader) addYAML(root *yaml.Node, s section, keepText bool) {
 	c := converter{reader: r, lineOffset: s.line - 2, open: map[*yaml.Node]bool{}}
 	c.budget, c.limit = maxAliasBytes, "1 MiB"
 	if r.aliasBudget < c.budget || mayBeLarge(root) {
@@ -41,7 +41,7 @@ func (r *reader) addYAML(root *yaml.Node, s section, alone bool) {
 	budget, faults := c.budget, len(r.faults)
 	at := c.value(root, 1, false)
 	r.aliasBudget -= budget - c.budget
-	if !alone {
+	if !keepText {
 		s.text = ""
 	}
 	if len(r.faults) == faults {

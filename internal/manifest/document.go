@@ -16,7 +16,8 @@ type Document struct {
 	Line int            // where the object starts, counted from 1
 	Root *jsontree.Node // always a map
 	// Text is the YAML that the object was read from, with its comments, and with its leading
-	// "---" if it had one. It is empty for JSON and for the items of a list.
+	// "---" if it had one. It is empty for JSON, for the items of a list, and where the text could
+	// not be copied into another stream.
 	Text string
 
 	position *position

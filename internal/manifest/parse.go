@@ -61,7 +61,7 @@ func splitSections(text string) []section {
 	for line := range strings.Lines(text) {
 		number++
 		switch trimmed := strings.TrimSpace(line); {
-		case isMarker(line):
+		case StartsWithMarker(line):
 			if offset > start && !inDirectives {
 				sections = append(sections, section{text[start:offset], startLine})
 				start, startLine = offset, number
@@ -77,21 +77,28 @@ func splitSections(text string) []section {
 	return append(sections, section{text[start:], startLine})
 }
 
-func isMarker(line string) bool {
-	rest, found := strings.CutPrefix(line, "---")
+// StartsWithMarker reports whether text opens with the "---" that starts a YAML document.
+func StartsWithMarker(text string) bool {
+	rest, found := strings.CutPrefix(text, "---")
 	return found && (rest == "" || rest[0] == '\n' || rest[0] == ' ' || rest[0] == '\t')
 }
 
 // content returns the section from its first character that is no marker, comment or space.
 func (s section) content() section {
 	rest := s.text
-	if isMarker(rest) {
+	if StartsWithMarker(rest) {
 		rest = rest[len("---"):]
 	}
 	for rest = strings.TrimLeft(rest, " \t\n"); strings.HasPrefix(rest, "#"); rest = strings.TrimLeft(rest, " \t\n") {
 		_, rest, _ = strings.Cut(rest, "\n")
 	}
 	return section{rest, s.line + strings.Count(s.text[:len(s.text)-len(rest)], "\n")}
+}
+
+// canBeCopied reports whether the text means the same in the middle of another stream. A directive
+// does not, nor does a block scalar that ends with the file and would gain a line break.
+func (s section) canBeCopied() bool {
+	return !strings.HasPrefix(s.content().text, "%") && (strings.HasSuffix(s.text, "\n") || !strings.ContainsAny(s.text, "|>"))
 }
 
 // reader gathers the documents and faults of one file.
@@ -129,7 +136,7 @@ func (r *reader) read(s section) {
 		r.faults = append(r.faults, explainSyntax(r.file, s, err))
 	default:
 		for _, node := range nodes {
-			r.addYAML(node, s, len(nodes) == 1)
+			r.addYAML(node, s, len(nodes) == 1 && s.canBeCopied())
 		}
 	}
 }

@@ -1,0 +1,13 @@
+// Command undercoat merges base templates underneath Kubernetes objects, as a webhook or offline.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/undercoat-dev/undercoat/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+func newCheckCommand() *cobra.Command {
+	var engine engineFlags
+	command := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Validate templates",
+		Long: `Check validates templates as the webhook does when they are saved, and reports
+every problem with its file, line and field. It contacts no cluster.
+
+Each PATH is a file, a folder or - for standard input, and is a layer above the
+one before. What a cluster would wait for, such as a missing CRD, is an error
+here: put it in one of the paths.`,
+		Example: `  # Validate a folder
+  undercoat check templates/
+
+  # Validate a template for a custom resource against its CRD
+  undercoat check crds/ray.yaml templates/ray-defaults.yaml`,
+		Args: needsPaths("templates"),
+		RunE: func(cmd *cobra.Command, paths []string) error { return check(cmd, &engine, paths) },
+	}
+	engine.register(command.Flags())
+	return command
+}
+
+func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
+	options, err := engine.options()
+	if err != nil {
+		return err
+	}
+	catalog, unread := loadCatalog(options, slices.Concat(engine.paths, paths), cmd.InOrStdin())
+	if catalog == nil {
+		return unread
+	}
+	errs, count := []error{unread}, 0
+	for _, template := range catalog.Templates() {
+		count++
+		for _, problem := range template.Problems {
+			// What seems to be missing may be in a path that could not be read.
+			if unread == nil || !problem.Pending {
+				errs = append(errs, problem)
+			}
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	switch count {
+	case 0:
+		warn(cmd, "no templates found: in a folder, only .yaml, .yml and .json files are read")
+	case 1:
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), "1 template is valid")
+	default:
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), count, "templates are valid")
+	}
+	return err
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+const (
+	stdinPath = "-"
+	stdinName = "stdin" // in messages, and as the name of a plain manifest
+)
+
+// loadCatalog compiles the paths as layers. With an error, the catalog holds the paths that could be read.
+func loadCatalog(options templates.Options, paths []string, stdin io.Reader) (*templates.Catalog, error) {
+	compiler, err := templates.NewCompiler(options)
+	if err != nil {
+		return nil, usageError(err)
+	}
+	var contents templates.Contents
+	var errs []error
+	for _, path := range paths {
+		source, err := loadSource(path, stdin)
+		if errs = append(errs, err); source != nil {
+			contents.Sources = append(contents.Sources, source)
+		}
+	}
+	return compiler.Compile(contents), errors.Join(errs...)
+}
+
+func loadSource(path string, stdin io.Reader) (*templates.Source, error) {
+	if path != stdinPath {
+		return templates.Load(path)
+	}
+	data, err := readStdin(stdin)
+	if err != nil {
+		return nil, err
+	}
+	return templates.Parse(stdinName, data)
+}
+
+// readDocuments reads files, folders and standard input, in the order given.
+func readDocuments(paths []string, stdin io.Reader) ([]*manifest.Document, error) {
+	var documents []*manifest.Document
+	var errs []error
+	keep := func(found []*manifest.Document, err error) {
+		documents, errs = append(documents, found...), append(errs, err)
+	}
+	for _, path := range paths {
+		if path == stdinPath {
+			data, err := readStdin(stdin)
+			keep(nil, err)
+			keep(manifest.Parse(stdinName, data))
+			continue
+		}
+		files, err := manifest.Files(path)
+		keep(nil, err)
+		for _, file := range files {
+			keep(manifest.ReadFile(file))
+		}
+	}
+	return documents, errors.Join(errs...)
+}
+
+func readStdin(stdin io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(stdin)
+	if err != nil {
+		return nil, fmt.Errorf("reading standard input: %w", err)
+	}
+	return data, nil
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// previewFlags are the flags of a command that runs objects from files through the engine.
+type previewFlags struct {
+	engineFlags
+	use       []string
+	namespace string
+}
+
+func (f *previewFlags) register(flags *pflag.FlagSet) {
+	f.engineFlags.register(flags)
+	flags.StringSliceVar(&f.use, "use", nil, "template `NAMES` to apply to everything that is or holds a Pod, as if its annotation ended with them")
+	flags.StringVarP(&f.namespace, "namespace", "n", "default", "the `NAMESPACE` of objects that name none")
+}
+
+// outcome is what admission makes of one document.
+type outcome struct {
+	document *manifest.Document
+	object   *jsontree.Node
+	patch    []byte // nil when nothing changes
+}
+
+// previewer admits documents. It gathers refusals, so that one does not hide the next.
+type previewer struct {
+	cmd       *cobra.Command
+	catalog   *templates.Catalog
+	use       []string
+	namespace string
+	refusals  []error
+}
+
+// preview returns the outcome of each document in the paths that is not refused, and the refusals.
+func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	if faults := content.IsDNS1123Label(f.namespace); len(faults) > 0 {
+		return nil, usageError(fmt.Errorf("--namespace %q: %s", f.namespace, faults[0]))
+	}
+	catalog, unloaded := loadCatalog(options, f.paths, cmd.InOrStdin())
+	documents, unread := readDocuments(paths, cmd.InOrStdin())
+	if err := errors.Join(unloaded, unread); err != nil {
+		return nil, err
+	}
+	if len(documents) == 0 {
+		warn(cmd, "no objects found in the input")
+	}
+
+	p := previewer{cmd: cmd, catalog: catalog, namespace: f.namespace}
+	for _, name := range f.use {
+		if name = strings.TrimSpace(name); name != "" {
+			p.use = append(p.use, name)
+		}
+	}
+	var outcomes []outcome
+	for _, document := range documents {
+		if admitted, ok := p.admit(cmd.Context(), document); ok {
+			outcomes = append(outcomes, admitted)
+		}
+	}
+	refused := errors.Join(p.refusals...)
+	p.warnOfBrokenTemplates(refused)
+	return outcomes, refused
+}
+
+func (p *previewer) admit(ctx context.Context, document *manifest.Document) (outcome, bool) {
+	if document.IsList() {
+		return p.admitList(ctx, document)
+	}
+	admitted, err := p.admitObject(ctx, document)
+	if err != nil {
+		p.refusals = append(p.refusals, fmt.Errorf("%s: %w", describe(document), err))
+	}
+	return admitted, err == nil
+}
+
+func (p *previewer) admitObject(ctx context.Context, document *manifest.Document) (outcome, error) {
+	unchanged := outcome{document: document, object: document.Root}
+	result, err := p.catalog.Preview(ctx, templates.Request{
+		Object:    document.Root.Append(nil),
+		Namespace: cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
+		Use:       p.use,
+	})
+	if err != nil {
+		return unchanged, err
+	}
+	for _, warning := range result.Warnings {
+		warn(p.cmd, "%s: %s", describe(document), warning)
+	}
+	if result.Patch == nil {
+		return unchanged, nil
+	}
+	object, err := jsontree.Parse(result.Object())
+	return outcome{document: document, object: object, patch: result.Patch}, err
+}
+
+// admitList keeps a list a list. One refused item refuses it whole.
+func (p *previewer) admitList(ctx context.Context, list *manifest.Document) (outcome, bool) {
+	children, refusals := list.Children(), len(p.refusals)
+	items := list.Root.Get("items").MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+		if admitted, ok := p.admit(ctx, children[i]); ok && admitted.patch != nil {
+			return admitted.object
+		}
+		return item
+	})
+	admitted := outcome{document: list, object: list.Root.With("items", items)}
+	if ops := jsontree.Diff(list.Root, admitted.object); len(ops) > 0 {
+		admitted.patch = jsontree.AppendPatch(nil, ops)
+	}
+	return admitted, len(p.refusals) == refusals
+}
+
+// warnOfBrokenTemplates names the problems that no refusal has named.
+func (p *previewer) warnOfBrokenTemplates(refused error) {
+	said := ""
+	if refused != nil {
+		said = refused.Error()
+	}
+	for _, template := range p.catalog.Templates() {
+		for _, problem := range template.Problems {
+			if !strings.Contains(said, problem.Error()) {
+				warn(p.cmd, "%v", problem)
+			}
+		}
+	}
+}
+
+// describe names an object in a message, as in: pod.yaml:1: Pod "shop".
+func describe(document *manifest.Document) string {
+	text := fmt.Sprintf("%s:%d: %s", document.File, document.Line, cmp.Or(document.Root.Get("kind").Text(), "object"))
+	metadata := document.Root.Get("metadata")
+	if name := cmp.Or(metadata.Get("name").Text(), metadata.Get("generateName").Text()); name != "" {
+		text += fmt.Sprintf(" %q", name)
+	}
+	return text
+}
