@@ -93,6 +93,9 @@ func (p *previewer) admit(ctx context.Context, document *manifest.Document) (out
 
 func (p *previewer) admitObject(ctx context.Context, document *manifest.Document) (outcome, error) {
 	unchanged := outcome{document: document, object: document.Root}
+	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
+		return unchanged, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
+	}
 	result, err := p.catalog.Preview(ctx, templates.Request{
 		Object:    document.Root.Append(nil),
 		Namespace: cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
