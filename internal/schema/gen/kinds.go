@@ -23,7 +23,7 @@ func (t *translator) kinds() (map[string]record.Kind, error) {
 	found := map[string][]*declaration{}
 	for _, p := range t.packages {
 		for _, d := range p.types {
-			if !d.creatable() || d.longRemoved() {
+			if !d.creatable() {
 				continue
 			}
 			group, ok := p.text("GroupName")
@@ -39,6 +39,11 @@ func (t *translator) kinds() (map[string]record.Kind, error) {
 		slices.SortFunc(versions, func(a, b *declaration) int {
 			return version.CompareKubeAwareVersionStrings(b.version(), a.version())
 		})
+		hasStableVersion := versions[0].stable()
+		versions = slices.DeleteFunc(versions, func(d *declaration) bool { return d.longRemoved(hasStableVersion) })
+		if len(versions) == 0 {
+			continue
+		}
 		kind := record.Kind{Resource: plural(versions[0].name), Namespaced: !versions[0].markers.has("genclient:nonNamespaced")}
 		for _, d := range versions {
 			root, err := t.named(d)
@@ -57,6 +62,10 @@ func (d *declaration) version() string {
 	return v
 }
 
+func (d *declaration) stable() bool {
+	return !strings.Contains(d.version(), "alpha") && !strings.Contains(d.version(), "beta")
+}
+
 func (d *declaration) creatable() bool {
 	m := d.markers
 	if m.has("genclient:onlyVerbs") {
@@ -66,8 +75,8 @@ func (d *declaration) creatable() bool {
 	return m.has("genclient") && !m.has("genclient:noVerbs") && d.name != "ComponentStatus"
 }
 
-func (d *declaration) longRemoved() bool {
-	if !strings.ContainsAny(d.version(), "ab") {
+func (d *declaration) longRemoved(hasStableVersion bool) bool {
+	if d.stable() {
 		return false
 	}
 	for stagesLeft, stage := range []string{"removed", "deprecated", "introduced"} {
@@ -76,8 +85,8 @@ func (d *declaration) longRemoved() bool {
 			return minor+stagesLeft*releasesPerStage <= oldestRelease
 		}
 	}
-	// Only StorageVersion is still served without these markers.
-	return d.name != "StorageVersion"
+	// The oldest and the newest APIs both lack these markers. Only the oldest have a stable successor.
+	return hasStableVersion
 }
 
 func plural(kind string) string {
