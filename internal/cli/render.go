@@ -70,9 +70,6 @@ func writeYAML(out *bytes.Buffer, o outcome) {
 		out.WriteString("---\n")
 	}
 	out.WriteString(text)
-	if !strings.HasSuffix(text, "\n") {
-		out.WriteByte('\n')
-	}
 }
 
 func writeJSON(out *bytes.Buffer, o outcome) { out.WriteString(o.object.String() + "\n") }

@@ -44,7 +44,10 @@ func decodeText(file string, data []byte) (string, error) {
 		return "", errorAt(file, number, "this is not UTF-8 text; save the file as UTF-8")
 	}
 	// Joining files leaves their byte-order marks at the start of lines.
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ReplaceAll(text, "\n"+byteOrderMark, "\n")), nil
+	text = strings.ReplaceAll(text, "\n"+byteOrderMark, "\n")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	// kubectl ends the last line too, which shows in a block scalar.
+	return strings.TrimSuffix(text, "\n") + "\n", nil
 }
 
 // section is the text from one "---" to the next. Each is parsed alone, as kubectl does, so that
@@ -95,12 +98,6 @@ func (s section) content() section {
 	return section{rest, s.line + strings.Count(s.text[:len(s.text)-len(rest)], "\n")}
 }
 
-// canBeCopied reports whether the text means the same in the middle of another stream. A directive
-// does not, nor does a block scalar that ends with the file and would gain a line break.
-func (s section) canBeCopied() bool {
-	return !strings.HasPrefix(s.content().text, "%") && (strings.HasSuffix(s.text, "\n") || !strings.ContainsAny(s.text, "|>"))
-}
-
 // reader gathers the documents and faults of one file.
 type reader struct {
 	file        string
@@ -136,7 +133,8 @@ func (r *reader) read(s section) {
 		r.faults = append(r.faults, explainSyntax(r.file, s, err))
 	default:
 		for _, node := range nodes {
-			r.addYAML(node, s, len(nodes) == 1 && s.canBeCopied())
+			// Text with a directive cannot be copied into the middle of another stream.
+			r.addYAML(node, s, len(nodes) == 1 && content.text[0] != '%')
 		}
 	}
 }

@@ -49,6 +49,7 @@ func TestParse(t *testing.T) {
 		{"JSON and YAML may be mixed", "--- # one\n{\"a\":\"\\/\"} # end\n---\nb: 2\n--- {c: 3}", `{"a":"\/"} {"b":2} {"c":3}`},
 		{"flow YAML that starts like JSON is YAML", `{"a": yes, b: 2,}`, `{"a":true,"b":2}`},
 		{"directives and end markers are allowed", "%YAML 1.1\n---\na: 1\n...\n---\nb: 2\n", `{"a":1} {"b":2}`},
+		{"the last line is ended, as kubectl ends it", "a: |\n  x", `{"a":"x\n"}`},
 		{"an indented marker is text", "a: |\n  ---\n  x\n", `{"a":"---\nx\n"}`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
