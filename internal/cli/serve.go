@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/undercoat-dev/undercoat/internal/server"
+)
+
+type serveFlags struct {
+	engine     engineFlags
+	server     server.Options
+	standalone bool
+	kubeconfig string
+}
+
+func newServeCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the admission webhook",
+		Long: `Run the admission webhook, at POST /mutate.
+
+In a cluster it reads ClusterBaseTemplates and BaseTemplates, keeps its own certificates, and fills
+in the chart's webhook configurations. With --standalone it needs no cluster.
+
+The -t paths are reloaded when they change. While one is bad, the last good ones stay in force.`,
+		Example: `  # Serve a folder of templates with a certificate of your own.
+  undercoat serve --standalone --cert-dir certs -t templates --listen 127.0.0.1:10250`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := f.options()
+			if err != nil {
+				return err
+			}
+			log := logr.FromSlogHandler(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			ctrllog.SetLogger(log)
+			klog.SetLogger(log)
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			return server.Run(logr.NewContext(ctx, log), options)
+		},
+	}
+	flags, names := cmd.Flags(), &f.server.Names
+	f.engine.register(flags)
+	flags.StringVar(&f.server.Listen, "listen", ":10250", "`address` of the webhook, or 0 for none")
+	flags.StringVar(&f.server.MetricsListen, "metrics-listen", ":8080", "`address` of /metrics, or 0 for none")
+	flags.StringVar(&f.server.HealthListen, "health-listen", ":8081", "`address` of /healthz and /readyz, or 0 for none")
+	flags.BoolVar(&f.standalone, "standalone", false, "use no cluster: templates come from -t, the certificate from --cert-dir")
+	flags.StringVar(&f.server.CertDir, "cert-dir", "", "`folder` with tls.crt and tls.key, for --standalone")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "`file` that names the cluster; the Pod's own cluster when left out")
+	flags.StringVar(&names.Namespace, "namespace", "undercoat-system", "`name` of Undercoat's own namespace")
+	flags.StringVar(&names.Service, "service", "undercoat", "`name` of the Service in front of the webhook")
+	flags.Int32Var(&names.ServicePort, "service-port", 443, "`port` of that Service")
+	flags.StringVar(&names.CASecret, "ca-secret", "undercoat-ca", "`name` of the Secret that holds the CA")
+	flags.StringVar(&names.Lease, "lease", "undercoat", "`name` of the Lease that picks the leader")
+	flags.StringVar(&names.Configuration, "webhook-configuration", "undercoat", "`name` of the two webhook configurations")
+	return cmd
+}
+
+func (f *serveFlags) options() (options server.Options, err error) {
+	if err := f.check(); err != nil {
+		return options, usageError(err)
+	}
+	options = f.server
+	options.Paths = f.engine.paths
+	if options.Engine, err = f.engine.options(); err != nil || f.standalone {
+		return options, err
+	}
+	options.Cluster, err = clusterConfig(f.kubeconfig)
+	return options, err
+}
+
+func (f *serveFlags) check() error {
+	for _, address := range []string{f.server.Listen, f.server.MetricsListen, f.server.HealthListen} {
+		if _, _, err := net.SplitHostPort(address); err != nil && address != "0" {
+			return fmt.Errorf("cannot listen on %q: write HOST:PORT, :PORT, or 0 for none", address)
+		}
+	}
+	switch port := f.server.Names.ServicePort; {
+	case f.standalone && f.server.CertDir == "":
+		return errors.New("--standalone needs --cert-dir, a folder with tls.crt and tls.key")
+	case f.standalone && f.kubeconfig != "":
+		return errors.New("--standalone uses no cluster: leave out --kubeconfig")
+	case !f.standalone && f.server.CertDir != "":
+		return errors.New("--cert-dir needs --standalone: in a cluster, Undercoat makes its own certificates")
+	case port < 1 || port > 65535:
+		return fmt.Errorf("--service-port %d is not between 1 and 65535", port)
+	}
+	return nil
+}
+
+// clusterConfig never reads ~/.kube or KUBECONFIG: serve writes to the cluster that it is given.
+func clusterConfig(kubeconfig string) (config *rest.Config, err error) {
+	if kubeconfig == "" {
+		if config, err = rest.InClusterConfig(); err != nil {
+			return nil, fmt.Errorf("outside a Pod, give --kubeconfig or --standalone: %w", err)
+		}
+	} else {
+		file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}).Load()
+		if err == nil {
+			config, err = clientcmd.NewDefaultClientConfig(*file, &clientcmd.ConfigOverrides{}).ClientConfig()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--kubeconfig %s: %w", kubeconfig, err)
+		}
+	}
+	config.UserAgent = "undercoat"
+	config.QPS = -1 // the API server's own fairness sets the pace
+	return config, nil
+}

@@ -1,0 +1,76 @@
+package controller
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// Catalogs holds the catalog in force, and the files and cluster objects that it is made from.
+type Catalogs struct {
+	options          templates.Options
+	paths            []string
+	firstFingerprint uint64
+	compiler         *templates.Compiler
+	current          atomic.Pointer[templates.Catalog]
+	// reloaded is pulled when the files have changed, and swapped when the catalog has.
+	reloaded, swapped trigger
+
+	mutex    sync.Mutex
+	contents templates.Contents
+	// fromFiles is the catalog of the files alone.
+	fromFiles *templates.Catalog
+}
+
+// NewCatalogs reads the paths, which must be good. There is no catalog until UseFilesAlone is
+// called or a Cluster has read its templates.
+func NewCatalogs(options templates.Options, paths []string) (*Catalogs, error) {
+	compiler, err := templates.NewCompiler(options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalogs{
+		options: options, paths: paths, firstFingerprint: fingerprint(paths),
+		compiler: compiler, reloaded: newTrigger(), swapped: newTrigger(),
+	}
+	if c.contents.Sources, c.fromFiles, err = c.loadFiles(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Current returns the catalog in force, or nil before the first one.
+func (c *Catalogs) Current() *templates.Catalog { return c.current.Load() }
+
+// UseFilesAlone puts the files in force with no cluster above them.
+func (c *Catalogs) UseFilesAlone() { c.setCluster(templates.Contents{}) }
+
+func (c *Catalogs) setCluster(contents templates.Contents) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	contents.Sources = c.contents.Sources
+	c.contents = contents
+	c.swap()
+}
+
+func (c *Catalogs) setFiles(sources []*templates.Source, alone *templates.Catalog) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.contents.Sources, c.fromFiles = sources, alone
+	if c.Current() != nil {
+		c.swap()
+	}
+	c.reloaded.pull()
+}
+
+func (c *Catalogs) swap() {
+	c.current.Store(c.compiler.Compile(c.contents))
+	c.swapped.pull()
+}
+
+func (c *Catalogs) filesAlone() *templates.Catalog {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.fromFiles
+}

@@ -1,0 +1,163 @@
+// Package controller keeps the catalog, the certificates, the templates' status and the webhooks'
+// registration current. Each job is one loop that reads the whole state and corrects it.
+package controller
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/certs"
+	"github.com/undercoat-dev/undercoat/webhook"
+)
+
+// Names are Undercoat's own objects in the cluster.
+type Names struct {
+	Namespace   string
+	Service     string
+	ServicePort int32
+	CASecret    string
+	Lease       string
+	// Configuration names both the mutating and the validating webhook configuration.
+	Configuration string
+}
+
+// Cluster is one replica's side of a cluster. Every replica keeps a catalog and a certificate.
+// The one that holds the lease also writes status and registration.
+type Cluster struct {
+	*Catalogs
+	config *rest.Config
+	names  Names
+	live   client.Client
+	cached cache.Cache
+	keeper *certs.Keeper
+
+	early     *earlyReads
+	liveReads *rate.Limiter
+
+	building sync.Mutex // guards the next two, and keeps catalogs in order
+	crds     crdReader
+	targets  []schema.GroupKind
+
+	certify, rebuild, publish trigger
+	wasReady                  atomic.Bool
+}
+
+// NewCluster returns a Cluster that adds the cluster's templates to the catalogs once it runs.
+func NewCluster(config *rest.Config, names Names, catalogs *Catalogs) (*Cluster, error) {
+	live, cached, err := connect(config, names)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	secret := client.ObjectKey{Namespace: names.Namespace, Name: names.CASecret}
+	return &Cluster{
+		Catalogs:  catalogs,
+		config:    config,
+		names:     names,
+		live:      live,
+		cached:    cached,
+		keeper:    certs.NewKeeper(live, secret, names.Service+"."+names.Namespace+".svc"),
+		crds:      crdReader{cached: cached, live: live},
+		early:     newEarlyReads(),
+		liveReads: rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		certify:   newTrigger(),
+		rebuild:   catalogs.reloaded,
+		publish:   catalogs.swapped,
+	}, nil
+}
+
+// Run does the replica's jobs until ctx ends.
+func (c *Cluster) Run(ctx context.Context) error {
+	if err := errors.Join(
+		watch(ctx, c.cached, &corev1.Secret{}, c.certify),
+		watch(ctx, c.cached, &registrationv1.MutatingWebhookConfiguration{}, c.publish),
+		watch(ctx, c.cached, &registrationv1.ValidatingWebhookConfiguration{}, c.publish),
+		watch(ctx, c.cached, crdMetadata(), c.rebuild),
+		handle(ctx, c.cached, &v1alpha1.ClusterBaseTemplate{}, c.templateEvents()),
+		handle(ctx, c.cached, &v1alpha1.BaseTemplate{}, c.templateEvents()),
+	); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	start := func(t trigger, job string, pass func(context.Context) error) {
+		group.Go(func() error {
+			if c.cached.WaitForCacheSync(ctx) {
+				t.loop(ctx, job, pass)
+			}
+			return nil
+		})
+	}
+	group.Go(func() error { return c.cached.Start(ctx) })
+	start(c.certify, "certificates", c.syncCertificates)
+	start(c.rebuild, "catalog", c.rebuildCatalog)
+	group.Go(func() error {
+		// A replica that cannot read the cluster must not take the lease from one that can.
+		if !c.cached.WaitForCacheSync(ctx) {
+			return nil
+		}
+		lease := client.ObjectKey{Namespace: c.names.Namespace, Name: c.names.Lease}
+		return whileLeading(ctx, c.config, lease, func(ctx context.Context) {
+			c.publish.loop(ctx, "registration and status", c.publishCatalog)
+		})
+	})
+	return group.Wait()
+}
+
+func (c *Cluster) syncCertificates(ctx context.Context) error {
+	defer c.publish.pull()
+	return c.keeper.Sync(ctx)
+}
+
+// publishCatalog writes status last, so that Ready also means that the template is registered.
+func (c *Cluster) publishCatalog(ctx context.Context) error {
+	catalog, bundle := c.Current(), c.keeper.Bundle()
+	if catalog == nil || bundle == nil {
+		return nil // whichever is missing pulls the trigger when it comes
+	}
+	infos := catalog.Templates()
+	if err := c.register(ctx, webhook.Registration{
+		Namespace:   c.names.Namespace,
+		Service:     c.names.Service,
+		Port:        c.names.ServicePort,
+		CABundle:    bundle,
+		Annotations: catalog.AnnotationKeys(),
+		Kinds:       append(catalog.SandboxKinds(), registeredTargets(infos)...),
+	}); err != nil {
+		return err
+	}
+	return c.writeStatuses(ctx, infos)
+}
+
+// GetCertificate returns the replica's serving certificate.
+func (c *Cluster) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	return c.keeper.GetCertificate(hello)
+}
+
+// Ready returns an error until the catalog is loaded and the API server trusts the certificate.
+// It stays nil from then on: damage to what the replicas share would take them all out at once.
+func (c *Cluster) Ready(ctx context.Context) error {
+	if c.wasReady.Load() {
+		return nil
+	}
+	if c.Current() == nil {
+		return errors.New("the cluster's templates have not been read yet")
+	}
+	if err := c.checkTrust(ctx); err != nil {
+		return err
+	}
+	c.wasReady.Store(true)
+	return nil
+}

@@ -1,0 +1,133 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// crdTimeout keeps an API server that hangs from holding up the next catalog.
+const crdTimeout = 5 * time.Second
+
+// templateEvents rebuilds the catalog when a spec changes. Any other change, such as a status
+// that someone overwrote, only concerns the leader.
+func (c *Cluster) templateEvents() toolscache.ResourceEventHandler {
+	seen := func(object any) {
+		if template, ok := object.(client.Object); ok {
+			c.early.forget(template)
+		}
+		c.rebuild.pull()
+	}
+	return toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    seen,
+		DeleteFunc: seen,
+		UpdateFunc: func(before, after any) {
+			a, b := before.(client.Object), after.(client.Object)
+			if a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() {
+				seen(after)
+			} else {
+				c.publish.pull()
+			}
+		},
+	}
+}
+
+func (c *Cluster) rebuildCatalog(ctx context.Context) error {
+	c.building.Lock()
+	defer c.building.Unlock()
+	// Taken before the cache is listed, so that a template on its way from one to the other is not missed.
+	early := c.early.list()
+	var clusterList v1alpha1.ClusterBaseTemplateList
+	var namespacedList v1alpha1.BaseTemplateList
+	if err := errors.Join(
+		c.cached.List(ctx, &clusterList, client.UnsafeDisableDeepCopy),
+		c.cached.List(ctx, &namespacedList, client.UnsafeDisableDeepCopy),
+	); err != nil {
+		return err
+	}
+	contents := templates.Contents{
+		ClusterTemplates: gather(clusterList.Items, early),
+		Templates:        gather(namespacedList.Items, early),
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, crdTimeout)
+	defer cancel()
+	c.targets = targetsOf(c.filesAlone(), contents.ClusterTemplates)
+	err := c.crds.refresh(ctx, c.targets)
+	if err != nil && c.Current() == nil {
+		return err
+	}
+	// After an error, the CRDs that were read last still serve.
+	contents.CRDs = c.crds.of(c.targets...)
+	c.setCluster(contents)
+	return err
+}
+
+// gather returns the cached templates of one kind and the early reads that the cache lacks, sorted.
+func gather[T any, P interface {
+	*T
+	client.Object
+}](cached []T, early []client.Object) []P {
+	all := make([]P, 0, len(cached))
+	for i := range cached {
+		all = append(all, &cached[i])
+	}
+	for _, object := range early {
+		if template, ok := object.(P); ok {
+			all = append(all, template)
+		}
+	}
+	compare := func(a, b P) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	}
+	slices.SortStableFunc(all, compare)
+	return slices.CompactFunc(all, func(a, b P) bool { return compare(a, b) == 0 })
+}
+
+// targetsOf lists the kinds whose schemas a catalog needs. BaseTemplates add none: they may only
+// target Pods and sandboxes.
+func targetsOf(files *templates.Catalog, cluster []*v1alpha1.ClusterBaseTemplate) []schema.GroupKind {
+	kinds := files.SandboxKinds()
+	add := func(kind schema.GroupKind) {
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	for _, info := range files.Templates() {
+		add(info.Target)
+	}
+	for _, template := range cluster {
+		if target := template.Spec.Target; target != nil {
+			add(schema.GroupKind{Group: target.Group, Kind: target.Kind})
+		}
+	}
+	return kinds
+}
+
+// CRD returns the definition of a kind, or nil if there is none or it cannot be read just now.
+func (c *Cluster) CRD(ctx context.Context, kind schema.GroupKind) *templates.CRD {
+	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
+	defer cancel()
+	if c.liveReads.Wait(ctx) != nil {
+		return nil
+	}
+	c.building.Lock()
+	defer c.building.Unlock()
+	if err := c.crds.refresh(ctx, append(slices.Clip(c.targets), kind)); err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "Cannot read a template's target", "kind", kind)
+	}
+	if found := c.crds.of(kind); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// maxMessageBytes is well inside the 32,768 characters that a condition may hold.
+const maxMessageBytes = 4096
+
+func (c *Cluster) writeStatuses(ctx context.Context, infos []templates.Info) error {
+	var faults []error
+	for _, info := range infos {
+		if info.UID == "" {
+			continue
+		}
+		// In both cases the watch is about to bring a newer state, and another pass.
+		if err := c.writeStatus(ctx, info); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			faults = append(faults, fmt.Errorf("writing the status of template %q: %w", info.Name, err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
+	template, status := emptyTemplate(info.Namespace)
+	if err := c.cached.Get(ctx, client.ObjectKey{Namespace: info.Namespace, Name: info.Name}, template); err != nil {
+		return err
+	}
+	if template.GetUID() != info.UID || template.GetGeneration() != info.Generation {
+		return nil // a newer catalog is on its way
+	}
+	before := status.DeepCopy()
+	status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
+	meta.SetStatusCondition(&status.Conditions, readyCondition(info))
+	if equality.Semantic.DeepEqual(before, status) {
+		return nil
+	}
+	return c.live.Status().Update(ctx, template)
+}
+
+func emptyTemplate(namespace string) (client.Object, *v1alpha1.TemplateStatus) {
+	if namespace == "" {
+		template := &v1alpha1.ClusterBaseTemplate{}
+		return template, &template.Status
+	}
+	template := &v1alpha1.BaseTemplate{}
+	return template, &template.Status
+}
+
+func readyCondition(info templates.Info) metav1.Condition {
+	ready := metav1.Condition{
+		Type: v1alpha1.ConditionReady, ObservedGeneration: info.Generation,
+		Status: metav1.ConditionTrue, Reason: "Compiled", Message: "objects can use the template",
+	}
+	if info.Ready() {
+		return ready
+	}
+	texts := make([]string, len(info.Problems))
+	for i, problem := range info.Problems {
+		texts[i] = problem.Error()
+	}
+	ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, info.Problems[0].Reason, strings.Join(texts, "; ")
+	if len(ready.Message) > maxMessageBytes {
+		ready.Message = strings.ToValidUTF8(ready.Message[:maxMessageBytes], "") + "..."
+	}
+	return ready
+}

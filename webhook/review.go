@@ -1,0 +1,111 @@
+package webhook
+
+import (
+	"encoding/base64"
+	"errors"
+	"strconv"
+	"strings"
+	"unicode"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// maxWarningBytes is below the 256 characters past which the API server may cut a warning.
+const maxWarningBytes = 255
+
+// request is the part of an AdmissionReview that Undercoat reads. The rest stays unparsed.
+type request struct {
+	uid         string
+	operation   admissionv1.Operation
+	kind        schema.GroupVersionKind
+	subresource string
+	namespace   string
+	object      *jsontree.Node
+}
+
+func parseRequest(body []byte) (*request, error) {
+	review, err := jsontree.Parse(body)
+	if err != nil {
+		return nil, err
+	}
+	if review.Get("apiVersion").Text() != "admission.k8s.io/v1" || review.Get("kind").Text() != "AdmissionReview" {
+		return nil, errors.New("it must have apiVersion admission.k8s.io/v1 and kind AdmissionReview")
+	}
+	fields := review.Get("request")
+	kind := fields.Get("kind")
+	req := &request{
+		uid:         fields.Get("uid").Text(),
+		operation:   admissionv1.Operation(fields.Get("operation").Text()),
+		kind:        schema.GroupVersionKind{Group: kind.Get("group").Text(), Version: kind.Get("version").Text(), Kind: kind.Get("kind").Text()},
+		subresource: fields.Get("subResource").Text(),
+		namespace:   fields.Get("namespace").Text(),
+		object:      fields.Get("object"),
+	}
+	switch {
+	case fields.Kind() != jsontree.Object:
+		return nil, errors.New("it has no request")
+	case req.uid == "":
+		return nil, errors.New("it has no request.uid")
+	case req.operation == "":
+		return nil, errors.New("it has no request.operation")
+	case req.kind.Kind == "":
+		return nil, errors.New("it has no request.kind")
+	case req.writesObject() && req.object.Kind() != jsontree.Object:
+		return nil, errors.New("request.object must be a map, and is " + req.object.Kind().String())
+	}
+	return req, nil
+}
+
+// writesObject reports whether the request creates or updates the object itself.
+func (r *request) writesObject() bool {
+	return r.subresource == "" && (r.operation == admissionv1.Create || r.operation == admissionv1.Update)
+}
+
+// response is a decision. The zero value allows the object unchanged.
+type response struct {
+	patch    []byte
+	warnings []string
+	code     int // the HTTP status of a refusal
+	reason   string
+}
+
+func refused(code int, reason string) response { return response{code: code, reason: reason} }
+
+func (r response) appendReview(out []byte, uid string) []byte {
+	out = append(out, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":`...)
+	out = jsontree.AppendQuoted(out, uid)
+	out = strconv.AppendBool(append(out, `,"allowed":`...), r.code == 0)
+	if r.code != 0 {
+		out = strconv.AppendInt(append(out, `,"status":{"code":`...), int64(r.code), 10)
+		out = append(jsontree.AppendQuoted(append(out, `,"message":`...), r.reason), '}')
+	}
+	if len(r.patch) > len("[]") {
+		out = append(out, `,"patchType":"JSONPatch","patch":"`...)
+		out = append(base64.StdEncoding.AppendEncode(out, r.patch), '"')
+	}
+	if len(r.warnings) > 0 {
+		out = append(out, `,"warnings":[`...)
+		for _, warning := range r.warnings {
+			out = append(jsontree.AppendQuoted(out, oneLine(warning)), ',')
+		}
+		out[len(out)-1] = ']'
+	}
+	return append(out, "}}"...)
+}
+
+// oneLine fits text into a warning. The API server drops one that holds a control character.
+func oneLine(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	if len(text) <= maxWarningBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxWarningBytes-len("...")], "") + "..."
+}
