@@ -12,7 +12,7 @@ clusterName: ""
 clusterLabels: {}
 
 image:
-  # Build the image with `make image`, push it, and name it here.
+  # Build the image from the Dockerfile, push it, and name it here.
   repository: undercoat
   # The chart's appVersion when empty.
   tag: ""

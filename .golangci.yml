@@ -1,0 +1,15 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+linters:
+  default: none
+  enable: [errcheck, errorlint, govet, ineffassign, revive, staticcheck, unused]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,17 @@
+ARG BUILDER=golang:1.26
+
+FROM --platform=$BUILDPLATFORM $BUILDER AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /undercoat ./cmd/undercoat
+
+FROM scratch
+LABEL org.opencontainers.image.title="Undercoat" org.opencontainers.image.licenses="Apache-2.0"
+COPY --from=build /undercoat /src/LICENSE /
+# A number, so that the kubelet can check runAsNonRoot.
+USER 65532:65532
+EXPOSE 10250 8080 8081
+ENTRYPOINT ["/undercoat"]

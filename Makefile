@@ -1,0 +1,41 @@
+# No target may reach a cluster that it did not start.
+unexport KUBECONFIG KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT
+
+CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
+CRDS := charts/undercoat/files/crds
+
+.PHONY: help build test lint generate demo up down clean bin/cluster
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/undercoat
+	go build -o bin/undercoat ./cmd/undercoat
+
+# Go's test cache cannot see that a test runs the binary, hence -count=1.
+test: build ## Run every test, those on a real API server included
+	go test -count=1 $(TESTFLAGS) ./...
+
+lint: bin/cluster ## Run go vet and golangci-lint, and check that generated files are current
+	hack/check-generated.sh
+	go vet ./...
+	linter=$$(bin/cluster linter) && "$$linter" run ./...
+
+generate: ## Regenerate deep-copy methods, CRDs and schemas
+	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=$(CRDS)
+	go generate ./...
+
+demo: build bin/cluster ## Show a Pod and a Sandbox getting their template on a real API server
+	@bin/cluster demo
+
+up: build bin/cluster ## Start a local cluster with Undercoat in it, or update the running one
+	@bin/cluster up
+
+down: bin/cluster ## Stop the local cluster and delete its data
+	@bin/cluster down
+
+clean: down ## Stop the local cluster and delete what was built
+	rm -rf bin dist
+
+bin/cluster:
+	@go build -o $@ ./hack/cluster

@@ -1,0 +1,15 @@
+apiVersion: undercoat.dev/v1alpha1
+kind: ClusterBaseTemplate
+metadata: {name: web}
+spec:
+  template:                      # underneath: the object's own values win
+    spec:
+      terminationGracePeriodSeconds: 90
+      containers:
+      - name: "*"                # every container
+        env: [{name: LOG_LEVEL, value: info}, {name: LOG_FORMAT, value: json}]
+        resources: {requests: {cpu: 100m}}
+  overrides:                     # on top: these win
+  - clusterSelector: {matchLabels: {env: dev}}
+    patch:
+    - {path: /spec/nodeSelector/pool, value: spot}

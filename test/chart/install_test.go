@@ -1,0 +1,123 @@
+package chart
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/undercoat-dev/undercoat/internal/localcluster"
+)
+
+const (
+	inNamespace = "--namespace=" + localcluster.Namespace
+	crd         = "crd/basetemplates.undercoat.dev"
+)
+
+// The steps share a cluster and build on each other.
+func TestReleaseLifecycle(t *testing.T) {
+	cluster, err := localcluster.Start(t.Context(), localcluster.Options{NoControllerManager: true})
+	must(t, err)
+	t.Cleanup(func() { must(t, cluster.Stop()) })
+	must(t, cluster.InstallChart(t.Context(), localcluster.Values{"templates": localcluster.Values{"old": localcluster.Values{}}}))
+	r := release{cluster}
+
+	t.Run("the account may do its job and no more", r.testPermissions)
+	t.Run("the Pods pass the restricted level", r.testPodSecurity)
+	t.Run("the Service has an address that a process can bind", r.testServiceAddress)
+	t.Run("an upgrade renews CRDs and templates and keeps what Undercoat wrote", r.testUpgrade)
+	t.Run("uninstalling leaves only the CRDs and users' templates", r.testUninstall)
+}
+
+type release struct{ *localcluster.Cluster }
+
+func (r release) kubectl(t *testing.T, args ...string) string {
+	t.Helper()
+	output, err := r.Kubectl(t.Context(), args...)
+	must(t, err)
+	return strings.TrimSpace(output)
+}
+
+func (r release) testPermissions(t *testing.T) {
+	for request, want := range map[string]string{
+		"update mutatingwebhookconfigurations/undercoat":   "yes",
+		"update mutatingwebhookconfigurations/istio":       "no",
+		"create validatingwebhookconfigurations":           "no",
+		"update secrets/undercoat-ca " + inNamespace:       "yes",
+		"get secrets/other " + inNamespace:                 "no",
+		"list secrets " + inNamespace:                      "no",
+		"create secrets --namespace=default":               "no",
+		"patch clusterbasetemplates --subresource=status":  "yes",
+		"update clusterbasetemplates":                      "no",
+		"list pods --all-namespaces":                       "no",
+		"update leases/undercoat " + inNamespace:           "yes",
+		"update leases/undercoat --namespace=kube-system":  "no",
+		"watch customresourcedefinitions --all-namespaces": "yes",
+	} {
+		args := append([]string{"auth", "can-i", "--as=system:serviceaccount:undercoat-system:undercoat"}, strings.Fields(request)...)
+		// The exit status is 1 for "no".
+		if got, err := r.Kubectl(t.Context(), args...); strings.TrimSpace(got) != want {
+			t.Errorf("can it %s? got %q, want %q (%v)", request, got, want, err)
+		}
+	}
+}
+
+func (r release) testPodSecurity(t *testing.T) {
+	must(t, r.CreateNamespace(t.Context(), "strict", map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}))
+	r.kubectl(t, "create", "serviceaccount", localcluster.Release, "--namespace=strict")
+	spec := r.kubectl(t, "get", "deployment/undercoat", inNamespace, "--output=jsonpath={.spec.template.spec}")
+	_, err := r.Apply(t.Context(), `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "strict"}, "spec": `+spec+`}`)
+	must(t, err)
+}
+
+func (r release) testServiceAddress(t *testing.T) {
+	address, err := r.ServiceAddress(t.Context())
+	must(t, err)
+	listener, err := net.Listen("tcp", address)
+	must(t, err)
+	must(t, listener.Close())
+}
+
+func (r release) testUpgrade(t *testing.T) {
+	const webhooks = `{"webhooks": [{"name": "idle.undercoat.dev", "sideEffects": "None", "admissionReviewVersions": ["v1"],
+		"clientConfig": {"service": {"namespace": "undercoat-system", "name": "undercoat"}}}]}`
+	r.kubectl(t, "patch", "mutatingwebhookconfiguration/undercoat", "--patch", webhooks)
+	r.kubectl(t, "patch", "secret/undercoat-ca", inNamespace, "--patch", `{"data": {"ca.crt": "a2VwdA=="}}`)
+	r.kubectl(t, "patch", crd, "--type=json", "--patch", `[{"op": "remove", "path": "/spec/names/shortNames"}]`)
+
+	must(t, r.InstallChart(t.Context(), localcluster.Values{"templates": localcluster.Values{"new": localcluster.Values{}}}))
+
+	for _, field := range []struct{ object, path, want string }{
+		{"mutatingwebhookconfiguration/undercoat", "{.webhooks[*].name}", "idle.undercoat.dev"},
+		{"secret/undercoat-ca", `{.data.ca\.crt}`, "a2VwdA=="},
+		{crd, "{.spec.names.shortNames[*]}", "bt"},
+	} {
+		if got := r.kubectl(t, "get", field.object, inNamespace, "--output=jsonpath="+field.path); got != field.want {
+			t.Errorf("%s %s is %q, want %q", field.object, field.path, got, field.want)
+		}
+	}
+	mounted := filepath.Join(r.Dir, "volumes", "templates")
+	_, err := os.Stat(filepath.Join(mounted, "new.yaml"))
+	must(t, err)
+	if _, err := os.Lstat(filepath.Join(mounted, "old.yaml")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the template that was taken away is still mounted: %v", err)
+	}
+}
+
+func (r release) testUninstall(t *testing.T) {
+	_, err := r.Apply(t.Context(), "apiVersion: undercoat.dev/v1alpha1\nkind: ClusterBaseTemplate\nmetadata: {name: mine}")
+	must(t, err)
+	must(t, r.UninstallChart(t.Context()))
+
+	const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings," +
+		"roles,rolebindings,serviceaccounts,secrets,configmaps,leases,services,deployments"
+	for name := range strings.Lines(r.kubectl(t, "get", kinds, inNamespace, "--output=name")) {
+		if strings.Contains(name, "undercoat") {
+			t.Errorf("left behind: %s", name)
+		}
+	}
+	r.kubectl(t, "get", crd, "clusterbasetemplate/mine")
+}

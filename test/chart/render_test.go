@@ -1,0 +1,139 @@
+// Package chart tests the Helm chart: what it renders, and what it does on a real API server.
+package chart
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/undercoat-dev/undercoat/internal/localcluster"
+)
+
+const chartDir = "../../charts/undercoat"
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// helm runs an offline helm command on values in YAML.
+func helm(t *testing.T, values string, args ...string) (string, error) {
+	t.Helper()
+	program, err := localcluster.FindHelm(t.Context())
+	must(t, err)
+	home := t.TempDir()
+	valuesFile := filepath.Join(home, "values.yaml")
+	must(t, os.WriteFile(valuesFile, []byte(values), 0o600))
+	cmd := exec.CommandContext(t.Context(), program, append(args, chartDir, "--values", valuesFile, "--kube-version=1.30.0")...)
+	cmd.Env = []string{"HOME=" + home}
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+func render(t *testing.T, values string, args ...string) string {
+	t.Helper()
+	output, err := helm(t, values, append([]string{"template", "undercoat", "--namespace=undercoat-system"}, args...)...)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return output
+}
+
+func renderOne[T any](t *testing.T, file, values string) (object T) {
+	t.Helper()
+	must(t, yaml.UnmarshalStrict([]byte(render(t, values, "--show-only=templates/"+file)), &object))
+	return object
+}
+
+func TestChartPassesHelmLint(t *testing.T) {
+	if output, err := helm(t, "", "lint", "--strict"); err != nil {
+		t.Fatal(output)
+	}
+}
+
+func TestTwoRendersAreTheSame(t *testing.T) {
+	const values = "{clusterLabels: {a: b, c: d, e: f}, templates: {x: {}, z: {lists: Replace}}}"
+	if diff := cmp.Diff(render(t, values), render(t, values)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestValuesReachTheDeployment(t *testing.T) {
+	pod := renderOne[appsv1.Deployment](t, "deployment.yaml", `
+clusterName: "prod: eu"
+clusterLabels: {env: prod, example.com/tier: "1"}
+extraArgs: [--annotation=example.com/template]
+podLabels: {team: platform, app.kubernetes.io/name: other}
+nodeSelector: {pool: system}
+`).Spec.Template
+	for _, want := range []string{
+		"--cluster-name=prod: eu", "--cluster-label=env=prod", "--cluster-label=example.com/tier=1", "--annotation=example.com/template",
+	} {
+		if args := pod.Spec.Containers[0].Args; !slices.Contains(args, want) {
+			t.Errorf("%q is not among %q", want, args)
+		}
+	}
+	if pod.Labels["team"] != "platform" || pod.Labels["app.kubernetes.io/name"] != "undercoat" {
+		t.Errorf("podLabels should add labels and leave the selector's alone, got %v", pod.Labels)
+	}
+	if pod.Spec.NodeSelector["pool"] != "system" {
+		t.Errorf("nodeSelector is %v", pod.Spec.NodeSelector)
+	}
+}
+
+func TestTemplatesValueBecomesOneFileEach(t *testing.T) {
+	files := renderOne[corev1.ConfigMap](t, "configmap.yaml", `
+templates:
+  dropped: null
+  web:
+    template:
+      metadata: {annotations: {vault: "{{ .Data }}", flag: "true"}}
+      spec: {securityContext: {runAsUser: 1000660000}}
+`).Data
+	want := map[string]string{"web.yaml": `apiVersion: undercoat.dev/v1alpha1
+kind: ClusterBaseTemplate
+metadata:
+  name: web
+spec:
+  template:
+    metadata:
+      annotations:
+        flag: "true"
+        vault: '{{ .Data }}'
+    spec:
+      securityContext:
+        runAsUser: 1000660000
+`}
+	if diff := cmp.Diff(want, files); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	tests := []struct{ name, values, want string }{
+		{"a misspelt key", "clustername: prod", "clustername"},
+		{"templates as a list", "templates: [web]", "templates"},
+		{"a template that is no map", "templates: {web: text}", "web"},
+		{"a template name that Kubernetes would refuse", "templates: {My/Web: {}}", "My/Web"},
+		{"a label that is no string", "clusterLabels: {tier: 1}", "tier"},
+		{"a port out of range", "service: {port: 70000}", "port"},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			output, err := helm(t, test.values, "template", "undercoat")
+			if err == nil || !strings.Contains(output, "schema") || !strings.Contains(output, test.want) {
+				t.Errorf("want a schema error about %q, got %v: %.500s", test.want, err, output)
+			}
+		})
+	}
+}
