@@ -47,7 +47,19 @@ func (a *admission) run() (*jsontree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.markApplied(settled, named), nil
+	return a.markApplied(a.withoutStrayPodTemplate(settled), named), nil
+}
+
+// withoutStrayPodTemplate keeps a template for the whole sandbox from giving half a pod template
+// to one that has none.
+func (a *admission) withoutStrayPodTemplate(object *jsontree.Node) *jsontree.Node {
+	made := object.At(a.podTemplateAt...)
+	if a.podTemplateAt == nil || made.Origin() == nil || made.At("spec", "containers").Len() > 0 {
+		return object
+	}
+	a.result.warn("template %q: %s is left out: this %s has no pod template",
+		made.Origin().Template, strings.Join(a.podTemplateAt, "."), a.kind.Kind)
+	return object.WithAt(a.podTemplateAt, a.object.At(a.podTemplateAt...))
 }
 
 // settle merges and overrides until nothing changes, since an override may leave a gap that a

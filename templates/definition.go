@@ -92,7 +92,9 @@ func plainDefinition(name string, document *manifest.Document) *definition {
 	for _, field := range identityFields {
 		root = root.WithAt([]string{"metadata", field}, nil)
 	}
-	root = root.WithAt([]string{"metadata", "annotations", kube.LastAppliedAnnotation}, nil)
+	for _, annotation := range []string{kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.AppliedAnnotation} {
+		root = root.WithAt([]string{"metadata", "annotations", annotation}, nil)
+	}
 	d := &definition{key: key{name: name}, file: document.File, document: document, plain: true}
 	d.spec = &v1alpha1.TemplateSpec{Template: &runtime.RawExtension{Raw: root.Append(nil)}}
 	kind := kube.KindOf(root)

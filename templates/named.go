@@ -72,13 +72,12 @@ func (a *admission) place(name string, t *template) (placed, error) {
 	if t == nil {
 		return placed{}, &UnknownTemplateError{name, suggest.Nearest(name, a.catalog.namesIn(a.namespace))}
 	}
-	forPods := t.target == kube.Pod && (!t.kindless || t.looksLikePod())
 	switch {
-	case forPods && a.kind != kube.Pod && a.podTemplateAt == nil && a.hint(name):
+	case t.forPods && a.kind != kube.Pod && a.podTemplateAt == nil && a.hint(name):
 		return placed{}, nil
 	case len(t.problems) > 0:
 		return placed{}, fmt.Errorf("template %q is not Ready: %s", name, summarize(t.problems))
-	case forPods && a.podTemplateAt != nil:
+	case t.forPods && a.podTemplateAt != nil:
 		if a.object.At(a.podTemplateAt...).Kind() != jsontree.Object {
 			a.result.warn("template %q is not applied: this %s has no pod template at %s; name it on the pool instead",
 				name, a.kind.Kind, strings.Join(a.podTemplateAt, "."))
@@ -86,22 +85,13 @@ func (a *admission) place(name string, t *template) (placed, error) {
 		}
 		return placed{t, a.podTemplateAt}, nil
 	case t.kindless:
-		problems := t.podProblems
-		if a.kind != kube.Pod {
-			problems = t.checkTemplate(a.shape)
-		}
-		if len(problems) > 0 {
+		if problems := t.checkTemplate(a.shape); len(problems) > 0 {
 			return placed{}, fmt.Errorf("template %q does not fit a %s: %s", name, a.kind.Kind, summarize(problems))
 		}
 	case t.target != a.kind:
 		return placed{}, fmt.Errorf("template %q targets %s, and this is a %s: name a template for that kind", name, t.target, a.kind)
 	}
 	return placed{template: t}, nil
-}
-
-// looksLikePod tells which part of a sandbox a kindless manifest is meant for.
-func (u *unit) looksLikePod() bool {
-	return u.layer.Root.Get("spec").Len() > 0 && len(u.podProblems) == 0
 }
 
 // hint says where the annotation goes, if the object holds a pod template.

@@ -43,6 +43,7 @@ type Sandbox struct {
 type settings struct {
 	Options
 	annotations []Annotation // lowest first
+	reserved    []string     // annotations that no template may write
 	sandboxes   map[runtimeschema.GroupKind][]string
 }
 
@@ -62,7 +63,9 @@ func newSettings(options Options) (*settings, error) {
 			errs = append(errs, fmt.Errorf("annotation %s is already read: give each key once", a.Key))
 		}
 		seen[a.Key] = true
+		s.reserved = append(s.reserved, a.Key)
 	}
+	s.reserved = append(s.reserved, v1alpha1.AppliedAnnotation)
 	for _, known := range kube.Sandboxes {
 		s.sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
 	}

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
@@ -56,7 +55,9 @@ func (u *unit) checkIdentity(at []string, root *jsontree.Node) []Problem {
 		refuse("belongs to each object, not to a template: delete it", "metadata", field)
 	}
 	refuse("is written by controllers, not by a template: delete it", "status")
-	refuse("is written by Undercoat: delete it", "metadata", "annotations", v1alpha1.AppliedAnnotation)
+	for _, annotation := range u.settings.reserved {
+		refuse("steers Undercoat itself, so no template may write it: delete it", "metadata", "annotations", annotation)
+	}
 	if written := kube.KindOf(root); !u.kindless {
 		if written.Kind != u.target.Kind {
 			refuse("is not the target, "+u.target.String()+": set spec.target, or delete it", "kind")

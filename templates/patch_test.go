@@ -53,7 +53,8 @@ func (d dice) spec(names ...string) string {
 		}
 		return "[" + d.some(items...) + "]"
 	}
-	return "{" + d.some(`"containers":`+list(""), `"initContainers":`+list("init-"), `"nodeSelector":`+d.one(d.labels(), "null"),
+	return "{" + d.some(`"containers":`+list(""), `"initContainers":`+list("init-"), `"volumes":[{"name":"v","csi":{"volumeAttributes":`+d.one(d.labels(), "null")+`}}]`,
+		`"nodeSelector":`+d.one(`{"a/b":"x"}`, `{"0":"y"}`, "{}", "null"),
 		`"tolerations":[`+d.some(`{"key":"a"}`, `{"key":"b"}`)+`]`) + "}"
 }
 
@@ -65,7 +66,7 @@ func (d dice) template(name string) string {
 		`{"op":"remove","path":"/spec/nodeSelector/a~1b"}`,
 		`{"op":"add","path":"/spec/containers/*/env/0","value":{"name":"B","value":"forced"}}`,
 		`{"op":"add","path":"/spec/tolerations/-","value":{"key":"c"}}`,
-		`{"path":"/spec/nodeSelector/~00","value":"forced"}`,
+		`{"path":"/spec/volumes/*/csi/volumeAttributes/~00","value":"forced"}`,
 		`{"path":"/spec/initContainers/*/securityContext","value":{"runAsGroup":9223372036854775807}}`)
 	return fmt.Sprintf(`{"apiVersion":"undercoat.dev/v1alpha1","kind":"ClusterBaseTemplate","metadata":{"name":%q},
 		"spec":{"lists":%q,"template":{"spec":%s},"overrides":[{"patch":[%s]}]}}`,

@@ -18,6 +18,9 @@ func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error)
 		if a.kind == kube.Pod {
 			return a.run()
 		}
+		if unreachable[a.kind.Group] {
+			return object, nil
+		}
 		forPods := a.splitUse()
 		object, err := a.run()
 		if err != nil {
@@ -43,10 +46,11 @@ func (a *admission) splitUse() (forPods []string) {
 	}
 	a.use = slices.DeleteFunc(slices.Clone(a.use), func(name string) bool {
 		t := a.catalog.lookup(a.namespace, name)
-		if t == nil || t.target == kube.Pod {
+		if t == nil || t.forPods || t.kindless && t.layer.Root.Get("spec") == nil {
 			forPods = append(forPods, name)
+			return true
 		}
-		return t == nil || t.target != a.kind
+		return t.target != a.kind && (!t.kindless || a.firstPodTemplate() == "")
 	})
 	return forPods
 }

@@ -34,8 +34,9 @@ func ParseCRD(data []byte) (*CRD, error) {
 	return &CRD{kind}, nil
 }
 
-// Load reads a file or a folder of YAML or JSON. Its errors name file and line. What is wrong
-// inside a template is no error here: the catalog reports it as that template's [Problem].
+// Load reads a file or a folder of YAML or JSON. Its errors name file and line, and come with
+// what could be read. What is wrong inside a template is no error here: the catalog reports it as
+// that template's [Problem].
 func Load(path string) (*Source, error) {
 	files, err := manifest.Files(path)
 	if err != nil {
@@ -50,19 +51,13 @@ func Load(path string) (*Source, error) {
 		}
 		errs = append(errs, err)
 	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
-	}
-	return source, nil
+	return source, errors.Join(errs...)
 }
 
 // Parse is [Load] for one file's content. A plain manifest is named after the file.
 func Parse(file string, data []byte) (*Source, error) {
 	source := newSource()
-	if err := source.addFile(file, data); err != nil {
-		return nil, err
-	}
-	return source, nil
+	return source, source.addFile(file, data)
 }
 
 func newSource() *Source {
@@ -71,13 +66,10 @@ func newSource() *Source {
 
 func (s *Source) addFile(file string, data []byte) error {
 	documents, err := manifest.Parse(file, data)
-	if err != nil {
-		return err
-	}
-	if len(documents) == 0 {
+	if len(documents) == 0 && err == nil {
 		return s.define(&definition{key: key{name: nameOfFile(file)}, file: file, kindless: true})
 	}
-	var errs []error
+	errs := []error{err}
 	for _, document := range documents {
 		for _, item := range document.Items() {
 			errs = append(errs, s.addDocument(item))
@@ -101,6 +93,8 @@ func (s *Source) addDocument(document *manifest.Document) error {
 			return fmt.Errorf("%s:%d: %w", document.File, document.Line, err)
 		}
 		s.crds = append(s.crds, crd)
+	case kind.Group == "kustomize.config.k8s.io", nameOfFile(document.File) == "kustomization":
+		// It sits beside templates in many folders, and is none.
 	case kind.Kind == "Namespace" && kind.Group == "":
 		metadata := jsontree.Freeze(document.Root.Get("metadata"))
 		s.namespaces[metadata.Get("name").Text()] = metadata

@@ -120,3 +120,11 @@ func TestTheRevisionIgnoresKeyOrderAndFollowsContent(t *testing.T) {
 		t.Error("revisions do not follow content")
 	}
 }
+
+func TestAMisspeltKindlessPodIsNotReady(t *testing.T) {
+	infos := compile(t, templates.Options{}, sourceOf(t, "base.yaml", "spec:\n  contianers: []\n")).Templates()
+	problems := infos[len(infos)-1].Problems
+	if len(problems) != 1 || !strings.Contains(problems[0].Error(), "base.yaml:2") {
+		t.Errorf("got %v", problems)
+	}
+}

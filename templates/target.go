@@ -15,12 +15,12 @@ import (
 // to no webhook, and the second would let Undercoat block its own repair.
 var unreachable = map[string]bool{"admissionregistration.k8s.io": true, v1alpha1.GroupVersion.Group: true}
 
-func (u *unit) checkTarget(s *settings) {
+func (u *unit) checkTarget() {
 	at := []string{"spec", "target"}
 	switch {
 	case u.target.Kind == "":
 		u.report(at, "has no kind: give one, or leave target out for Pods")
-	case u.key.namespace != "" && u.target != kube.Pod && s.sandboxes[u.target] == nil:
+	case u.key.namespace != "" && u.target != kube.Pod && u.settings.sandboxes[u.target] == nil:
 		u.report(at, "a BaseTemplate may target only Pods and sandboxes: for %s, use a %s", u.target, clusterKind)
 	case unreachable[u.target.Group]:
 		u.report(at, "objects of the group %s cannot be templated: choose another kind", u.target.Group)

@@ -21,14 +21,15 @@ const maxTemplateBytes = 1 << 20
 type unit struct {
 	*definition
 	target    runtimeschema.GroupKind
+	settings  *settings
 	kind      *schema.Kind // nil while the target's CRD is missing
 	layer     merge.Layer
 	overrides []override.Entry
 	hash      [sha256.Size]byte
 	problems  []Problem
 
-	// podProblems say why a kindless manifest does not fit a Pod.
-	podProblems []Problem
+	// forPods is set for a Pod template, and for a kindless manifest that reads like one.
+	forPods bool
 }
 
 func (d *definition) targetKind() runtimeschema.GroupKind {
@@ -39,24 +40,21 @@ func (d *definition) targetKind() runtimeschema.GroupKind {
 }
 
 func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
-	u := &unit{definition: d, target: d.targetKind(), kind: kind, problems: d.problemsUnder(nil, d.problems)}
+	u := &unit{definition: d, target: d.targetKind(), settings: s, kind: kind, problems: d.problemsUnder(nil, d.problems)}
 	if d.spec == nil || !u.hashSpec() {
 		return u
 	}
-	u.checkTarget(s)
+	u.checkTarget()
 	u.checkEnum("lists", string(d.spec.Lists), string(v1alpha1.ListsMerge), string(v1alpha1.ListsReplace))
 	u.layer = merge.Layer{
 		Root:         u.readPartial([]string{"spec", "template"}, d.spec.Template),
 		ReplaceLists: d.spec.Lists == v1alpha1.ListsReplace,
 	}
-	if found := u.inSomeVersion(u.checkTemplate); d.kindless {
-		u.podProblems = found
-	} else {
-		u.problems = append(u.problems, found...)
+	u.forPods = u.target == kube.Pod && (!d.kindless || kube.MeantAsPodSpec(u.layer.Root.Get("spec")))
+	if u.forPods || !d.kindless {
+		u.problems = append(u.problems, u.inSomeVersion(u.checkTemplate)...)
 	}
-	u.problems = append(u.problems, u.inSomeVersion(func(shape kube.Shape) []Problem {
-		return u.compileOverrides(shape, s)
-	})...)
+	u.problems = append(u.problems, u.inSomeVersion(u.compileOverrides)...)
 	return u
 }
 
@@ -111,11 +109,11 @@ func (u *unit) checkTemplate(shape kube.Shape) []Problem {
 	return u.checkPartial([]string{"spec", "template"}, u.layer.Root, shape)
 }
 
-func (u *unit) compileOverrides(shape kube.Shape, s *settings) []Problem {
+func (u *unit) compileOverrides(shape kube.Shape) []Problem {
 	prefix := []string{"spec", "overrides"}
 	var found []schema.Problem
 	u.overrides, found = override.Compiler{
-		ClusterName: s.ClusterName, ClusterLabels: s.ClusterLabels, Shape: shape,
+		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape, Reserved: u.settings.reserved,
 		Origin: func(path ...string) *jsontree.Origin {
 			origin := u.origin(slices.Concat(prefix, path)...)
 			origin.Override = true

@@ -1,8 +1,16 @@
 package kube
 
 import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/internal/suggest"
 )
 
 // Check compares a partial value with the schema at this position, passing over the scalars that
@@ -15,12 +23,76 @@ func (s Shape) Check(value *jsontree.Node, skip func(*jsontree.Node) bool) []sch
 	if rules == nil {
 		rules = &schema.Schema{}
 	}
-	return rules.Check(value, schema.CheckOptions{Skip: skip, FreeForm: func(n *jsontree.Node) *schema.Schema {
+	problems := rules.Check(value, schema.CheckOptions{Skip: skip, FreeForm: func(n *jsontree.Node) *schema.Schema {
 		if holdsContainers(n) && mostlyPodFields(n) {
 			return podSpecSchema()
 		}
 		return nil
 	}})
+	s.walk(value, nil, func(at Shape, path []string, node *jsontree.Node) {
+		if check := fieldChecks[at.field]; check != nil {
+			for _, problem := range check(node, skip) {
+				problems = append(problems, schema.Problem{Path: slices.Concat(path, problem.Path), Message: problem.Message})
+			}
+		}
+	})
+	return problems
+}
+
+func (s Shape) walk(value *jsontree.Node, path []string, visit func(Shape, []string, *jsontree.Node)) {
+	s = s.Seeing(value)
+	visit(s, path, value)
+	for _, member := range value.Members() {
+		s.Field(member.Key).walk(member.Value, append(path, member.Key), visit)
+	}
+	for i, item := range value.Items() {
+		s.Item().walk(item, append(path, strconv.Itoa(i)), visit)
+	}
+}
+
+type fieldCheck func(value *jsontree.Node, skip func(*jsontree.Node) bool) []schema.Problem
+
+// fieldChecks catch values that pass the schema and that the API server refuses on every object.
+var fieldChecks = map[field]fieldCheck{
+	{"meta/v1.ObjectMeta", "labels"}: checkLabels,
+	{podSpecType, "nodeSelector"}:    checkLabels,
+	{"meta/v1.ObjectMeta", "annotations"}: func(annotations *jsontree.Node, _ func(*jsontree.Node) bool) (problems []schema.Problem) {
+		for _, member := range annotations.Members() {
+			problems = appendFault(problems, member.Key, "key", content.IsLabelKey(strings.ToLower(member.Key)))
+		}
+		return problems
+	},
+	{podSpecType, "ephemeralContainers"}: func(*jsontree.Node, func(*jsontree.Node) bool) []schema.Problem {
+		return []schema.Problem{{Message: "cannot be set when a Pod is created: use containers"}}
+	},
+}
+
+func checkLabels(labels *jsontree.Node, skip func(*jsontree.Node) bool) (problems []schema.Problem) {
+	for _, member := range labels.Members() {
+		problems = appendFault(problems, member.Key, "key", content.IsLabelKey(member.Key))
+		if member.Value.Kind() == jsontree.String && (skip == nil || !skip(member.Value)) {
+			problems = appendFault(problems, member.Key, "value", content.IsLabelValue(member.Value.Text()))
+		}
+	}
+	return problems
+}
+
+func appendFault(problems []schema.Problem, key, part string, faults []string) []schema.Problem {
+	if len(faults) == 0 {
+		return problems
+	}
+	fault, _, _ := strings.Cut(faults[0], " (e.g.")
+	return append(problems, schema.Problem{Path: []string{key}, Message: "has an invalid " + part + ": " + fault})
+}
+
+// MeantAsPodSpec reports whether every key of a map is a field of a pod spec, or a misspelling of one.
+func MeantAsPodSpec(value *jsontree.Node) bool {
+	fields := podSpecSchema().Fields
+	return value.Len() > 0 && !slices.ContainsFunc(value.Members(), func(m jsontree.Member) bool {
+		return fields[m.Key] == nil && !slices.ContainsFunc(suggest.Nearest(m.Key, slices.Sorted(maps.Keys(fields))), func(name string) bool {
+			return max(len(name)-len(m.Key), len(m.Key)-len(name)) <= 1
+		})
+	})
 }
 
 // mostlyPodFields spares a schemaless map that has containers among many fields of its own.

@@ -27,11 +27,12 @@ type Key struct {
 
 // ListRule says how a list merges.
 type ListRule struct {
-	Join       Join
-	Keys       []Key
-	NewFirst   bool // the lower list's items go first
-	Containers bool // an item with no image only fills in
-	Env        bool // items may refer to earlier ones as $(NAME)
+	Join        Join
+	Keys        []Key
+	KeyOptional bool
+	NewFirst    bool // the lower list's items go first
+	Containers  bool // an item with no image only fills in
+	Env         bool // items may refer to earlier ones as $(NAME)
 }
 
 func keys(fields ...string) []Key {
@@ -47,7 +48,7 @@ var listRules = map[field]ListRule{
 	{podSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
 	{podSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
 	{podSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
-	{podSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect")},
+	{podSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true},
 	{podSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},
 	{podSpecType, "hostAliases"}:               {Join: ByKey, Keys: keys("ip")},
 	{podSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},

@@ -43,8 +43,8 @@ func (c *checker) value(node *jsontree.Node, shape kube.Shape, path []string, wh
 			c.report(at, `"*" cannot fill in this list, whose items are taken whole: use an override with * in its path`)
 		case rule.IsStar(item) && whole:
 			c.report(at, `"*" is inside a list that is taken whole: give that list a key with listKeys`)
-		case rule.Join == kube.ByField && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
-			c.report(at, `has no %s: give it one, or "*" for every item`, rule.Keys[0].Field)
+		case len(rule.Keys) > 0 && !rule.KeyOptional && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
+			c.report(at, "has no %s, which tells the list's items apart: give it one", rule.Keys[0].Field)
 		case rule.Join == kube.ByField && seen[key]:
 			c.report(at, "repeats the %s of an earlier item: join the two", rule.Keys[0].Field)
 		}

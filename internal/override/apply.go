@@ -145,7 +145,7 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 	key, found := rule.KeyOf(r.value), false
 	edited := list.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
 		switch {
-		case jsontree.Equal(item, r.value):
+		case item.Base() == r.value, jsontree.Equal(item, r.value): // the first: ours, filled in by a "*"
 			found = true
 		case len(rule.Keys) > 0 && rule.KeyOf(item) == key:
 			found = true

@@ -2,6 +2,7 @@ package override
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,6 +25,8 @@ type Compiler struct {
 	ClusterLabels labels.Set
 	// Shape is the root of the target.
 	Shape kube.Shape
+	// Reserved are the annotations that steer Undercoat, which a second pass would read.
+	Reserved []string
 	// Origin locates a path that starts at the list of overrides.
 	Origin func(path ...string) *jsontree.Origin
 
@@ -33,6 +36,7 @@ type Compiler struct {
 // identity is what makes an object the one that was asked for.
 var identity = [][]string{
 	{"kind"}, {"apiVersion"}, {"metadata", "name"}, {"metadata", "namespace"}, {"metadata", "generateName"},
+	{"metadata", "uid"}, {"status"},
 }
 
 // Compile checks every entry, those for other clusters too. The problems' paths start at the list.
@@ -115,6 +119,8 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 	}
 
 	switch {
+	case compiled.verb == remove && len(op.Value) > 0:
+		c.report(in("value"), "remove at %s takes no value: to remove one item, end the path with [=value] or [key=value]", op.Path)
 	case compiled.verb == remove, len(c.problems) > before:
 	case len(op.Value) == 0:
 		c.report(in("value"), "%s at %s needs a value; to delete a field, use op: remove", compiled.verb, op.Path)
@@ -125,6 +131,10 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 			break
 		}
 		compiled.value = jsontree.Stamp(value, func([]string) *jsontree.Origin { return compiled.origin })
+		last := compiled.path[len(compiled.path)-1]
+		if last.listOnly() && compiled.verb != test && (value.IsNull() || value.Get("name").Text() == kube.Star) {
+			c.report(in("value"), `for %s: is no item: give a whole one, or put * in the path to reach every item`, op.Path)
+		}
 		for _, problem := range target.Check(compiled.value, nil) {
 			c.report(slices.Concat(in("value"), problem.Path), "for %s: %s", op.Path, problem.Message)
 		}
@@ -141,12 +151,16 @@ func (c *Compiler) follow(op operation) (kube.Shape, error) {
 			return shape, fmt.Errorf("reaches /%s, which no override may touch: name a field beside it", strings.Join(keys, "/"))
 		}
 	}
+	if len(op.path) == 3 && op.verb != test && op.path[0].key == "metadata" && op.path[1].key == "annotations" &&
+		slices.Contains(c.Reserved, op.path[2].key) {
+		return shape, errors.New("steers Undercoat itself, so no override may write it: delete the operation")
+	}
 	for i, t := range op.path {
 		last := i == len(op.path)-1
 		s := shape.Schema()
 		known := s != nil && s.Type != schema.Any
 		if last && op.verb == remove && t.pick == byPosition && (!known || s.Type == schema.Array) {
-			return shape, fmt.Errorf("removes by position, so a second pass would remove another item: use [key=value] or [=value]")
+			return shape, errors.New("removes by position, so a second pass would remove another item: use [key=value] or [=value]")
 		}
 		var err error
 		switch {
@@ -171,7 +185,7 @@ func checkItemToken(item *schema.Schema, t token, appends bool) error {
 	case t.pick == notAnItem:
 		return fmt.Errorf("has %q where a list is: pick its items with a position, *, [key=value] or -", t.key)
 	case t.pick == theEnd && !appends:
-		return fmt.Errorf("has a - that appends nothing: it goes last, with op: add")
+		return errors.New("has a - that appends nothing: it goes last, with op: add")
 	case t.pick != byValue || item == nil || item.Type == schema.Any:
 		return nil
 	case t.field == "" && item.Type == schema.Object:

@@ -26,8 +26,9 @@ import (
 //	labels     of the object's namespace
 //	setup      other objects that must exist
 //	only       offline or cluster
-//	submit     create (the default) or apply
+//	submit     create (the default) or apply, on the server's side
 //	want       part of the result: maps may hold more, lists may not, null means absent
+//	raw        keep the token volume and the two default tolerations in the result
 //	warns, refused, invalid   words in the warnings, in the object's refusal, in the template's
 type testCase struct {
 	*jsontree.Node
@@ -131,6 +132,9 @@ func (c testCase) faults(got outcome) []string {
 	}
 	if c.Get("want") == nil {
 		return []string{"the case expects nothing"}
+	}
+	if !c.Get("raw").IsTrue() {
+		got.object = withoutPluginAdditions(got.object)
 	}
 	faults := append(differences("", c.Get("want"), got.object), missingWords(c.Get("warns"), strings.Join(got.warnings, "\n"))...)
 	if c.Get("warns").Kind() == jsontree.Array && c.Get("warns").Len() == 0 && len(got.warnings) > 0 {

@@ -111,3 +111,15 @@ invalid: ["volumes[0]", override]
 name: a built-in target without its group is refused with the group
 templates: {t: {target: {kind: Job}}}
 invalid: [batch]
+---
+name: values that no object could hold are refused
+template:
+  metadata: {labels: {team: "two words"}, annotations: {undercoat.dev/template: other}}
+  spec: {volumes: [{emptyDir: {}}], ephemeralContainers: [{name: debug}]}
+invalid: [labels.team, steers Undercoat, "volumes[0]", ephemeralContainers]
+---
+name: a template for the whole sandbox gives a pooled one no pod template
+templates: {t: {target: {group: sandbox.opensandbox.io, kind: BatchSandbox}, template: {spec: {replicas: 2, template: {spec: {hostname: h}}}}}}
+object: {apiVersion: sandbox.opensandbox.io/v1, kind: BatchSandbox, spec: {poolRef: warm}}
+want: {spec: {replicas: 2, template: null}}
+warns: [no pod template]

@@ -38,8 +38,8 @@ name: a container that an override adds is filled in by the star
 templates:
   t:
     template: {spec: {containers: [{name: "*", workingDir: /w}]}}
-    overrides: [{patch: [{op: add, path: /spec/containers/-, value: {name: side, image: "side:1", workingDir: /own}}]}]
-want: {spec: {containers: [{workingDir: /w}, {name: side, workingDir: /own}]}}
+    overrides: [{patch: [{op: add, path: /spec/containers/-, value: {name: side, image: "side:1"}}]}]
+want: {spec: {containers: [{workingDir: /w}, {name: side, workingDir: /w}]}}
 ---
 name: an override can remove what the template adds
 templates:
@@ -80,3 +80,10 @@ patch:
 - {path: /spec/priority, value: high}
 - {path: /spec/schedulerName}
 invalid: [move, /spec/volumes/1, /metadata/generateName, /kind, '"app" where a list is', /spec/priority, needs a value]
+---
+name: operations that would do something else than they seem to are refused
+patch:
+- {op: remove, path: /spec/containers/*/args, value: --debug}
+- {op: add, path: /spec/containers/-, value: {name: "*", tty: true}}
+- {path: /metadata/annotations/undercoat.dev~1template, value: other}
+invalid: [takes no value, is no item, steers Undercoat]
