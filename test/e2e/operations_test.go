@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/undercoat-dev/undercoat/internal/localcluster"
+)
+
+func TestAnOutageRefusesAnnotatedPodsAndNothingElse(t *testing.T) {
+	ns := newNamespace(t, "outage")
+	check(t, apply(ns, poolTemplate("outage", "general")).err)
+	// A custom kind that shares a group with a sandbox kind.
+	check(t, apply(ns, crd("agents.x-k8s.io", "Neighbour", "neighbours")).err)
+	stopReplica(t)
+
+	eventually(t, func() error {
+		return apply(ns, `---
+{apiVersion: agents.x-k8s.io/v1, kind: Neighbour, metadata: {name: next-door, annotations: {undercoat.dev/template: outage}}}`).err
+	})
+	check(t, apply(ns, pod("annotated", "outage")).refused("failed calling webhook"))
+	check(t, apply(ns, pod("plain", "")).err)
+	check(t, apply(ns, strings.Replace(pod("other", "outage"), "undercoat.dev/", "example.com/", 1)).err)
+	check(t, apply(ns, deployment("misplaced", "outage", "")).err)
+	check(t, kubectl("", "label", "cbt", "outage", "team=platform").err)
+	check(t, kubectl("", "delete", "cbt", "outage").err)
+}
+
+func TestOverwrittenRegistrationAndStatusArePutBack(t *testing.T) {
+	for _, kind := range []string{"mutatingwebhookconfiguration", "validatingwebhookconfiguration"} {
+		want := get(kind, localcluster.Release).object.Get("webhooks").String()
+		for _, damage := range []string{
+			`[{"op": "remove", "path": "/webhooks"}]`,
+			`[{"op": "remove", "path": "/webhooks/0/clientConfig/caBundle"}]`,
+		} {
+			check(t, kubectl("", "patch", kind, localcluster.Release, "--type=json", "-p", damage).err)
+			eventually(t, func() error {
+				if got := get(kind, localcluster.Release).object.Get("webhooks").String(); got != want {
+					return fmt.Errorf("after %s the webhooks are %s", damage, got)
+				}
+				return nil
+			})
+		}
+	}
+	eventually(t, func() error { return cluster.CheckAdmission(t.Context()) })
+
+	// A registration that differs from its stored form would be written again for every template.
+	writes := strings.Count(replica.Logs(), "Registered the webhooks")
+	check(t, apply("default", poolTemplate("repaired", "general")).err)
+	awaitReady(t, "True", "cbt", "repaired")
+	check(t, kubectl("", "patch", "cbt", "repaired", "--subresource=status", "--type=merge", "-p", `{"status": null}`).err)
+	awaitReady(t, "True", "cbt", "repaired")
+	if again := strings.Count(replica.Logs(), "Registered the webhooks") - writes; again > 0 {
+		t.Errorf("an unchanged registration was written %d times", again)
+	}
+}
+
+func TestADeletedOrCorruptCASecretGetsTheSameCABack(t *testing.T) {
+	secret := []string{"-n", localcluster.Namespace, "secret", "undercoat-ca"}
+	want := get(secret...).object.Get("data").String()
+	check(t, mentions(want, "ca.crt", "ca.key"))
+	for _, damage := range [][]string{{"patch", "-p", `{"stringData": {"ca.key": "junk"}}`}, {"delete"}} {
+		check(t, kubectl("", append(damage, secret...)...).err)
+		eventually(t, func() error {
+			if get(secret...).object.Get("data").String() != want {
+				return fmt.Errorf("the CA is not back after %s", damage[0])
+			}
+			return nil
+		})
+		check(t, cluster.CheckAdmission(t.Context()))
+	}
+	check(t, cluster.InstallChart(t.Context(), values))
+}
+
+func TestEveryReplicaServesAndAnotherTakesOverTheLead(t *testing.T) {
+	address, err := localcluster.FreeAddress()
+	check(t, err)
+	other, err := cluster.StartWebhook(t.Context(), localcluster.WebhookOptions{Listen: address})
+	check(t, err)
+	check(t, replica.Stop())
+	eventually(t, func() error { return mentions(other.Logs(), "cquired lease") })
+
+	// The replica behind the Service is now a follower.
+	check(t, startReplica(t.Context()))
+	check(t, apply("default", poolTemplate("followed", "general")).err)
+	check(t, dryRun("default", pod("shop", "followed")).has(poolPath, "general"))
+	awaitReady(t, "True", "cbt", "followed")
+
+	check(t, other.Stop())
+	check(t, apply("default", poolTemplate("followed", "other")).err)
+	awaitReady(t, "True", "cbt", "followed")
+}
+
+func TestTheChartsTemplatesAreReloadedAndTheLastGoodOnesStay(t *testing.T) {
+	upgrade := func(field, pool string) {
+		next := maps.Clone(values)
+		spec := localcluster.Values{"template": localcluster.Values{"spec": localcluster.Values{field: localcluster.Values{"pool": pool}}}}
+		next["templates"] = localcluster.Values{"charted": spec}
+		check(t, cluster.InstallChart(t.Context(), next))
+	}
+	inForce := func(pool string) func() error {
+		return func() error { return dryRun("default", pod("shop", "charted")).has(poolPath, pool) }
+	}
+	upgrade("nodeSelector", "first")
+	eventually(t, inForce("first"))
+
+	upgrade("nodeSelectr", "broken")
+	eventually(t, func() error { return mentions(replica.Logs(), "last good ones stay", "nodeSelectr") })
+	check(t, inForce("first")())
+
+	upgrade("nodeSelector", "second")
+	eventually(t, inForce("second"))
+}
+
+func TestUninstallingLeavesNoWebhookConfigurationAndKeepsTemplates(t *testing.T) {
+	check(t, apply("default", poolTemplate("kept", "general")).err)
+	// The replica outlives the release, as a terminating Pod does, and must not register again.
+	check(t, cluster.UninstallChart(t.Context()))
+	t.Cleanup(func() { check(t, install(context.Background())) })
+	eventually(t, func() error { return dryRun("default", pod("shop", "kept")).has(poolPath, "") })
+	check(t, replica.Stop())
+
+	left := get("mutatingwebhookconfigurations,validatingwebhookconfigurations")
+	check(t, errors.Join(left.err, get("cbt", "kept").err))
+	if items := left.object.Get("items"); items.Len() > 0 {
+		t.Errorf("left behind: %s", items)
+	}
+}
