@@ -4,7 +4,7 @@ metadata: {name: web}
 spec:
   template:                      # underneath: the object's own values win
     spec:
-      terminationGracePeriodSeconds: 90
+      securityContext: {seccompProfile: {type: RuntimeDefault}}
       containers:
       - name: "*"                # every container
         env: [{name: LOG_LEVEL, value: info}, {name: LOG_FORMAT, value: json}]
