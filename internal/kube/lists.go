@@ -6,7 +6,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// Star, as an item's key, stands for every item of the list.
+// Star is the key that stands for every item of the list.
 const Star = "*"
 
 // Join is a way to join two lists.

@@ -58,7 +58,7 @@ type run struct {
 // at returns what node becomes, nil for nothing.
 func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree.Node, error) {
 	if len(path) == 0 {
-		return r.arrive(node, shape)
+		return r.arrive(node)
 	}
 	shape = shape.Seeing(node)
 	switch {
@@ -92,7 +92,7 @@ func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
 	return after
 }
 
-func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
+func (r *run) arrive(node *jsontree.Node) (*jsontree.Node, error) {
 	switch r.verb {
 	case remove:
 		return nil, nil
