@@ -49,6 +49,9 @@ type Registration struct {
 	Annotations []string
 	// Kinds are the kinds that can name a template: sandboxes and templates' targets. Pods always can.
 	Kinds []schema.GroupKind
+	// Templates are the names of the templates that target each kind. In an outage, a workload is
+	// refused only if it names one of its kind's.
+	Templates map[schema.GroupKind][]string
 }
 
 // Mutating returns the webhooks of the MutatingWebhookConfiguration.
@@ -59,10 +62,38 @@ func (r Registration) Mutating() []registrationv1.MutatingWebhook {
 		Expression: "!" + hasAnnotation("object", corev1.MirrorPodAnnotationKey),
 	}
 	hooks := []registrationv1.MutatingWebhook{r.mutating("pods", []schema.GroupKind{podKind}, namesTemplate, notMirror)}
-	if others := r.otherKinds(); len(others) > 0 {
+	targetedWorkloads, others := r.otherKinds()
+	if len(others) > 0 {
 		hooks = append(hooks, r.mutating("objects", others, isOneOf(others), namesTemplate))
 	}
+	if len(targetedWorkloads) > 0 {
+		namesOwn := r.namesTemplateOfItsKind(targetedWorkloads)
+		// A misplaced or copied annotation must not block in an outage. A denial still refuses.
+		lenient := r.mutating("workload-hint", targetedWorkloads, namesTemplate,
+			registrationv1.MatchCondition{Name: "names-none-of-its-kind", Expression: "!(" + namesOwn.Expression + ")"})
+		lenient.FailurePolicy, lenient.TimeoutSeconds = new(registrationv1.Ignore), new(int32(hintTimeoutSeconds))
+		hooks = append(hooks, r.mutating("workloads", targetedWorkloads, namesOwn), lenient)
+	}
 	return hooks
+}
+
+// namesTemplateOfItsKind reads the annotations as the engine does: split at commas, and trimmed.
+func (r Registration) namesTemplateOfItsKind(kinds []schema.GroupKind) registrationv1.MatchCondition {
+	var pairs []string
+	for _, kind := range kinds {
+		for _, name := range r.Templates[kind] {
+			pairs = append(pairs, strconv.Quote(kind.Kind+"/"+name))
+		}
+	}
+	slices.Sort(pairs)
+	list := strings.Join(slices.Compact(pairs), ", ")
+	return registrationv1.MatchCondition{
+		Name: "names-a-template-of-its-kind",
+		Expression: r.anyAnnotation(func(key string) string {
+			return fmt.Sprintf(`%s && object.metadata.annotations[%q].split(",").exists(name, request.kind.kind + "/" + name.trim() in [%s])`,
+				hasAnnotation("object", key), key, list)
+		}),
+	}
 }
 
 // Validating returns the webhooks of the ValidatingWebhookConfiguration.
@@ -126,10 +157,17 @@ func (r Registration) clientConfig(path string) registrationv1.WebhookClientConf
 }
 
 // otherKinds returns the kinds besides Pod, each once and in a fixed order.
-func (r Registration) otherKinds() []schema.GroupKind {
+func (r Registration) otherKinds() (targetedWorkloads, others []schema.GroupKind) {
 	kinds := slices.DeleteFunc(slices.Clone(r.Kinds), func(kind schema.GroupKind) bool { return kind == podKind })
 	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return strings.Compare(a.Group+"/"+a.Kind, b.Group+"/"+b.Kind) })
-	return slices.Compact(kinds)
+	for _, kind := range slices.Compact(kinds) {
+		if slices.Contains(workloads, kind) {
+			targetedWorkloads = append(targetedWorkloads, kind)
+		} else {
+			others = append(others, kind)
+		}
+	}
+	return targetedWorkloads, others
 }
 
 // rules covers the kinds. A custom kind's plural is unknown until its CRD arrives, and its first

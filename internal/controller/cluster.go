@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -128,13 +130,15 @@ func (c *Cluster) publishCatalog(ctx context.Context) error {
 		return nil // whichever is missing pulls the trigger when it comes
 	}
 	infos := catalog.Templates()
+	targets := registeredTargets(infos)
 	if err := c.register(ctx, webhook.Registration{
 		Namespace:   c.names.Namespace,
 		Service:     c.names.Service,
 		Port:        c.names.ServicePort,
 		CABundle:    bundle,
 		Annotations: catalog.AnnotationKeys(),
-		Kinds:       append(catalog.SandboxKinds(), registeredTargets(infos)...),
+		Kinds:       slices.AppendSeq(catalog.SandboxKinds(), maps.Keys(targets)),
+		Templates:   targets,
 	}); err != nil {
 		return err
 	}

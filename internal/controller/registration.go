@@ -26,16 +26,16 @@ func (c *Cluster) register(ctx context.Context, want webhook.Registration) error
 	)
 }
 
-// registeredTargets are the existing kinds that cluster templates target. A BaseTemplate has no
-// say in the registration, and no template may put the webhook in front of templates.
-func registeredTargets(infos []templates.Info) []schema.GroupKind {
-	var kinds []schema.GroupKind
+// registeredTargets are the existing kinds that cluster templates target, with those templates' names.
+// A BaseTemplate has no say in the registration, and no template may put the webhook in front of templates.
+func registeredTargets(infos []templates.Info) map[schema.GroupKind][]string {
+	names := map[schema.GroupKind][]string{}
 	for _, info := range infos {
 		if info.Namespace == "" && info.Resource != "" && info.Target.Group != v1alpha1.GroupVersion.Group {
-			kinds = append(kinds, info.Target)
+			names[info.Target] = append(names[info.Target], info.Name)
 		}
 	}
-	return kinds
+	return names
 }
 
 // setWebhooks reads the configuration, of which webhooks is a field, and writes it if that differs.

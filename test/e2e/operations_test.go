@@ -30,6 +30,34 @@ func TestAnOutageRefusesAnnotatedPodsAndNothingElse(t *testing.T) {
 	check(t, kubectl("", "delete", "cbt", "outage").err)
 }
 
+func TestAnOutageRefusesAWorkloadOnlyForATemplateOfItsKind(t *testing.T) {
+	ns := newNamespace(t, "targeted")
+	check(t, apply(ns, poolTemplate("for-pods", "general")).err)
+	for name, kind := range map[string]string{"rollout": "Deployment", "replicas": "ReplicaSet"} {
+		check(t, apply(ns, template("ClusterBaseTemplate", name, `{target: {group: apps, kind: `+kind+`}, template: {spec: {minReadySeconds: 7}}}`)).err)
+		t.Cleanup(func() { check(t, kubectl("", "delete", "cbt", name).err) })
+		awaitReady(t, "True", "cbt", name)
+	}
+	eventually(t, func() error { return dryRun(ns, deployment("shop", "rollout", "")).has("spec.minReadySeconds", "7") })
+	hinted := dryRun(ns, deployment("shop", "for-pods", ""))
+	check(t, errors.Join(hinted.has("spec.template."+poolPath, ""), mentions(hinted.stderr, "spec.template.metadata.annotations")))
+	check(t, dryRun(ns, deployment("shop", "rolout", "")).refused("did you mean rollout"))
+
+	stopReplica(t)
+	for _, names := range []string{"", "for-pods", "for-pods, rollout-2"} {
+		check(t, dryRun(ns, deployment("shop", names, "")).has("spec.minReadySeconds", ""))
+	}
+	for _, names := range []string{"rollout", "for-pods,  rollout ,"} {
+		check(t, dryRun(ns, deployment("shop", names, "")).refused("failed calling webhook"))
+	}
+	// The Deployment controller copies annotations to ReplicaSets.
+	replicaSet := func(names string) string {
+		return strings.Replace(deployment("shop", names, ""), "Deployment", "ReplicaSet", 1)
+	}
+	check(t, dryRun(ns, replicaSet("rollout")).err)
+	check(t, dryRun(ns, replicaSet("replicas")).refused("failed calling webhook"))
+}
+
 func TestOverwrittenRegistrationAndStatusArePutBack(t *testing.T) {
 	for _, kind := range []string{"mutatingwebhookconfiguration", "validatingwebhookconfiguration"} {
 		want := get(kind, localcluster.Release).object.Get("webhooks").String()
