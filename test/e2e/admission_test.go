@@ -159,3 +159,34 @@ func TestATemplateWaitsForItsTargetsCRD(t *testing.T) {
 {apiVersion: example.com/v1, kind: Mouse, metadata: {name: m, annotations: {undercoat.dev/template: mice}}}`).has("spec.size", "small")
 	})
 }
+
+func TestAChangeToATargetsCRDIsPickedUp(t *testing.T) {
+	define := func(listType, sizeDefault string) {
+		check(t, apply("default", strings.Replace(crd("example.com", "Herd", "herds"), "x-kubernetes-preserve-unknown-fields: true",
+			`properties: {spec: {type: object, properties: {size: {type: string`+sizeDefault+`}, groups: {type: array`+listType+`,
+     items: {type: object, required: [id], properties: {id: {type: string}, feed: {type: string}}}}}}}`, 1)).err)
+	}
+	gets := func(groups, feeds, size string) func() error {
+		return func() error {
+			got := dryRun("default", `---
+{apiVersion: example.com/v1, kind: Herd, metadata: {name: h, annotations: {undercoat.dev/template: herds}}, spec: {size: small, groups: [{id: a}]}}`)
+			list := got.object.At("spec", "groups")
+			if got.err == nil && (column(list, "id") != groups || column(list, "feed") != feeds) {
+				return fmt.Errorf("the groups are %s", list)
+			}
+			return errors.Join(got.has("metadata.labels.farm", "north"), got.has("spec.size", size))
+		}
+	}
+	define("", "")
+	check(t, apply("default", template("ClusterBaseTemplate", "herds", `{target: {group: example.com, kind: Herd},
+  template: {metadata: {labels: {farm: north}}, spec: {size: large, groups: [{id: a, feed: hay}, {id: b, feed: oats}]}}}`)).err)
+	eventually(t, gets("a", "", "small"))
+
+	const keyed = ", x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [id]"
+	define(keyed, "")
+	eventually(t, gets("a b", "hay oats", "small"))
+
+	// With kubectl create, a value equal to the default cannot be told from it.
+	define(keyed, ", default: small")
+	eventually(t, gets("a b", "hay oats", "large"))
+}
