@@ -8,6 +8,7 @@ import (
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
@@ -21,12 +22,14 @@ type admission struct {
 	catalog *Catalog
 	result  *Result
 
-	object        *jsontree.Node
-	namespace     string
-	use           []string
-	kind          runtimeschema.GroupKind
-	shape         kube.Shape
-	podTemplateAt []string // set for a sandbox
+	object         *jsontree.Node
+	namespace      string
+	use            []string
+	kind           runtimeschema.GroupKind
+	shape          kube.Shape
+	podTemplateAt  []string // set for a sandbox
+	arrival        kube.Arrival
+	claimedVolumes []string // that the Pod's controller will add
 }
 
 // placed is a template with the place in the object that it is shaped like.
@@ -66,28 +69,48 @@ func (a *admission) withoutStrayPodTemplate(object *jsontree.Node) *jsontree.Nod
 // template fills.
 func (a *admission) settle(inForce []placed) (*jsontree.Node, error) {
 	var layers []merge.Layer
+	var units []*unit
 	for _, p := range inForce {
 		for _, u := range p.stack {
 			layer := u.layer
 			layer.PodTemplateAt = p.at
-			layers = append(layers, layer)
+			layers, units = append(layers, layer), append(units, u)
 		}
 	}
+	a.shape = withListKeys(a.shape, units...)
+	author := kube.NewAuthor(a.object, a.arrival)
+	referee := kube.Referee{Arrival: a.arrival, Volumes: a.claimedVolumes, Rank: func(template string) int {
+		return slices.IndexFunc(units, func(u *unit) bool { return u.key.String() == template })
+	}}
 	current := a.object
 	for round := 1; ; round++ {
 		if err := a.ctx.Err(); err != nil {
 			return nil, fmt.Errorf("the request's deadline passed: %w", err)
 		}
-		merged := merge.Under(current, a.shape, layers)
-		next, err := a.override(merged, inForce)
-		switch {
-		case err != nil:
+		merged := merge.Under(current, a.shape, layers, author)
+		refreshed := author.Refresh(merged, a.shape)
+		resolved, conflicts := kube.Resolve(refreshed, a.shape, referee)
+		next, err := a.override(resolved, inForce)
+		if err != nil {
 			return nil, err
-		case next == merged:
+		}
+		if next != resolved {
+			next = author.Refresh(next, a.shape)
+		}
+		if next == resolved && refreshed == merged && round == 1 || jsontree.Equal(next, current) {
+			for _, conflict := range conflicts {
+				a.result.warn("%s", conflict)
+			}
+			for _, replaced := range author.Replaced {
+				a.result.warn("template %q replaces %s, because in a controller's Pod it cannot be told from the default: to keep it, list it in the annotation %s",
+					replaced.Template, replaced.Path, v1alpha1.KeepAnnotation)
+			}
+			if round > 1 || next != resolved || refreshed != merged {
+				next = author.KeepStored(next, a.shape)
+			}
 			return next, nil
-		case jsontree.Equal(next, current):
-			return current, nil
-		case round == maxRounds:
+		}
+		if round == maxRounds {
 			return nil, notConverged(current, next)
 		}
 		current = next

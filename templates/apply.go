@@ -42,7 +42,7 @@ func (r *Result) Object() []byte { return []byte(r.after.String()) }
 // Apply admits an object that comes from the API server. An error is the reason to refuse it.
 func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
 	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
-		return c.newAdmission(ctx, &request, object, result).run()
+		return c.newAdmission(ctx, &request, object, kube.Admitted, result).run()
 	})
 }
 
@@ -73,10 +73,10 @@ func (r *Result) warn(format string, args ...any) {
 	}
 }
 
-func (c *Catalog) newAdmission(ctx context.Context, request *Request, object *jsontree.Node, result *Result) *admission {
+func (c *Catalog) newAdmission(ctx context.Context, request *Request, object *jsontree.Node, arrival kube.Arrival, result *Result) *admission {
 	kind := kube.KindOf(object)
 	return &admission{
-		ctx: ctx, catalog: c, result: result, object: object, use: request.Use,
+		ctx: ctx, catalog: c, result: result, object: object, use: request.Use, arrival: arrival,
 		namespace:     cmp.Or(request.Namespace, object.At("metadata", "namespace").Text()),
 		kind:          kind.GroupKind(),
 		shape:         kube.ShapeOf(c.kindOf(kind.GroupKind()), kind.Version),

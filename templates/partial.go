@@ -34,7 +34,7 @@ func (u *unit) readPartial(at []string, raw *runtime.RawExtension) *jsontree.Nod
 	}
 	root = withoutNulls(root)
 	u.problems = append(u.problems, u.checkIdentity(at, root)...)
-	root = root.With("apiVersion", nil).With("kind", nil)
+	root = u.shape("").Normalize(root.With("apiVersion", nil).With("kind", nil))
 	var last *jsontree.Origin
 	return jsontree.Stamp(root, func(path []string) *jsontree.Origin {
 		if last == nil || u.document != nil {

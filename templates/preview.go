@@ -14,7 +14,7 @@ var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`
 // The pod templates of a workload show what its Pods will get.
 func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error) {
 	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
-		a := c.newAdmission(ctx, &request, object, result)
+		a := c.newAdmission(ctx, &request, object, kube.Applied, result)
 		if a.kind == kube.Pod {
 			return a.run()
 		}
@@ -31,7 +31,9 @@ func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error)
 				return template
 			}
 			pod := template.With("apiVersion", podVersion).With("kind", podKind)
-			pod, err = c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods}, pod, result).run()
+			inner := c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods}, pod, kube.FromWorkload, result)
+			inner.claimedVolumes = kube.ClaimedVolumes(a.object.Get("spec"))
+			pod, err = inner.run()
 			return pod.With("apiVersion", template.Get("apiVersion")).With("kind", template.Get("kind"))
 		})
 		return object, err

@@ -25,6 +25,7 @@ type unit struct {
 	kind      *schema.Kind // nil while the target's CRD is missing
 	layer     merge.Layer
 	overrides []override.Entry
+	listKeys  []listKey
 	hash      [sha256.Size]byte
 	problems  []Problem
 
@@ -46,9 +47,11 @@ func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
 	}
 	u.checkTarget()
 	u.checkEnum("lists", string(d.spec.Lists), string(v1alpha1.ListsMerge), string(v1alpha1.ListsReplace))
+	u.readListKeys()
 	u.layer = merge.Layer{
-		Root:         u.readPartial([]string{"spec", "template"}, d.spec.Template),
-		ReplaceLists: d.spec.Lists == v1alpha1.ListsReplace,
+		SkipContainers: d.spec.SkipContainers,
+		Root:           u.readPartial([]string{"spec", "template"}, d.spec.Template),
+		ReplaceLists:   d.spec.Lists == v1alpha1.ListsReplace,
 	}
 	u.forPods = u.target == kube.Pod && (!d.kindless || kube.MeantAsPodSpec(u.layer.Root.Get("spec")))
 	if u.forPods || !d.kindless {
@@ -93,12 +96,12 @@ func (u *unit) checkEnum(field, value string, allowed ...string) {
 // inSomeVersion runs a check on each version of the target until one passes. Otherwise it returns
 // the preferred version's problems.
 func (u *unit) inSomeVersion(check func(kube.Shape) []Problem) []Problem {
-	problems := check(kube.ShapeOf(u.kind, ""))
+	problems := check(u.shape(""))
 	if len(problems) == 0 || u.kind == nil || len(u.kind.Versions) == 0 {
 		return problems
 	}
 	for _, version := range u.kind.Versions[1:] {
-		if len(check(kube.ShapeOf(u.kind, version))) == 0 {
+		if len(check(u.shape(version))) == 0 {
 			return nil
 		}
 	}
@@ -113,7 +116,8 @@ func (u *unit) compileOverrides(shape kube.Shape) []Problem {
 	prefix := []string{"spec", "overrides"}
 	var found []schema.Problem
 	u.overrides, found = override.Compiler{
-		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape, Reserved: u.settings.reserved,
+		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape,
+		Reserved: u.settings.reserved, SkipContainers: u.spec.SkipContainers,
 		Origin: func(path ...string) *jsontree.Origin {
 			origin := u.origin(slices.Concat(prefix, path)...)
 			origin.Override = true

@@ -24,6 +24,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 const (
 	// TemplateAnnotation names the templates that an object uses, separated by commas. Later ones win.
 	TemplateAnnotation = "undercoat.dev/template"
+	// KeepAnnotation lists field names or JSON pointers whose values count as the author's, even
+	// where they equal the API server's default.
+	KeepAnnotation = "undercoat.dev/keep"
 	// AppliedAnnotation is written by Undercoat: name@revision for each template applied.
 	AppliedAnnotation = "undercoat.dev/applied"
 )

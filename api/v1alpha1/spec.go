@@ -31,6 +31,29 @@ type TemplateSpec struct {
 	// replaces the template's whole.
 	// +optional
 	Lists ListMode `json:"lists,omitempty"`
+
+	// ListKeys gives keys to lists whose schema declares none, so that their items merge field by
+	// field and "*" works.
+	// +listType=atomic
+	// +optional
+	ListKeys []ListKey `json:"listKeys,omitempty"`
+
+	// SkipContainers names containers that "*" passes over, in the template and in its overrides,
+	// such as istio-proxy.
+	// +listType=atomic
+	// +optional
+	SkipContainers []string `json:"skipContainers,omitempty"`
+}
+
+// ListKey says what tells the items of one list apart.
+type ListKey struct {
+	// Path is a JSON pointer to the list, with * for the items of the lists on the way.
+	Path string `json:"path"`
+
+	// Keys are the fields that identify an item.
+	// +kubebuilder:validation:MinItems=1
+	// +listType=atomic
+	Keys []string `json:"keys"`
 }
 
 // Target names a kind.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"encoding/json"
+	"maps"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
@@ -33,6 +34,7 @@ type ListRule struct {
 	NewFirst    bool // the lower list's items go first
 	Containers  bool // an item with no image only fills in
 	Env         bool // items may refer to earlier ones as $(NAME)
+	Plugins     bool // an admission plugin adds items, which a template's item of that key replaces
 }
 
 func keys(fields ...string) []Key {
@@ -48,7 +50,7 @@ var listRules = map[field]ListRule{
 	{podSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
 	{podSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
 	{podSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
-	{podSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true},
+	{podSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true, Plugins: true},
 	{podSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},
 	{podSpecType, "hostAliases"}:               {Join: ByKey, Keys: keys("ip")},
 	{podSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},
@@ -58,7 +60,7 @@ var listRules = map[field]ListRule{
 
 	{"core/v1.Container", "env"}:          {Join: ByKey, Keys: keys("name"), NewFirst: true, Env: true},
 	{"core/v1.Container", "envFrom"}:      {Join: ByKey, NewFirst: true},
-	{"core/v1.Container", "volumeMounts"}: {Join: ByKey, Keys: keys("mountPath")},
+	{"core/v1.Container", "volumeMounts"}: {Join: ByKey, Keys: keys("mountPath"), Plugins: true},
 	{"core/v1.Container", "ports"}:        {Join: ByKey, Keys: []Key{{Field: "containerPort"}, {"protocol", "TCP"}}},
 
 	{"core/v1.ResourceRequirements", "claims"}:           {Join: ByKey, Keys: keys("name")},
@@ -78,12 +80,12 @@ func (s Shape) List() ListRule {
 		return rule
 	}
 	switch {
-	case s.rules == nil:
-		return ListRule{}
-	case s.rules.ListType == "set":
+	case s.rules != nil && s.rules.ListType == "set":
 		return ListRule{Join: ByKey}
-	case s.rules.ListType == "map":
+	case s.rules != nil && s.rules.ListType == "map" && len(s.rules.ListKeys) > 0:
 		return s.keyedBy(s.rules.ListKeys)
+	case s.keyed != nil && len(s.keyed.fields) > 0:
+		return s.keyedBy(s.keyed.fields)
 	}
 	return ListRule{}
 }
@@ -96,6 +98,34 @@ func (s Shape) keyedBy(fields []string) ListRule {
 		}
 	}
 	return rule
+}
+
+// ListKeys is a tree of the keys that templates give to lists. Nil is empty.
+type ListKeys struct {
+	fields  []string
+	beneath map[string]*ListKeys
+}
+
+// With returns the tree with keys for the list at path, which has Star for items.
+func (k *ListKeys) With(path, fields []string) *ListKeys {
+	with := &ListKeys{beneath: map[string]*ListKeys{}}
+	if k != nil {
+		with.fields = k.fields
+		maps.Copy(with.beneath, k.beneath)
+	}
+	if len(path) == 0 {
+		with.fields = fields
+	} else {
+		with.beneath[path[0]] = k.step(path[0]).With(path[1:], fields)
+	}
+	return with
+}
+
+func (k *ListKeys) step(key string) *ListKeys {
+	if k == nil {
+		return nil
+	}
+	return k.beneath[key]
 }
 
 // KeyOf returns text that is equal for items of one identity.

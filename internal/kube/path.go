@@ -43,3 +43,14 @@ func (p Path) String() string {
 	}
 	return text.String()
 }
+
+func (p Path) with(key string) Path { return append(slices.Clip(p), Step{Key: key}) }
+
+// pointer differs for any two positions, which String need not.
+func (p Path) pointer() string {
+	var text strings.Builder
+	for _, step := range p {
+		text.WriteString("/" + jsontree.EscapeKey(step.Key) + strconv.Itoa(step.Index))
+	}
+	return text.String()
+}

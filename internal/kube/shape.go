@@ -25,6 +25,8 @@ type Shape struct {
 	rules   *schema.Schema // inside a pod spec always the built-in schema, whatever the kind
 	served  *schema.Schema // the kind's own schema
 	field   field
+	keyed   *ListKeys
+	kind    string
 	builtin bool
 	inPod   bool
 }
@@ -35,14 +37,17 @@ func ShapeOf(kind *schema.Kind, version string) Shape {
 		return Shape{}
 	}
 	root := kind.Schema(version)
-	return Shape{rules: root, served: root, builtin: !kind.Custom()}
+	return Shape{rules: root, served: root, kind: kind.Kind, builtin: !kind.Custom()}
 }
 
 // Schema returns the schema that values here follow, or nil.
 func (s Shape) Schema() *schema.Schema { return s.rules }
 
-// Builtin reports whether the object is of a built-in kind.
-func (s Shape) Builtin() bool { return s.builtin }
+// WithListKeys returns the root with these keys for its lists.
+func (s Shape) WithListKeys(keys *ListKeys) Shape {
+	s.keyed = keys
+	return s
+}
 
 // IsPodSpec reports whether this position is a pod spec.
 func (s Shape) IsPodSpec() bool { return s.typeName() == podSpecType }
@@ -56,7 +61,7 @@ func (s Shape) typeName() string {
 
 // Field descends into a map.
 func (s Shape) Field(key string) Shape {
-	s.field = field{s.typeName(), key}
+	s.field, s.keyed = field{s.typeName(), key}, s.keyed.step(key)
 	if s.rules == s.served {
 		s.rules = s.rules.Child(key)
 		s.served = s.rules
@@ -68,7 +73,7 @@ func (s Shape) Field(key string) Shape {
 
 // Item descends into a list.
 func (s Shape) Item() Shape {
-	s.field = field{}
+	s.field, s.keyed = field{}, s.keyed.step(Star)
 	s.rules, s.served = s.rules.Item(), s.served.Item()
 	return s.arrive()
 }

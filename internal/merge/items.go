@@ -89,6 +89,9 @@ func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []ite
 		if named := set.named[key]; named != nil {
 			m.parts = append(m.parts, part{named, set.layer})
 		}
+		if rule.Containers && slices.Contains(set.layer.SkipContainers, key) {
+			continue
+		}
 		for _, s := range slices.Backward(set.stars) {
 			if rule.StarReaches(s.written, step.Item) {
 				m.parts = append(m.parts, part{s.fields, set.layer})

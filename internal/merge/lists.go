@@ -9,7 +9,11 @@ import (
 
 func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
 	rule := shape.List()
-	parts = reaching(parts, !shape.Absent(own), rule, shape)
+	covered := !shape.Absent(own)
+	if covered && slices.ContainsFunc(parts, func(p part) bool { return p.layer.ReplaceLists }) {
+		covered = m.hasAuthorsItem(own, shape)
+	}
+	parts = reaching(parts, covered, rule, shape)
 	if len(parts) == 0 {
 		return own
 	}
@@ -19,7 +23,7 @@ func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsont
 	case kube.Whole:
 		return top
 	case kube.ByKey:
-		items = m.byKey(own.Items(), parts, rule)
+		items = m.byKey(own, parts, rule, shape)
 	case kube.ByField:
 		items = m.byField(own.Items(), parts, rule, shape.Item())
 	}
@@ -32,6 +36,15 @@ func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsont
 		return top
 	}
 	return jsontree.NewArray(items...).WithOrigin(top.Origin())
+}
+
+func (m *merger) hasAuthorsItem(own *jsontree.Node, shape kube.Shape) bool {
+	for i := range own.Items() {
+		if !m.author.AddedItem(shape, m.path, own, i) {
+			return true
+		}
+	}
+	return own.Len() == 0
 }
 
 // reaching leaves out the parts whose list gives way whole to one above it.
@@ -49,12 +62,23 @@ func reaching(parts []part, covered bool, rule kube.ListRule, shape kube.Shape) 
 }
 
 // byKey joins the templates with each other first, so that the object meets one list.
-func (m *merger) byKey(own []*jsontree.Node, parts []part, rule kube.ListRule) []*jsontree.Node {
+func (m *merger) byKey(own *jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
 	lower := parts[len(parts)-1].node.Items()
 	for _, p := range slices.Backward(parts[:len(parts)-1]) {
 		lower = join(p.node.Items(), lower, rule)
 	}
-	return join(own, lower, rule)
+	replaced := own.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+		if !rule.Plugins {
+			return item
+		}
+		key := rule.KeyOf(item)
+		at := slices.IndexFunc(lower, func(candidate *jsontree.Node) bool { return rule.KeyOf(candidate) == key })
+		if at >= 0 && !shape.Item().Same(item, lower[at]) && m.author.AddedItem(shape, m.path, own, i) {
+			return lower[at]
+		}
+		return item
+	})
+	return join(replaced.Items(), lower, rule)
 }
 
 // join adds to upper the items of lower whose key it lacks. Duplicates on either side stay.
@@ -75,6 +99,9 @@ func join(upper, lower []*jsontree.Node, rule kube.ListRule) []*jsontree.Node {
 	switch {
 	case len(fresh) == 0:
 		return upper
+	case rule.Env:
+		first, last := splitEnv(fresh, taken)
+		return slices.Concat(first, upper, last)
 	case rule.NewFirst:
 		return slices.Concat(fresh, upper)
 	}

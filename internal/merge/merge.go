@@ -14,8 +14,9 @@ import (
 
 // Layer is one template's partial object, which holds no nulls.
 type Layer struct {
-	Root         *jsontree.Node
-	ReplaceLists bool
+	Root           *jsontree.Node
+	ReplaceLists   bool
+	SkipContainers []string
 	// PodTemplateAt is where Root goes when it is a Pod's and the object is a sandbox.
 	PodTemplateAt []string
 }
@@ -27,14 +28,15 @@ type part struct {
 }
 
 type merger struct {
+	author        *kube.Author
 	path          kube.Path
 	podTemplateAt []string
 	parts         []part // a stack that the levels of the walk share
 }
 
 // Under merges the layers, lowest first, underneath the object.
-func Under(object *jsontree.Node, shape kube.Shape, layers []Layer) *jsontree.Node {
-	m := merger{path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
+func Under(object *jsontree.Node, shape kube.Shape, layers []Layer, author *kube.Author) *jsontree.Node {
+	m := merger{author: author, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
 	for i := range slices.Backward(layers) {
 		layer := &layers[i]
 		if layer.Root.Len() == 0 {
@@ -63,10 +65,13 @@ func (m *merger) value(own *jsontree.Node, parts []part, shape kube.Shape) *json
 		if m.podTemplateAt != nil && m.path.Is(m.podTemplateAt) {
 			shape = shape.AsPodTemplate()
 		}
-		return m.members(own, parts, shape.Seeing(own).Seeing(top))
+		if shape = shape.Seeing(own).Seeing(top); !shape.Whole(top) {
+			return m.members(own, parts, shape)
+		}
 	case top.Kind() == jsontree.Array:
 		return m.list(own, parts, shape)
-	case own.IsNull():
+	}
+	if own.IsNull() {
 		return top
 	}
 	return own
@@ -74,25 +79,33 @@ func (m *merger) value(own *jsontree.Node, parts []part, shape kube.Shape) *json
 
 func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
 	edit := newEditor(own)
+	alternatives := shape.Alternatives()
+	chosen := chooses(own, alternatives)
 	for i, p := range parts {
 		for _, member := range p.node.Members() {
-			if hasKey(parts[:i], member.Key) {
+			beneath := parts[i+1:]
+			if slices.Contains(alternatives, member.Key) {
+				if beneath = nil; chosen {
+					continue
+				}
+			} else if hasKey(parts[:i], member.Key) {
 				continue
 			}
 			mark := len(m.parts)
 			m.parts = append(m.parts, part{member.Value, p.layer})
-			for _, lower := range parts[i+1:] {
+			for _, lower := range beneath {
 				if node := lower.node.Get(member.Key); node.Kind() == member.Value.Kind() {
 					m.parts = append(m.parts, part{node, lower.layer})
 				}
 			}
 			m.path = append(m.path, kube.Step{Key: member.Key})
 			at, current := edit.find(member.Key)
-			if merged := m.value(current, m.parts[mark:], shape.Field(member.Key)); merged != current {
+			if merged := m.field(own, current, m.parts[mark:], shape.Field(member.Key)); merged != current {
 				edit.set(at, member.Key, merged, p.node.Len())
 			}
 			m.path, m.parts = m.path[:len(m.path)-1], m.parts[:mark]
 		}
+		chosen = chosen || chooses(p.node, alternatives)
 	}
 	top := parts[0].node
 	switch {
@@ -106,6 +119,33 @@ func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *js
 		return top // an empty map, such as emptyDir: {}, says something
 	}
 	return own
+}
+
+// field is value for one key of the map parent, where own may be the API server's doing.
+func (m *merger) field(parent, own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
+	top := parts[0].node
+	switch {
+	case own.IsNull():
+		if m.author.Reserves(shape, m.path, parent, top) {
+			return own
+		}
+	case top.Kind() == jsontree.Object && shape.DefaultIn(parent).Len() == 0:
+		// The defaults inside are dealt with one by one.
+	case top.Kind() < jsontree.Object && shape.Same(own, top):
+	case m.author.Filled(shape, m.path, parent, own), m.author.Vanishes(shape, m.path, own):
+		if top.Kind() == jsontree.Object {
+			parts = append(slices.Clip(parts), part{own, &Layer{ReplaceLists: true}})
+		}
+		if merged := m.value(nil, parts, shape); merged != nil && !shape.Same(own, merged) {
+			m.author.Replaces(m.path, merged)
+			return merged
+		}
+	}
+	return m.value(own, parts, shape)
+}
+
+func chooses(node *jsontree.Node, alternatives []string) bool {
+	return slices.ContainsFunc(alternatives, func(key string) bool { return !node.Get(key).IsNull() })
 }
 
 func hasKey(parts []part, key string) bool {

@@ -13,7 +13,10 @@ import (
 )
 
 // Entry is a list of operations that run together or not at all.
-type Entry struct{ ops []operation }
+type Entry struct {
+	ops            []operation
+	skipContainers []string
+}
 
 type operation struct {
 	verb   string
@@ -36,7 +39,7 @@ var errTestFailed = errors.New("the test failed")
 func (e Entry) Apply(object *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
 	result := object
 	for i := range e.ops {
-		r := run{operation: &e.ops[i]}
+		r := run{operation: &e.ops[i], skipContainers: e.skipContainers}
 		var err error
 		result, err = r.at(result, shape, r.path)
 		switch {
@@ -52,21 +55,25 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape) (*jsontree.Node, e
 // run is one operation under way.
 type run struct {
 	*operation
-	tested bool
+	skipContainers []string
+	tested         bool
 }
 
 // at returns what node becomes, nil for nothing.
 func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree.Node, error) {
 	if len(path) == 0 {
-		return r.arrive(node)
+		return r.arrive(node, shape)
 	}
 	shape = shape.Seeing(node)
 	switch {
 	case node.Kind() == jsontree.Array, node.IsNull() && isList(shape, path[0]):
 		return r.inList(node, shape, path[0], path[1:])
 	case node.Kind() == jsontree.Object, node.IsNull():
-		child := node.Get(path[0].key)
-		result, err := r.at(child, shape.Field(path[0].key), path[1:])
+		child, at := node.Get(path[0].key), shape.Field(path[0].key)
+		if r.verb == test && child.IsNull() && !r.value.IsNull() {
+			child = at.DefaultIn(node) // as the webhook would see it
+		}
+		result, err := r.at(child, at, path[1:])
 		if err != nil || result == child {
 			return node, err
 		}
@@ -92,13 +99,13 @@ func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
 	return after
 }
 
-func (r *run) arrive(node *jsontree.Node) (*jsontree.Node, error) {
+func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
 	switch r.verb {
 	case remove:
 		return nil, nil
 	case test:
 		r.tested = true
-		if !jsontree.Equal(node, r.value) {
+		if !shape.Same(node, r.value) {
 			return nil, errTestFailed
 		}
 		return node, nil
@@ -123,9 +130,16 @@ func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []toke
 	case writes && t.pick == byPosition && t.index >= list.Len():
 		return nil, missingPosition(list, t.index)
 	}
+	var skipped []string
+	if t.pick == every && shape.List().Containers {
+		skipped = r.skipContainers
+	}
 	var failure error
 	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if failure != nil || t.pick == byPosition && i != t.index || t.pick != byPosition && !t.selects(item) {
+		if failure != nil || t.pick == byPosition && i != t.index || t.pick != byPosition && !t.selects(item, shape.Item()) {
+			return item
+		}
+		if slices.Contains(skipped, item.Get("name").Text()) {
 			return item
 		}
 		var result *jsontree.Node
@@ -145,7 +159,7 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 	key, found := rule.KeyOf(r.value), false
 	edited := list.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
 		switch {
-		case item.Base() == r.value, jsontree.Equal(item, r.value): // the first: ours, filled in by a "*"
+		case item.Base() == r.value, len(rule.Keys) == 0 && shape.Item().Same(item, r.value), jsontree.Equal(item, r.value): // the first: ours, filled in by a "*"
 			found = true
 		case len(rule.Keys) > 0 && rule.KeyOf(item) == key:
 			found = true

@@ -25,6 +25,8 @@ type Compiler struct {
 	ClusterLabels labels.Set
 	// Shape is the root of the target.
 	Shape kube.Shape
+	// SkipContainers are the containers that * passes over.
+	SkipContainers []string
 	// Reserved are the annotations that steer Undercoat, which a second pass would read.
 	Reserved []string
 	// Origin locates a path that starts at the list of overrides.
@@ -75,7 +77,7 @@ func (c *Compiler) inThisCluster(at string, written v1alpha1.Override) bool {
 }
 
 func (c *Compiler) entry(at string, patch []v1alpha1.Operation) Entry {
-	var entry Entry
+	entry := Entry{skipContainers: c.SkipContainers}
 	written := map[string]bool{}
 	for i, op := range patch {
 		here := []string{at, "patch", strconv.Itoa(i)}
@@ -130,7 +132,7 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 			c.report(in("value"), "%v", err)
 			break
 		}
-		compiled.value = jsontree.Stamp(value, func([]string) *jsontree.Origin { return compiled.origin })
+		compiled.value = jsontree.Stamp(target.Normalize(value), func([]string) *jsontree.Origin { return compiled.origin })
 		last := compiled.path[len(compiled.path)-1]
 		if last.listOnly() && compiled.verb != test && (value.IsNull() || value.Get("name").Text() == kube.Star) {
 			c.report(in("value"), `for %s: is no item: give a whole one, or put * in the path to reach every item`, op.Path)

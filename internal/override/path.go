@@ -1,6 +1,7 @@
 package override
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -31,12 +32,12 @@ const (
 // listOnly reports whether nobody would mean the token as a key.
 func (t token) listOnly() bool { return t.pick > byPosition }
 
-func (t token) selects(item *jsontree.Node) bool {
+func (t token) selects(item *jsontree.Node, shape kube.Shape) bool {
 	if t.pick == every {
 		return true
 	}
 	if t.field != "" {
-		item = item.Get(t.field)
+		item = cmp.Or(item.Get(t.field), shape.Field(t.field).DefaultIn(item))
 	}
 	return !item.IsNull() && item.Kind() < jsontree.Object && item.Text() == t.value
 }

@@ -66,6 +66,30 @@ spec:
             description: Spec says what goes underneath an object and what goes on
               top.
             properties:
+              listKeys:
+                description: |-
+                  ListKeys gives keys to lists whose schema declares none, so that their items merge field by
+                  field and "*" works.
+                items:
+                  description: ListKey says what tells the items of one list apart.
+                  properties:
+                    keys:
+                      description: Keys are the fields that identify an item.
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    path:
+                      description: Path is a JSON pointer to the list, with * for
+                        the items of the lists on the way.
+                      type: string
+                  required:
+                  - keys
+                  - path
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               lists:
                 description: |-
                   Lists says what happens to a list that both the object and the template have. Merge, the
@@ -167,6 +191,14 @@ spec:
                   required:
                   - patch
                   type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              skipContainers:
+                description: |-
+                  SkipContainers names containers that "*" passes over, in the template and in its overrides,
+                  such as istio-proxy.
+                items:
+                  type: string
                 type: array
                 x-kubernetes-list-type: atomic
               target:

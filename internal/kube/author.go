@@ -1,0 +1,241 @@
+package kube
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// Arrival says what an object went through before it got here.
+type Arrival uint8
+
+// The arrivals.
+const (
+	Admitted     Arrival = iota // the API server has defaulted it and run its plugins
+	Applied                     // from a file, as with kubectl apply: all of it is the author's
+	FromWorkload                // a pod template in a file, of which a controller will make Pods
+)
+
+// Author tells what an object's author wrote from what the API server filled in.
+type Author struct {
+	object  *jsontree.Node
+	arrival Arrival
+
+	// Replaced lists the written values that will pass for defaults once a controller makes the Pod.
+	Replaced []Replacement
+
+	read           bool
+	keep           []string
+	lastApplied    *jsontree.Node
+	applied, other []*jsontree.Node // managedFields, by operation
+}
+
+// Replacement is a written value that a template takes the place of.
+type Replacement struct {
+	Path     string
+	Template string
+}
+
+// NewAuthor reads nothing until it is asked.
+func NewAuthor(object *jsontree.Node, arrival Arrival) *Author {
+	return &Author{object: object, arrival: arrival}
+}
+
+// Filled reports whether the value at path, in the map parent, is the API server's and not the
+// author's, so that it counts as absent.
+func (a *Author) Filled(at Shape, path Path, parent, value *jsontree.Node) bool {
+	if a.arrival == Applied || value.Origin() != nil {
+		return false
+	}
+	if fromPlugin := pluginFields[at.field]; fromPlugin != nil && a.arrival == Admitted && at.builtin {
+		return fromPlugin(a, at, path, value) && !a.touched(path)
+	}
+	if a.arrival == Admitted && a.fromLimitRange(at, path) {
+		return !a.touched(path)
+	}
+	fallback := at.DefaultIn(parent.Base())
+	return fallback != nil && at.Same(value, fallback) && !a.decidedElsewhere(at, path, parent) && !a.wrote(path)
+}
+
+// Replaces notes that a template's value takes the place of a Filled one.
+func (a *Author) Replaces(path Path, value *jsontree.Node) {
+	if origin := value.Origin(); a.arrival == FromWorkload && origin != nil {
+		a.Replaced = append(a.Replaced, Replacement{path.String(), origin.Template})
+	}
+}
+
+// Reserves reports whether an absent field must stay so rather than take a template's value.
+func (a *Author) Reserves(at Shape, path Path, parent, value *jsontree.Node) bool {
+	switch {
+	case a.decidedElsewhere(at, path, parent):
+		return true
+	case !at.builtin || at.served == nil:
+		return false
+	case a.arrival == Admitted && at.drops(value):
+		return true // it would be dropped, and added again by every later pass
+	case value.Kind() >= jsontree.Object:
+		return false
+	case a.arrival == Admitted:
+		return at.served.OmitsZero && parent.Origin() == nil && a.wrote(path) // a false, 0 or "" that was dropped
+	}
+	return a.kept(path) && (at.served.OmitsZero || at.DefaultIn(parent) != nil)
+}
+
+// Vanishes reports whether a written zero will be gone once a controller makes the Pod.
+func (a *Author) Vanishes(at Shape, path Path, value *jsontree.Node) bool {
+	return a.arrival == FromWorkload && value.Origin() == nil && at.drops(value) && !a.kept(path)
+}
+
+// decidedElsewhere covers the fields that follow from something else in the object.
+func (a *Author) decidedElsewhere(at Shape, path Path, parent *jsontree.Node) bool {
+	switch at.field {
+	case field{podSpecType, "restartPolicy"}:
+		_, owned := ControllerOf(a.object)
+		return at.kind == Pod.Kind && at.builtin && (owned || a.arrival == FromWorkload)
+	case field{podSpecType, "serviceAccountName"}:
+		return parent.Base().Get("serviceAccount").Text() != ""
+	case field{podSpecType, "serviceAccount"}:
+		return parent.Base().Get("serviceAccountName").Text() != ""
+	}
+	return at.inPod && a.limitIsRequest(path)
+}
+
+// limitIsRequest reports whether path is a request that Kubernetes derives from the object's limits.
+func (a *Author) limitIsRequest(path Path) bool {
+	n := len(path)
+	if n < 4 || path[n-2].Key != "requests" || path[n-3].Key != "resources" {
+		return false
+	}
+	name := path[n-1].Key
+	if container := path[n-4].Item; container != nil {
+		limit := container.At("resources", "limits", name)
+		return !limit.IsNull() && !fromTemplate(limit)
+	}
+	spec := a.object
+	for _, step := range path[:n-3] {
+		if spec = spec.Get(step.Key); step.Item != nil {
+			spec = step.Item
+		}
+	}
+	_, derived := derivedPodRequest(spec, name)
+	return derived
+}
+
+func (a *Author) load() {
+	if a.read {
+		return
+	}
+	a.read = true
+	metadata := a.object.Get("metadata")
+	for entry := range strings.SplitSeq(metadata.At("annotations", v1alpha1.KeepAnnotation).Text(), ",") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			a.keep = append(a.keep, entry)
+		}
+	}
+	if a.arrival != Admitted {
+		return
+	}
+	if text := metadata.At("annotations", LastAppliedAnnotation).Text(); text != "" {
+		// A controller may have copied its own object's annotation.
+		if written, err := jsontree.Parse([]byte(text)); err == nil && written.Get("kind").Text() == a.object.Get("kind").Text() {
+			a.lastApplied = written
+		}
+	}
+	for _, entry := range metadata.Get("managedFields").Items() {
+		if entry.Get("operation").Text() == "Apply" {
+			a.applied = append(a.applied, entry.Get("fieldsV1"))
+		} else {
+			a.other = append(a.other, entry.Get("fieldsV1"))
+		}
+	}
+}
+
+// wrote reports whether the request shows that the author wrote this field.
+func (a *Author) wrote(path Path) bool {
+	return a.kept(path) || !follow(a.lastApplied, path).IsNull() || manages(a.applied, path)
+}
+
+// touched is wrote for what plugins add. They run after managedFields is made, so any entry counts.
+func (a *Author) touched(path Path) bool { return a.wrote(path) || manages(a.other, path) }
+
+func (a *Author) hasManagedFields() bool {
+	a.load()
+	return len(a.applied)+len(a.other) > 0
+}
+
+func (a *Author) kept(path Path) bool {
+	a.load()
+	return slices.ContainsFunc(a.keep, func(entry string) bool {
+		if !strings.HasPrefix(entry, "/") {
+			return slices.ContainsFunc(path, func(step Step) bool { return step.Key == entry })
+		}
+		tokens := strings.Split(entry[1:], "/")
+		return len(tokens) <= len(path) && slices.EqualFunc(path[:len(tokens)], tokens, Step.isCalled)
+	})
+}
+
+func (s Step) isCalled(token string) bool {
+	if s.Item == nil {
+		return s.Key == jsontree.UnescapeKey(token)
+	}
+	return token == Star || token == strconv.Itoa(s.Index) || token == "[name="+s.Item.Get("name").Text()+"]"
+}
+
+// follow finds a path in another copy of the object, where lists may have fewer items.
+func follow(node *jsontree.Node, path Path) *jsontree.Node {
+	for _, step := range path {
+		if step.Item == nil {
+			node = node.Get(step.Key)
+			continue
+		}
+		items, name := node.Items(), step.Item.Get("name").Text()
+		at := step.Index
+		if name != "" {
+			at = slices.IndexFunc(items, func(item *jsontree.Node) bool { return item.Get("name").Text() == name })
+		}
+		if at < 0 || at >= len(items) {
+			return nil
+		}
+		node = items[at]
+	}
+	return node
+}
+
+// manages looks a path up in sets of managed fields.
+func manages(sets []*jsontree.Node, path Path) bool {
+	return slices.ContainsFunc(sets, func(set *jsontree.Node) bool {
+		for _, step := range path {
+			switch {
+			case set == nil:
+				return false
+			case step.Item == nil:
+				set = set.Get("f:" + step.Key)
+			case set.Len() == 0:
+				return true // a list that is owned whole
+			default:
+				set = managedItem(set, step.Item)
+			}
+		}
+		return set != nil
+	})
+}
+
+func managedItem(set, item *jsontree.Node) *jsontree.Node {
+	if found := set.Get(`k:{"name":` + item.Get("name").String() + "}"); found != nil {
+		return found
+	}
+	for _, member := range set.Members() {
+		text, isKey := strings.CutPrefix(member.Key, "k:")
+		if !isKey || strings.HasPrefix(text, `{"name":`) && !strings.Contains(text, ",") {
+			continue
+		}
+		keys, err := jsontree.Parse([]byte(text))
+		if err == nil && !slices.ContainsFunc(keys.Members(), func(key jsontree.Member) bool { return !jsontree.Equal(key.Value, item.Get(key.Key)) }) {
+			return member.Value
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package kube
+
+import "github.com/undercoat-dev/undercoat/internal/jsontree"
+
+// wholeTypes are one choice each: two halves are never mixed.
+var wholeTypes = map[string]bool{
+	"core/v1.LifecycleHandler":          true,
+	"core/v1.SeccompProfile":            true,
+	"core/v1.AppArmorProfile":           true,
+	"meta/v1.LabelSelector":             true,
+	"core/v1.TypedObjectReference":      true,
+	"core/v1.TypedLocalObjectReference": true,
+	"networking/v1.IngressBackend":      true,
+}
+
+// wholeFields are label selectors that are plain maps.
+var wholeFields = map[field]bool{
+	{"core/v1.ServiceSpec", "selector"}:               true,
+	{"core/v1.ReplicationControllerSpec", "selector"}: true,
+}
+
+// alternatives are the fields of a type that are chosen together, from one source, and whole.
+var alternatives = map[string][]string{
+	"core/v1.Probe":                     {"exec", "httpGet", "tcpSocket", "grpc"},
+	"core/v1.PersistentVolumeClaimSpec": {"dataSource", "dataSourceRef"},
+	"policy/v1.PodDisruptionBudgetSpec": {"minAvailable", "maxUnavailable"},
+}
+
+// Whole reports whether a map here, of which value is one, is taken from a single source.
+func (s Shape) Whole(value *jsontree.Node) bool {
+	if s.rules != nil && s.rules.Name != "" || s.inPod || s.builtin {
+		return wholeTypes[s.typeName()] || s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || !s.inPod && wholeFields[s.field]
+	}
+	return s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || isLabelSelector(value)
+}
+
+func isLabelSelector(value *jsontree.Node) bool {
+	for _, member := range value.Members() {
+		if member.Key != "matchLabels" && member.Key != "matchExpressions" {
+			return false
+		}
+	}
+	return value.Len() > 0
+}
+
+// Alternatives returns the fields of a map here among which one source chooses.
+func (s Shape) Alternatives() []string {
+	if s.rules != nil && s.rules.Name == "" && s.rules.Fields["httpGet"] != nil && s.rules.Fields["exec"] != nil {
+		return alternatives["core/v1.Probe"] // a CRD's copy of a probe
+	}
+	return alternatives[s.typeName()]
+}

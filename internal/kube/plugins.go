@@ -1,0 +1,112 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+const (
+	tokenVolumePrefix    = "kube-api-access-"
+	limitRangeAnnotation = "kubernetes.io/limit-ranger"
+)
+
+// pluginFields say whether a value could be an admission plugin's.
+var pluginFields = map[field]func(a *Author, at Shape, path Path, value *jsontree.Node) bool{
+	{podSpecType, "serviceAccountName"}:                       defaultAccount,
+	{podSpecType, "serviceAccount"}:                           defaultAccount,
+	{podSpecType, "priorityClassName"}:                        defaultClassOf("Pod"),
+	{"core/v1.PersistentVolumeClaimSpec", "storageClassName"}: defaultClassOf("PersistentVolumeClaim"),
+	{"networking/v1.IngressSpec", "ingressClassName"}:         defaultClassOf("Ingress"),
+}
+
+func defaultAccount(a *Author, at Shape, path Path, value *jsontree.Node) bool {
+	spec := path[:len(path)-1]
+	return at.kind == Pod.Kind && value.Text() == "default" &&
+		!a.touched(spec.with("serviceAccountName")) && !a.touched(spec.with("serviceAccount"))
+}
+
+// defaultClassOf goes by managedFields alone, since the cluster's default class can have any name.
+func defaultClassOf(kind string) func(*Author, Shape, Path, *jsontree.Node) bool {
+	return func(a *Author, at Shape, _ Path, _ *jsontree.Node) bool {
+		return at.kind == kind && a.hasManagedFields()
+	}
+}
+
+// fromLimitRange reads an annotation such as "LimitRanger plugin set: cpu, memory request for
+// container app; cpu limit for init container setup".
+func (a *Author) fromLimitRange(at Shape, path Path) bool {
+	if !at.inPod || len(path) != 6 || path[3].Key != "resources" {
+		return false
+	}
+	_, sentences, found := strings.Cut(a.object.At("metadata", "annotations", limitRangeAnnotation).Text(), ": ")
+	if !found {
+		return false
+	}
+	sort := map[string]string{"containers": " for container ", "initContainers": " for init container "}[path[1].Key]
+	ending := " " + strings.TrimSuffix(path[4].Key, "s") + sort + path[2].Item.Get("name").Text()
+	for sentence := range strings.SplitSeq(sentences, "; ") {
+		if names, ok := strings.CutSuffix(sentence, ending); ok {
+			return slices.Contains(strings.Split(names, ", "), path[5].Key)
+		}
+	}
+	return false
+}
+
+// pluginItems say whether an item of a Pod's list is one that a plugin added.
+var pluginItems = map[field]func(a *Author, path Path, list *jsontree.Node, i int) bool{
+	{podSpecType, "tolerations"}:          (*Author).isDefaultToleration,
+	{podSpecType, "volumes"}:              (*Author).isToken,
+	{"core/v1.Container", "volumeMounts"}: (*Author).isToken,
+	{podSpecType, "imagePullSecrets"}: func(a *Author, path Path, _ *jsontree.Node, _ int) bool {
+		return a.hasManagedFields() && !a.touched(path) // the service account's
+	},
+}
+
+// AddedItem reports whether an item of the list at path is a plugin's and not the author's.
+func (a *Author) AddedItem(at Shape, path Path, list *jsontree.Node, i int) bool {
+	if a.arrival != Admitted || at.kind != Pod.Kind || !at.builtin || list.Items()[i].Origin() != nil {
+		return false
+	}
+	added := pluginItems[at.field]
+	return added != nil && added(a, path, list, i)
+}
+
+func (a *Author) isToken(_ Path, list *jsontree.Node, i int) bool {
+	name := list.Items()[i].Get("name")
+	if !strings.HasPrefix(name.Text(), tokenVolumePrefix) {
+		return false
+	}
+	volume := jsontree.NewObject(jsontree.Member{Key: "name", Value: name})
+	return !a.touched(Path{{Key: "spec"}, {Key: "volumes"}, {Item: volume}})
+}
+
+func (a *Author) isDefaultToleration(path Path, list *jsontree.Node, i int) bool {
+	item := list.Items()[i]
+	if !looksLikeDefaultToleration(item) || a.kept(path) {
+		return false
+	}
+	if a.lastApplied != nil {
+		return !slices.ContainsFunc(follow(a.lastApplied, path).Items(), func(written *jsontree.Node) bool {
+			return written.Get("key").Text() == item.Get("key").Text() && written.Get("effect").Text() == "NoExecute"
+		})
+	}
+	if !a.touched(path) {
+		return true
+	}
+	// managedFields shows only that the author has some. The plugin's come after those, not-ready first.
+	items := list.Base().Items()
+	at := slices.Index(items, item)
+	if at <= 0 {
+		return false
+	}
+	return at == len(items)-1 || at == len(items)-2 && looksLikeDefaultToleration(items[at+1]) &&
+		item.Get("key").Text() == "node.kubernetes.io/not-ready"
+}
+
+func looksLikeDefaultToleration(item *jsontree.Node) bool {
+	key := item.Get("key").Text()
+	return (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable") &&
+		item.Get("tolerationSeconds").Text() == "300" && item.Get("operator").Text() == "Exists" && item.Get("effect").Text() == "NoExecute"
+}

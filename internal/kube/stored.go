@@ -1,0 +1,126 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// WithDefaults returns the object as a webhook would see it, less what plugins add.
+func WithDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
+	if shape.served == nil {
+		return object
+	}
+	if object.Kind() == jsontree.Array {
+		return object.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return WithDefaults(item, shape.Item()) })
+	}
+	if object.Kind() != jsontree.Object {
+		return object
+	}
+	written := object
+	for _, key := range slices.Sorted(maps.Keys(shape.served.Fields)) {
+		if at := shape.Field(key); at.Absent(written.Get(key)) || at.drops(written.Get(key)) {
+			if value := at.DefaultIn(written); value != nil {
+				object = object.With(key, value)
+			}
+		}
+	}
+	if shape.builtin && shape.kind == Pod.Kind && shape.field == (field{"core/v1.Container", "resources"}) {
+		for _, limit := range object.Get("limits").Members() {
+			if object.At("requests", limit.Key).IsNull() {
+				object = object.WithAt([]string{"requests", limit.Key}, limit.Value)
+			}
+		}
+	}
+	return object.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node { return WithDefaults(value, shape.Field(key)) })
+}
+
+// drops reports whether the API server would store nothing for this value.
+func (s Shape) drops(value *jsontree.Node) bool {
+	switch {
+	case s.Absent(value):
+		return true
+	case !s.builtin || s.served == nil:
+		return false
+	case value.Kind() == jsontree.Object:
+		return s.served.Values != nil && value.Len() == 0
+	}
+	text := value.Text()
+	return s.served.OmitsZero && (value.IsFalse() || value.Kind() == jsontree.String && text == "" || value.Kind() == jsontree.Number && text == "0")
+}
+
+// Same reports whether two values here are one to the API server: 1000m is 1, and what is not
+// written equals its default.
+func (s Shape) Same(a, b *jsontree.Node) bool {
+	switch {
+	case a == b, s.drops(a) && s.drops(b):
+		return true
+	case s.rules != nil && s.rules.Type == schema.Quantity:
+		x, okX := quantityOf(a)
+		y, okY := quantityOf(b)
+		return okX && okY && x.Cmp(y) == 0 || jsontree.Equal(a, b)
+	case a.Kind() != b.Kind():
+		return false
+	case a.Kind() == jsontree.Array:
+		return slices.EqualFunc(a.Items(), b.Items(), s.Item().Same)
+	case a.Kind() != jsontree.Object || s.rules == nil || len(s.rules.Fields) == 0 && s.rules.Values == nil:
+		return jsontree.Equal(a, b)
+	}
+	return s.covers(a, b, true) && s.covers(b, a, false)
+}
+
+// covers checks a's keys against b. The keys that both have are compared only if shared is set.
+func (s Shape) covers(a, b *jsontree.Node, shared bool) bool {
+	index := jsontree.IndexOf(b.Members())
+	for _, member := range a.Members() {
+		at := s.Field(member.Key)
+		var other *jsontree.Node
+		if i := index.Find(b.Members(), member.Key); i >= 0 {
+			other = b.Members()[i].Value
+		}
+		if !shared && other != nil {
+			continue
+		}
+		if !at.Same(at.orDefault(member.Value, a), at.orDefault(other, b)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s Shape) orDefault(value, parent *jsontree.Node) *jsontree.Node {
+	if !s.drops(value) {
+		return value
+	}
+	if s.builtin && s.field == (field{"core/v1.Container", "resources"}) {
+		return emptyMap // always sent, though nobody wrote it
+	}
+	return s.DefaultIn(parent)
+}
+
+var emptyMap = jsontree.MustParse("{}")
+
+func quantityOf(value *jsontree.Node) (resource.Quantity, bool) {
+	const longest, longestExponent = 64, 4 // past these, parsing or comparing takes very long
+	text := value.Text()
+	if at := strings.IndexAny(text, "eE"); text == "" || len(text) > longest || at >= 0 && len(text)-at > longestExponent {
+		return resource.Quantity{}, false
+	}
+	quantity, err := resource.ParseQuantity(text)
+	return quantity, err == nil
+}
+
+// Normalize quotes fractional quantities, such as cpu: 0.5, which a Pod takes and a CRD does not.
+func (s Shape) Normalize(value *jsontree.Node) *jsontree.Node {
+	s = s.Seeing(value)
+	if _, whole := value.Int(); value.Kind() == jsontree.Number && !whole && s.rules != nil && s.rules.Type == schema.Quantity {
+		return jsontree.NewString(value.Text())
+	}
+	value = value.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return s.Item().Normalize(item) })
+	return value.MapMembers(func(key string, child *jsontree.Node) *jsontree.Node { return s.Field(key).Normalize(child) })
+}
