@@ -138,6 +138,9 @@ func (r *Referee) judge(holder *jsontree.Node, key string, shape Shape, path Pat
 			}
 		}
 	}
+	if shape.typeName() == podSpecType && shape.kind == Pod.Kind && r.Arrival != Admitted {
+		return keepDerivedPodRequests(holder, key)
+	}
 	return holder
 }
 

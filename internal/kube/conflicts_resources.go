@@ -126,6 +126,22 @@ func derivedPodRequest(spec *jsontree.Node, name string) (resource.Quantity, boo
 	return quantityOf(limits.Get(name))
 }
 
+// keepDerivedPodRequests writes out a pod-level request that the API server derives before any
+// webhook runs, where it would derive another from the merged containers.
+func keepDerivedPodRequests(holder *jsontree.Node, key string) *jsontree.Node {
+	spec := holder.Get(key)
+	for _, name := range []string{"cpu", "memory"} {
+		before, derived := derivedPodRequest(spec.Base(), name)
+		if !derived || !spec.At("resources", "requests", name).IsNull() {
+			continue
+		}
+		if after, _ := derivedPodRequest(spec, name); after.Cmp(before) != 0 {
+			holder = holder.WithAt([]string{key, "resources", "requests", name}, jsontree.NewString(before.String()))
+		}
+	}
+	return holder
+}
+
 // requested is the most that the containers request at any one time, and the values that make it up.
 func requested(containers []ref, inits int, name string, withTemplates bool) (most resource.Quantity, shares []ref) {
 	var running resource.Quantity

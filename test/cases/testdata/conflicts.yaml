@@ -83,3 +83,8 @@ templates:
 object: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: OnFailure, containers: [{name: c, image: "c:1"}]}}}}
 want: {spec: {parallelism: 3, completions: null, podFailurePolicy: null}}
 warns: [podFailurePolicy, OnFailure]
+---
+name: a container's new request does not lower the request that the Pod gets from its limit
+template: {spec: {containers: [{name: "*", resources: {requests: {memory: 64Mi}}}]}}
+pod: {spec: {resources: {limits: {memory: 2Gi}}, containers: [{name: app, image: "app:1"}]}}
+want: {spec: {resources: {requests: {memory: 2Gi}}, containers: [{resources: {requests: {memory: 64Mi}}}]}}
