@@ -50,7 +50,12 @@ func (s server) judge(ctx context.Context, catalog *templates.Catalog, p pair) (
 
 func (s server) judgeSecondPass(ctx context.Context, p pair, first tree) error {
 	first = naming(first, p.names...)
-	second, _, err := s.admit(ctx, first, p.apply)
+	again := clone(first)
+	// The server does not store this false, so the author has to say it again.
+	if written, ok := fields(p.pod["spec"])["hostNetwork"]; ok && p.apply {
+		fields(again["spec"])["hostNetwork"] = written
+	}
+	second, _, err := s.admit(ctx, again, p.apply)
 	if err != nil {
 		return fmt.Errorf("law 3: the result is refused: %w", err)
 	}
