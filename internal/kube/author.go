@@ -100,25 +100,28 @@ func (a *Author) decidedElsewhere(at Shape, path Path, parent *jsontree.Node) bo
 	case field{podSpecType, "serviceAccount"}:
 		return parent.Base().Get("serviceAccountName").Text() != ""
 	}
-	return at.inPod && a.limitIsRequest(path)
+	return at.inPod && a.derivedFromLimits(path)
 }
 
-// limitIsRequest reports whether path is a request that Kubernetes derives from the object's limits.
-func (a *Author) limitIsRequest(path Path) bool {
+// derivedFromLimits reports whether path is a resource that Kubernetes derives from the object's limits.
+func (a *Author) derivedFromLimits(path Path) bool {
 	n := len(path)
-	if n < 4 || path[n-2].Key != "requests" || path[n-3].Key != "resources" {
+	if n < 4 || path[n-3].Key != "resources" {
 		return false
 	}
-	name := path[n-1].Key
+	name, isRequest := path[n-1].Key, path[n-2].Key == "requests"
 	if container := path[n-4].Item; container != nil {
 		limit := container.At("resources", "limits", name)
-		return !limit.IsNull() && !fromTemplate(limit)
+		return isRequest && !limit.IsNull() && !fromTemplate(limit)
 	}
 	spec := a.object
 	for _, step := range path[:n-3] {
 		if spec = spec.Get(step.Key); step.Item != nil {
 			spec = step.Item
 		}
+	}
+	if !isRequest {
+		return podLimits(spec).Get(name) != nil
 	}
 	_, derived := derivedPodRequest(spec, name)
 	return derived

@@ -45,8 +45,5 @@ func isLabelSelector(value *jsontree.Node) bool {
 
 // Alternatives returns the fields of a map here among which one source chooses.
 func (s Shape) Alternatives() []string {
-	if s.rules != nil && s.rules.Name == "" && s.rules.Fields["httpGet"] != nil && s.rules.Fields["exec"] != nil {
-		return alternatives["core/v1.Probe"] // a CRD's copy of a probe
-	}
 	return alternatives[s.typeName()]
 }

@@ -33,6 +33,9 @@ type Referee struct {
 // Resolve returns a merged object without its conflicts, and the conflicts.
 func Resolve(merged *jsontree.Node, shape Shape, referee Referee) (*jsontree.Node, []Conflict) {
 	resolved := referee.visit(merged, shape, make(Path, 0, 12))
+	if rules := conflictRules[shape.typeName()]; rules != nil && touched(resolved) {
+		resolved = referee.judge(jsontree.NewObject(jsontree.Member{Value: resolved}), "", shape, nil).Get("")
+	}
 	return resolved, referee.Conflicts
 }
 
@@ -43,6 +46,9 @@ type rule func(j *judge)
 // come first, so that nothing is left out for the sake of something that goes too.
 var conflictRules = map[string][]rule{
 	podSpecType:                                  podRules,
+	"core/v1.ResourceRequirements":               resourceRules,
+	"core/v1.ConfigMap":                          {keysInOne("data", "binaryData")},
+	"core/v1.Secret":                             {keysInOne("stringData", "data"), secretHasItsKeys},
 	"meta/v1.ObjectMeta":                         metadataRules,
 	"apps/v1.DeploymentSpec":                     deploymentRules,
 	"apps/v1.DaemonSetSpec":                      daemonSetRules,

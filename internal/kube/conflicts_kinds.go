@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
@@ -92,7 +93,16 @@ func intOr(value ref, fallback int64) int64 {
 
 var jobRules = []rule{
 	never("a Job's Pods must be able to end", set("template"), is("template.spec.restartPolicy", "Always")),
-	never("an indexed Job needs completions", is("completionMode", "Indexed"), not(set("completions"))),
+	func(j *judge) {
+		mode, parallelism := j.self.at("completionMode"), j.self.at("parallelism")
+		switch {
+		case !mode.is("Indexed"):
+		case j.self.Get("completions").IsNull() && (!parallelism.IsNull() || j.shape.kind != "Job"): // else it defaults to 1
+			j.clash("an indexed Job needs completions", mode, parallelism)
+		case j.shape.kind == "Job" && strings.Contains(nameOf(j.metadata), "."):
+			j.clash("an indexed Job's name becomes a host name", mode, j.metadata.at("name"))
+		}
+	},
 	never("only an indexed Job takes it", not(is("completionMode", "Indexed")), set("backoffLimitPerIndex"), set("successPolicy")),
 	never("it needs restartPolicy: Never", is("template.spec.restartPolicy", "OnFailure"), set("podFailurePolicy"), set("backoffLimitPerIndex")),
 	never("it needs backoffLimitPerIndex", not(set("backoffLimitPerIndex")), set("maxFailedIndexes")),
@@ -189,3 +199,32 @@ var autoscalerRules = []rule{func(j *judge) {
 		j.clash("minReplicas cannot be above maxReplicas", least, most)
 	}
 }}
+
+// keysInOne is for two maps that fill one. Their values are secrets, so no warning shows them.
+func keysInOne(first, second string) rule {
+	return func(j *judge) {
+		for _, member := range j.self.Get(first).Members() {
+			a, b := j.self.at(first, member.Key), j.self.at(second, member.Key)
+			if fromTemplate(b.Node) && !fromTemplate(a.Node) {
+				j.clash(first+" has this key", b)
+			} else if !b.IsNull() {
+				j.clash(second+" has this key", a)
+			}
+		}
+	}
+}
+
+var secretKeys = map[string][]string{
+	"kubernetes.io/tls":              {"tls.crt", "tls.key"},
+	"kubernetes.io/dockercfg":        {".dockercfg"},
+	"kubernetes.io/dockerconfigjson": {".dockerconfigjson"},
+	"kubernetes.io/ssh-auth":         {"ssh-privatekey"},
+}
+
+func secretHasItsKeys(j *judge) {
+	for _, key := range secretKeys[j.self.Get("type").Text()] {
+		if j.self.At("data", key).IsNull() && j.self.At("stringData", key).IsNull() {
+			j.clash("this type needs the key "+key, j.self.at("type"))
+		}
+	}
+}

@@ -15,6 +15,11 @@ var (
 
 // podRules follow Kubernetes' validation of a new Pod.
 var podRules = []rule{
+	func(j *judge) {
+		if len(j.containers) == 0 && fromTemplate(j.self.Node) && !j.shape.builtin {
+			j.clash("the object has no pod template to fill in", j.holder, j.self)
+		}
+	},
 	func(j *judge) { j.unique("another container has this name", slices.Values(j.containers), nameOf) },
 	probesNeedAHandler,
 

@@ -40,6 +40,9 @@ func resourcesAgree(j *judge) {
 	j.requestsFitLimits(j.self.at("resources"))
 }
 
+// resourceRules are for a CRD's copy of the type, outside any pod spec.
+var resourceRules = []rule{func(j *judge) { j.requestsFitLimits(j.self) }}
+
 func (j *judge) requestsFitLimits(resources ref) {
 	if !touched(resources.Node) {
 		return
@@ -81,7 +84,7 @@ func containersFitThePod(j *judge) {
 		return
 	}
 	names := []string{"cpu", "memory"}
-	for _, member := range slices.Concat(pod.Get("limits").Members(), pod.Get("requests").Members()) {
+	for _, member := range slices.Concat(podLimits(j.self.Node).Members(), pod.Get("requests").Members()) {
 		if !slices.Contains(names, member.Key) {
 			names = append(names, member.Key)
 		}
@@ -113,17 +116,39 @@ func (j *judge) requestsFitThePod(pod ref, name string) {
 
 // derivedPodRequest is the pod-level request that Kubernetes gives a spec with pod-level limits.
 func derivedPodRequest(spec *jsontree.Node, name string) (resource.Quantity, bool) {
-	limits := spec.At("resources", "limits")
+	limits := podLimits(spec)
 	if limits.Len() == 0 {
 		return resource.Quantity{}, false
 	}
-	containers := slices.Collect(ref{Node: spec.Get("initContainers")}.items())
-	inits := len(containers)
-	containers = slices.AppendSeq(containers, ref{Node: spec.Get("containers")}.items())
+	containers, inits := containersOf(spec)
 	if total, shares := requested(containers, inits, name, true); len(shares) > 0 && !isHugePages(name) {
 		return total, true
 	}
 	return quantityOf(limits.Get(name))
+}
+
+func containersOf(spec *jsontree.Node) (containers []ref, inits int) {
+	containers = slices.Collect(ref{Node: spec.Get("initContainers")}.items())
+	return slices.AppendSeq(containers, ref{Node: spec.Get("containers")}.items()), len(containers)
+}
+
+// podLimits are the pod-level limits, with those that Kubernetes derives from the containers' huge
+// pages once a Pod has any pod-level resources.
+func podLimits(spec *jsontree.Node) *jsontree.Node {
+	limits, requests := spec.At("resources", "limits"), spec.At("resources", "requests")
+	if limits.Len()+requests.Len() == 0 {
+		return nil
+	}
+	containers, inits := containersOf(spec)
+	for _, container := range containers {
+		for _, member := range container.At("resources", "limits").Members() {
+			if isHugePages(member.Key) && limits.Get(member.Key) == nil && requests.Get(member.Key) == nil {
+				total, _ := requested(containers, inits, member.Key, true)
+				limits = limits.With(member.Key, jsontree.NewString(total.String()))
+			}
+		}
+	}
+	return limits
 }
 
 // keepDerivedPodRequests writes out a pod-level request that the API server derives before any

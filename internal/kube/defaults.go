@@ -121,6 +121,7 @@ var defaults = map[field]defaultRule{
 	{"apps/v1.RollingUpdateDaemonSet", "maxSurge"}:       always(`0`),
 	{"apps/v1.RollingUpdateDaemonSet", "maxUnavailable"}: always(`1`),
 
+	{"apps/v1.StatefulSetSpec", "serviceName"}:                                 always(`""`),
 	{"apps/v1.StatefulSetSpec", "replicas"}:                                    always(`1`),
 	{"apps/v1.StatefulSetSpec", "revisionHistoryLimit"}:                        always(`10`),
 	{"apps/v1.StatefulSetSpec", "podManagementPolicy"}:                         always(`"OrderedReady"`),
@@ -134,9 +135,10 @@ var defaults = map[field]defaultRule{
 	{"apps/v1.StatefulSetPersistentVolumeClaimRetentionPolicy", "whenScaled"}:  always(`"Retain"`),
 
 	{"batch/v1.JobSpec", "parallelism"}: always(`1`).onlyIn("Job"),
-	{"batch/v1.JobSpec", "completions"}: either(func(job *jsontree.Node) bool {
-		return job.Get("parallelism").IsNull() || job.Get("parallelism").Text() == "1" || job.Get("completionMode").Text() == "Indexed"
-	}, `1`, "").onlyIn("Job"),
+	// Not derived: to take it back would turn a Job that wrote completions: 1 into a work queue.
+	{"batch/v1.JobSpec", "completions"}: {kind: "Job", value: either(func(job *jsontree.Node) bool {
+		return job.Get("parallelism").IsNull() || job.Get("parallelism").Text() == "1"
+	}, `1`, "").value},
 	{"batch/v1.JobSpec", "backoffLimit"}:                          either(having("backoffLimitPerIndex"), `2147483647`, `6`).onlyIn("Job"),
 	{"batch/v1.JobSpec", "completionMode"}:                        always(`"NonIndexed"`).onlyIn("Job"),
 	{"batch/v1.JobSpec", "suspend"}:                               always(`false`).onlyIn("Job"),
@@ -171,7 +173,15 @@ var defaults = map[field]defaultRule{
 	{"autoscaling/v2.HorizontalPodAutoscalerSpec", "minReplicas"}: always(`1`),
 	{"autoscaling/v2.HorizontalPodAutoscalerSpec", "metrics"}: always(
 		`[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":80}}}]`),
-	{"networking/v1.NetworkPolicyPort", "protocol"}: always(`"TCP"`),
+	{"autoscaling/v2.HorizontalPodAutoscalerBehavior", "scaleUp"}: always(`{"stabilizationWindowSeconds":0,"selectPolicy":"Max","policies":[
+		{"type":"Pods","value":4,"periodSeconds":15},{"type":"Percent","value":100,"periodSeconds":15}]}`),
+	{"autoscaling/v2.HorizontalPodAutoscalerBehavior", "scaleDown"}: always(
+		`{"selectPolicy":"Max","policies":[{"type":"Percent","value":100,"periodSeconds":15}]}`),
+	{"autoscaling/v2.HPAScalingRules", "selectPolicy"}:         always(`"Max"`),
+	{"discovery/v1.EndpointPort", "name"}:                      always(`""`),
+	{"discovery/v1.EndpointPort", "protocol"}:                  always(`"TCP"`),
+	{"networking/v1.IngressClassParametersReference", "scope"}: always(`"Cluster"`),
+	{"networking/v1.NetworkPolicyPort", "protocol"}:            always(`"TCP"`),
 	{"networking/v1.NetworkPolicySpec", "policyTypes"}: either(func(policy *jsontree.Node) bool {
 		return policy.Get("egress").Len() > 0
 	}, `["Ingress","Egress"]`, `["Ingress"]`),

@@ -54,6 +54,7 @@ type judge struct {
 	key   string
 	path  Path
 
+	holder     ref   // the map that holds self
 	self       ref   // the map of the rule's type
 	metadata   ref   // beside it
 	containers []ref // of a pod spec, init containers first
@@ -66,8 +67,8 @@ type judge struct {
 
 // look starts on holder, with paths if root is not nil.
 func (j *judge) look(holder *jsontree.Node, root Path) {
-	top := ref{holder, root}
-	j.self, j.metadata = top.at(j.key), top.at("metadata")
+	j.holder = ref{holder, root}
+	j.self, j.metadata = j.holder.at(j.key), j.holder.at("metadata")
 	j.found, j.losers, j.lost = false, nil, nil
 	j.containers = slices.AppendSeq(j.containers[:0], j.self.at("initContainers").items())
 	j.inits = len(j.containers)

@@ -29,13 +29,13 @@ func (p Path) Is(keys []string) bool {
 // spec.containers[app].image.
 func (p Path) String() string {
 	var text strings.Builder
-	for i, step := range p {
+	for _, step := range p {
 		switch name := step.Item.Get("name").Text(); {
 		case name != "":
 			text.WriteString("[" + name + "]")
 		case step.Item != nil:
 			text.WriteString("[" + strconv.Itoa(step.Index) + "]")
-		case i > 0:
+		case text.Len() > 0:
 			text.WriteString("." + step.Key)
 		default:
 			text.WriteString(step.Key)

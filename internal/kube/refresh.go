@@ -218,7 +218,7 @@ func (a *Author) keepStored(before, after *jsontree.Node, shape Shape) *jsontree
 	stored := before
 	if shape.typeName() == "core/v1.Container" && after.Origin() != nil {
 		stored = a.withoutAdded(shape, nil, before, "volumeMounts")
-		if shape.Same(WithDefaults(stored, shape), WithDefaults(after, shape)) {
+		if shape.Same(stored, after.With("resources", copyMissing(after.Get("resources"), "limits", "requests"))) {
 			return before
 		}
 	}

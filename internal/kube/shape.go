@@ -85,6 +85,37 @@ func (s Shape) arrive() Shape {
 	case s.inPod:
 	case s.IsPodSpec(), !s.builtin && describesPodSpec(s.rules):
 		s.rules, s.inPod = podSpecSchema(), true
+	case !s.builtin && s.rules.Name == "":
+		s.rules = asBuiltin(s.rules)
+	}
+	return s
+}
+
+// copiedTypes are built-in types that CRDs embed, each with a field that gives it away.
+var copiedTypes = []field{
+	{"core/v1.SeccompProfile", "localhostProfile"},
+	{"core/v1.Probe", "failureThreshold"},
+	{"core/v1.LifecycleHandler", "httpGet"},
+	{"core/v1.ResourceRequirements", "limits"},
+	{"batch/v1.JobSpec", "completionMode"},
+}
+
+// asBuiltin returns the built-in type of which a CRD's schema is a copy, or else the schema.
+func asBuiltin(s *schema.Schema) *schema.Schema {
+next:
+	for _, copied := range copiedTypes {
+		if s.Fields[copied.name] == nil {
+			continue
+		}
+		builtin := schema.Named(copied.owner)
+		for name := range s.Fields {
+			if builtin.Fields[name] == nil {
+				continue next
+			}
+		}
+		if len(s.Fields)*2 > len(builtin.Fields) {
+			return builtin
+		}
 	}
 	return s
 }

@@ -28,14 +28,17 @@ func WithDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
 			if value := at.DefaultIn(written); value != nil {
 				object = object.With(key, value)
 			}
-		}
-	}
-	if shape.builtin && shape.kind == Pod.Kind && shape.field == (field{"core/v1.Container", "resources"}) {
-		for _, limit := range object.Get("limits").Members() {
-			if object.At("requests", limit.Key).IsNull() {
-				object = object.WithAt([]string{"requests", limit.Key}, limit.Value)
+		} else if at.builtin && written.Get(key).Kind() == jsontree.Object {
+			// Built-in defaults also complete a map that is written in part.
+			for _, member := range at.DefaultIn(written).Members() {
+				if object.At(key, member.Key).IsNull() {
+					object = object.WithAt([]string{key, member.Key}, member.Value)
+				}
 			}
 		}
+	}
+	if spread := spreadDefaults[shape.typeName()]; spread != nil && shape.builtin {
+		object = spread(shape, object)
 	}
 	return object.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node { return WithDefaults(value, shape.Field(key)) })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -41,6 +42,8 @@ func (c *checker) value(node *jsontree.Node, shape kube.Shape, path []string, wh
 		case item.Kind() != jsontree.Object:
 		case rule.IsStar(item) && rule.Join != kube.ByField:
 			c.report(at, `"*" cannot fill in this list, whose items are taken whole: use an override with * in its path`)
+		case len(rule.Keys) == 0 && meantAsStar(item):
+			c.report(at, `"*" would be stored as a name, because this list has no key: give it one with listKeys`)
 		case rule.IsStar(item) && whole:
 			c.report(at, `"*" is inside a list that is taken whole: give that list a key with listKeys`)
 		case len(rule.Keys) > 0 && !rule.KeyOptional && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
@@ -51,4 +54,14 @@ func (c *checker) value(node *jsontree.Node, shape kube.Shape, path []string, wh
 		seen[key] = true
 		c.value(item, shape.Item(), at, whole || rule.Join != kube.ByField)
 	}
+}
+
+// meantAsStar spares real wildcards, which come in flat items such as {name: "*", server: "*"}.
+func meantAsStar(item *jsontree.Node) bool {
+	starred, nested := item.At("metadata", "name").Text() == kube.Star, false
+	for _, member := range item.Members() {
+		starred = starred || member.Value.Text() == kube.Star && strings.HasSuffix(strings.ToLower(member.Key), "name")
+		nested = nested || member.Value.Kind() == jsontree.Object || member.Key == "env" || member.Key == "image"
+	}
+	return starred && nested
 }

@@ -81,10 +81,27 @@ templates:
     target: {group: batch, kind: Job}
     template: {spec: {parallelism: 3, podFailurePolicy: {rules: [{action: Ignore, onExitCodes: {operator: In, values: [42]}}]}}}
 object: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: OnFailure, containers: [{name: c, image: "c:1"}]}}}}
-want: {spec: {parallelism: 3, completions: null, podFailurePolicy: null}}
+want: {spec: {parallelism: 3, podFailurePolicy: null}}
 warns: [podFailurePolicy, OnFailure]
 ---
 name: a container's new request does not lower the request that the Pod gets from its limit
 template: {spec: {containers: [{name: "*", resources: {requests: {memory: 64Mi}}}]}}
 pod: {spec: {resources: {limits: {memory: 2Gi}}, containers: [{name: app, image: "app:1"}]}}
 want: {spec: {resources: {requests: {memory: 2Gi}}, containers: [{resources: {requests: {memory: 64Mi}}}]}}
+---
+name: a template never overwrites a Secret's key through its other map
+templates: {t: {target: {kind: Secret}, template: {type: kubernetes.io/tls, stringData: {shared: base}}}}
+object: {apiVersion: v1, kind: Secret, data: {shared: b3du}}
+want: {stringData: null, data: {shared: b3du}}
+warns: ["stringData.shared is left out: data has this key", tls.crt]
+---
+name: a custom kind without a pod template can be given a whole one
+templates: {t: {target: {group: test.example, kind: Blob}, template: {spec: {size: 1, template: {spec: {hostname: h, containers: [{name: side, image: "s:1"}]}}}}}}
+object: {apiVersion: test.example/v1, kind: Blob, spec: {}}
+want: {spec: {size: 1, template: {spec: {containers: [{name: side}]}}}}
+---
+name: a CRD's copy of resources is held to the same rule
+templates: {t: {target: {group: test.example, kind: Fleet}, template: {spec: {resources: {limits: {memory: 1Gi, cpu: "1"}}}}}}
+object: {apiVersion: test.example/v1, kind: Fleet, spec: {resources: {requests: {memory: 2Gi}}}}
+want: {spec: {resources: {limits: {memory: null, cpu: "1"}}}}
+warns: [limits.memory, 2Gi]

@@ -99,3 +99,7 @@ templates:
 object: {apiVersion: test.example/v1, kind: Blob, spec: {runner: {dnsPolicy: ClusterFirst, containers: [{name: c, resources: {requests: {memory: 1Gi}}}]}}}
 want: {spec: {runner: {dnsPolicy: ClusterFirst, containers: [{resources: {limits: {cpu: "0.5", memory: null}}}]}}}
 warns: [limits.memory, 1Gi]
+---
+name: a star in a list with no key is refused
+templates: {t: {target: {group: test.example, kind: Blob}, template: {spec: {pools: [{poolName: "*", limits: {size: 1}}]}}}}
+invalid: ["pools[0]", listKeys]

@@ -70,6 +70,11 @@ spec:
             properties:
               policy: {type: string, default: Retain, enum: [Retain, Delete]}
               size: {type: integer}
+              resources:
+                type: object
+                properties:
+                  limits: {type: object, additionalProperties: {x-kubernetes-int-or-string: true}}
+                  requests: {type: object, additionalProperties: {x-kubernetes-int-or-string: true}}
               regions: {type: array, x-kubernetes-list-type: set, items: {type: string}}
               steps: {type: array, items: {type: string}}
               selector:
