@@ -26,6 +26,32 @@ type TemplateSpec struct {
 	// +optional
 	Overrides []Override `json:"overrides,omitempty"`
 
+	// Extends names templates that lie beneath this one. Later ones win. Each keeps its own mode,
+	// lists and skipContainers, and none lends its match or usableIn.
+	// +listType=atomic
+	// +optional
+	Extends []string `json:"extends,omitempty"`
+
+	// Match applies the template without an annotation. An empty match selects every object of the
+	// target kind, except in Undercoat's own namespace and the excluded ones.
+	// +optional
+	Match *Match `json:"match,omitempty"`
+
+	// UsableIn selects the namespaces in which an object may name this template, or a BaseTemplate
+	// build on it. Everywhere when left out. It does not limit match.
+	// +optional
+	UsableIn *metav1.LabelSelector `json:"usableIn,omitempty"`
+
+	// Mode is Apply, the default, or Audit, which changes nothing and reports what would change.
+	// +optional
+	Mode Mode `json:"mode,omitempty"`
+
+	// Behavior says how the template meets one of the same name in a lower layer. Create, the
+	// default, expects none. Merge goes over it. Replace takes its place, and keeps only the labels
+	// and annotations of its template.
+	// +optional
+	Behavior Behavior `json:"behavior,omitempty"`
+
 	// Lists says what happens to a list that both the object and the template have. Merge, the
 	// default, joins them item by item where items have a key. With Replace, the object's list
 	// replaces the template's whole.
@@ -66,6 +92,27 @@ type Target struct {
 	// +kubebuilder:validation:MinLength=1
 	Kind string `json:"kind"`
 }
+
+// Mode says whether a template changes objects.
+// +kubebuilder:validation:Enum=Apply;Audit
+type Mode string
+
+// The values of Mode.
+const (
+	ModeApply Mode = "Apply"
+	ModeAudit Mode = "Audit"
+)
+
+// Behavior says how a template meets one of the same name in a lower layer.
+// +kubebuilder:validation:Enum=Create;Merge;Replace
+type Behavior string
+
+// The values of Behavior.
+const (
+	BehaviorCreate  Behavior = "Create"
+	BehaviorMerge   Behavior = "Merge"
+	BehaviorReplace Behavior = "Replace"
+)
 
 // ListMode says how a template's lists meet the object's.
 // +kubebuilder:validation:Enum=Merge;Replace

@@ -66,6 +66,24 @@ spec:
             description: Spec says what goes underneath an object and what goes on
               top.
             properties:
+              behavior:
+                description: |-
+                  Behavior says how the template meets one of the same name in a lower layer. Create, the
+                  default, expects none. Merge goes over it. Replace takes its place, and keeps only the labels
+                  and annotations of its template.
+                enum:
+                - Create
+                - Merge
+                - Replace
+                type: string
+              extends:
+                description: |-
+                  Extends names templates that lie beneath this one. Later ones win. Each keeps its own mode,
+                  lists and skipContainers, and none lends its match or usableIn.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               listKeys:
                 description: |-
                   ListKeys gives keys to lists whose schema declares none, so that their items merge field by
@@ -98,6 +116,142 @@ spec:
                 enum:
                 - Merge
                 - Replace
+                type: string
+              match:
+                description: |-
+                  Match applies the template without an annotation. An empty match selects every object of the
+                  target kind, except in Undercoat's own namespace and the excluded ones.
+                properties:
+                  conditions:
+                    description: Conditions are CEL expressions over object and request,
+                      as in a webhook's matchConditions.
+                    items:
+                      description: Condition is one CEL test.
+                      properties:
+                        expression:
+                          description: Expression must give a boolean.
+                          type: string
+                        name:
+                          description: Name identifies the condition in messages.
+                          type: string
+                      required:
+                      - expression
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  failurePolicy:
+                    description: |-
+                      FailurePolicy says what happens when the template fails on an object, or Undercoat is down.
+                      Fail, the default, refuses the object. Ignore admits it without the template.
+                    enum:
+                    - Fail
+                    - Ignore
+                    type: string
+                  namespaceSelector:
+                    description: |-
+                      NamespaceSelector selects by the labels of the object's namespace. It always holds for an
+                      object outside namespaces, and for a Namespace it reads that one's own labels.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                  objectSelector:
+                    description: ObjectSelector selects by the object's labels, those
+                      that other templates add included.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+              mode:
+                description: Mode is Apply, the default, or Audit, which changes nothing
+                  and reports what would change.
+                enum:
+                - Apply
+                - Audit
                 type: string
               overrides:
                 description: 'Overrides are applied on top, in order, after the merge:
@@ -224,6 +378,54 @@ spec:
                   namespace, generateName or status.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              usableIn:
+                description: |-
+                  UsableIn selects the namespaces in which an object may name this template, or a BaseTemplate
+                  build on it. Everywhere when left out. It does not limit match.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
             type: object
           status:
             description: Status says whether the template can be used. Undercoat writes
