@@ -23,7 +23,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/certs"
-	"github.com/undercoat-dev/undercoat/webhook"
 )
 
 // Names are Undercoat's own objects in the cluster.
@@ -47,8 +46,9 @@ type Cluster struct {
 	cached cache.Cache
 	keeper *certs.Keeper
 
-	early     *earlyReads
-	liveReads *rate.Limiter
+	early *earlyReads
+	// Each kind of read has its own budget, so that a tenant's misspelt names starve no other.
+	liveReads, namespaceReads, reviewReads *rate.Limiter
 
 	building sync.Mutex // guards the next two, and keeps catalogs in order
 	crds     crdReader
@@ -66,18 +66,20 @@ func NewCluster(config *rest.Config, names Names, catalogs *Catalogs) (*Cluster,
 	}
 	secret := client.ObjectKey{Namespace: names.Namespace, Name: names.CASecret}
 	return &Cluster{
-		Catalogs:  catalogs,
-		config:    config,
-		names:     names,
-		live:      live,
-		cached:    cached,
-		keeper:    certs.NewKeeper(live, secret, names.Service+"."+names.Namespace+".svc"),
-		crds:      crdReader{cached: cached, live: live},
-		early:     newEarlyReads(),
-		liveReads: rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
-		certify:   newTrigger(),
-		rebuild:   catalogs.reloaded,
-		publish:   catalogs.swapped,
+		Catalogs:       catalogs,
+		config:         config,
+		names:          names,
+		live:           live,
+		cached:         cached,
+		keeper:         certs.NewKeeper(live, secret, names.Service+"."+names.Namespace+".svc"),
+		crds:           crdReader{cached: cached, live: live},
+		early:          newEarlyReads(),
+		liveReads:      rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		namespaceReads: rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		reviewReads:    rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		certify:        newTrigger(),
+		rebuild:        catalogs.reloaded,
+		publish:        catalogs.swapped,
 	}, nil
 }
 
@@ -88,6 +90,7 @@ func (c *Cluster) Run(ctx context.Context) error {
 		watch(ctx, c.cached, &registrationv1.MutatingWebhookConfiguration{}, c.publish),
 		watch(ctx, c.cached, &registrationv1.ValidatingWebhookConfiguration{}, c.publish),
 		watch(ctx, c.cached, crdMetadata(), c.rebuild),
+		watch(ctx, c.cached, namespaceMetadata()),
 		handle(ctx, c.cached, &v1alpha1.ClusterBaseTemplate{}, c.templateEvents()),
 		handle(ctx, c.cached, &v1alpha1.BaseTemplate{}, c.templateEvents()),
 	); err != nil {
@@ -121,28 +124,6 @@ func (c *Cluster) Run(ctx context.Context) error {
 func (c *Cluster) syncCertificates(ctx context.Context) error {
 	defer c.publish.pull()
 	return c.keeper.Sync(ctx)
-}
-
-// publishCatalog writes status last, so that Ready also means that the template is registered.
-func (c *Cluster) publishCatalog(ctx context.Context) error {
-	catalog, bundle := c.Current(), c.keeper.Bundle()
-	if catalog == nil || bundle == nil {
-		return nil // whichever is missing pulls the trigger when it comes
-	}
-	infos := catalog.Templates()
-	targets := registeredTargets(infos)
-	if err := c.register(ctx, webhook.Registration{
-		Namespace:   c.names.Namespace,
-		Service:     c.names.Service,
-		Port:        c.names.ServicePort,
-		CABundle:    bundle,
-		Annotations: catalog.AnnotationKeys(),
-		Kinds:       slices.AppendSeq(catalog.SandboxKinds(), maps.Keys(targets)),
-		Templates:   targets,
-	}); err != nil {
-		return err
-	}
-	return c.writeStatuses(ctx, infos)
 }
 
 // GetCertificate returns the replica's serving certificate.

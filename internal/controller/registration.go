@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/go-logr/logr"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -69,4 +71,26 @@ func (c *Cluster) checkTrust(ctx context.Context) error {
 		return errors.New("the webhooks' caBundle does not trust this replica's certificate yet")
 	}
 	return nil
+}
+
+// publishCatalog writes status last, so that Ready also means that the template is registered.
+func (c *Cluster) publishCatalog(ctx context.Context) error {
+	catalog, bundle := c.Current(), c.keeper.Bundle()
+	if catalog == nil || bundle == nil {
+		return nil // whichever is missing pulls the trigger when it comes
+	}
+	infos := catalog.Templates()
+	targets := registeredTargets(infos)
+	if err := c.register(ctx, webhook.Registration{
+		Namespace:   c.names.Namespace,
+		Service:     c.names.Service,
+		Port:        c.names.ServicePort,
+		CABundle:    bundle,
+		Annotations: catalog.AnnotationKeys(),
+		Kinds:       slices.AppendSeq(catalog.SandboxKinds(), maps.Keys(targets)),
+		Templates:   targets,
+	}); err != nil {
+		return err
+	}
+	return c.writeStatuses(ctx, infos)
 }
