@@ -2,34 +2,42 @@ package templates
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
-	"github.com/undercoat-dev/undercoat/internal/merge"
 )
-
-const maxRounds = 10
 
 // admission is one object on its way through a catalog.
 type admission struct {
 	ctx     context.Context
 	catalog *Catalog
+	request *Request
 	result  *Result
 
 	object         *jsontree.Node
+	arrival        kube.Arrival
 	namespace      string
 	use            []string
 	kind           runtimeschema.GroupKind
 	shape          kube.Shape
 	podTemplateAt  []string // set for a sandbox
-	arrival        kube.Arrival
 	claimedVolumes []string // that the Pod's controller will add
+	namedOnly      bool     // no match applies
+
+	named   []placed
+	skipped map[*template]bool // matching templates that failed, and may
+
+	// These are read when first needed.
+	home            *namespaceMeta
+	envelope        *jsontree.Node
+	conditionInputs map[*jsontree.Node]condition.Input
 }
 
 // placed is a template with the place in the object that it is shaped like.
@@ -42,15 +50,113 @@ func (a *admission) run() (*jsontree.Node, error) {
 	if a.kind == kube.Pod && a.object.At("metadata", "annotations", kube.MirrorAnnotation) != nil {
 		return a.object, nil
 	}
-	named, err := a.named()
-	if err != nil || len(named) == 0 {
-		return a.object, err
+	var err error
+	if a.named, err = a.namedTemplates(); err != nil {
+		return nil, err
 	}
-	settled, err := a.settle(named)
+	p, settled, err := a.passSkippingFailures()
 	if err != nil {
 		return nil, err
 	}
-	return a.markApplied(a.withoutStrayPodTemplate(settled), named), nil
+	for _, warning := range p.warnings {
+		a.result.warn("%s", warning)
+	}
+	var applied []*template
+	for _, t := range p.inForce() {
+		if t.changes() {
+			applied = append(applied, t.template)
+		}
+		if t.audits() {
+			a.audit(t.template, settled)
+		}
+	}
+	if len(applied) == 0 {
+		return a.object, nil
+	}
+	return a.markApplied(a.withoutStrayPodTemplate(settled), applied), nil
+}
+
+// passSkippingFailures starts again without each matching template that fails and has
+// failurePolicy Ignore, so that none is half applied.
+func (a *admission) passSkippingFailures() (*pass, *jsontree.Node, error) {
+	for {
+		p := a.newPass(a.object, nil)
+		settled, err := p.run()
+		if err == nil {
+			return p, settled, nil
+		}
+		blamed, ok := errors.AsType[*blame](err)
+		if !ok {
+			return nil, nil, err
+		}
+		culprit := p.skippable(blamed.units)
+		if culprit == nil {
+			return nil, nil, err
+		}
+		if a.skipped == nil {
+			a.skipped = map[*template]bool{}
+		}
+		a.skipped[culprit] = true
+		a.result.warn("template %q is skipped: %s", culprit.key, strings.TrimPrefix(err.Error(), fmt.Sprintf("template %q: ", culprit.key)))
+	}
+}
+
+// blame is a failure that some units are answerable for.
+type blame struct {
+	error
+	units []*unit
+}
+
+func (b *blame) Unwrap() error { return b.error }
+
+func blameOn(u *unit, err error) error {
+	return &blame{fmt.Errorf("template %q: %w", u.key, err), []*unit{u}}
+}
+
+// skippable never drops a cluster's policy for a failure that a tenant has a part in.
+func (p *pass) skippable(blamed []*unit) *template {
+	byTenant := slices.ContainsFunc(blamed, func(u *unit) bool { return u.key.namespace != "" })
+	for _, t := range slices.Backward(p.matched) {
+		if t.match.ignoresFailure() && (!byTenant || t.key.namespace != "") &&
+			slices.ContainsFunc(blamed, func(u *unit) bool { return t.holds(u.id) }) {
+			return t
+		}
+	}
+	return nil
+}
+
+// audit reports what would change if the template were in Apply mode.
+func (a *admission) audit(t *template, settled *jsontree.Node) {
+	trial, err := a.newPass(a.object, t).run()
+	if err != nil {
+		a.result.warn("template %q is in Audit mode, and would refuse this object: %v", t.key, err)
+		a.result.Audits = append(a.result.Audits, Audit{Template: t.key.String()})
+		return
+	}
+	var paths []string
+	var descend func(path string, value *jsontree.Node)
+	descend = func(path string, value *jsontree.Node) {
+		for _, member := range value.Members() {
+			descend(path+"/"+jsontree.EscapeKey(member.Key), member.Value)
+		}
+		if len(value.Members()) == 0 {
+			paths = append(paths, path)
+		}
+	}
+	for _, op := range jsontree.Diff(settled, trial) {
+		if op.Op == "add" && isPosition(op.Path) {
+			op.Value = nil // a new item is one change
+		}
+		descend(op.Path, op.Value)
+	}
+	if len(paths) > 0 {
+		a.result.warn("template %q is in Audit mode, and would change %s", t.key, strings.Join(paths, ", "))
+		a.result.Audits = append(a.result.Audits, Audit{t.key.String(), paths})
+	}
+}
+
+func isPosition(pointer string) bool {
+	return strings.HasSuffix(strings.TrimRight(pointer, "0123456789"), "/")
 }
 
 // withoutStrayPodTemplate keeps a template for the whole sandbox from giving half a pod template
@@ -63,99 +169,4 @@ func (a *admission) withoutStrayPodTemplate(object *jsontree.Node) *jsontree.Nod
 	a.result.warn("template %q: %s is left out: this %s has no pod template",
 		made.Origin().Template, strings.Join(a.podTemplateAt, "."), a.kind.Kind)
 	return object.WithAt(a.podTemplateAt, a.object.At(a.podTemplateAt...))
-}
-
-// settle merges and overrides until nothing changes, since an override may leave a gap that a
-// template fills.
-func (a *admission) settle(inForce []placed) (*jsontree.Node, error) {
-	var layers []merge.Layer
-	var units []*unit
-	for _, p := range inForce {
-		for _, u := range p.stack {
-			layer := u.layer
-			layer.PodTemplateAt = p.at
-			layers, units = append(layers, layer), append(units, u)
-		}
-	}
-	a.shape = withListKeys(a.shape, units...)
-	author := kube.NewAuthor(a.object, a.arrival)
-	referee := kube.Referee{Arrival: a.arrival, Volumes: a.claimedVolumes, Rank: func(template string) int {
-		return slices.IndexFunc(units, func(u *unit) bool { return u.key.String() == template })
-	}}
-	current := a.object
-	for round := 1; ; round++ {
-		if err := a.ctx.Err(); err != nil {
-			return nil, fmt.Errorf("the request's deadline passed: %w", err)
-		}
-		merged := merge.Under(current, a.shape, layers, author)
-		refreshed := author.Refresh(merged, a.shape)
-		resolved, conflicts := kube.Resolve(refreshed, a.shape, referee)
-		next, err := a.override(resolved, inForce)
-		if err != nil {
-			return nil, err
-		}
-		if next != resolved {
-			next = author.Refresh(next, a.shape)
-		}
-		if next == resolved && refreshed == merged && round == 1 || jsontree.Equal(next, current) {
-			for _, conflict := range conflicts {
-				a.result.warn("%s", conflict)
-			}
-			for _, replaced := range author.Replaced {
-				a.result.warn("template %q replaces %s, because in a controller's Pod it cannot be told from the default: to keep it, list it in the annotation %s",
-					replaced.Template, replaced.Path, v1alpha1.KeepAnnotation)
-			}
-			if round > 1 || next != resolved || refreshed != merged {
-				next = author.KeepStored(next, a.shape)
-			}
-			return next, nil
-		}
-		if round == maxRounds {
-			return nil, notConverged(current, next)
-		}
-		current = next
-	}
-}
-
-func (a *admission) override(object *jsontree.Node, inForce []placed) (*jsontree.Node, error) {
-	for _, p := range inForce {
-		for _, u := range p.stack {
-			for _, entry := range u.overrides {
-				patched, err := entry.Apply(object.At(p.at...), a.shapeAt(p.at))
-				if err != nil {
-					return nil, fmt.Errorf("template %q: %w", u.key, err)
-				}
-				object = object.WithAt(p.at, patched)
-			}
-		}
-	}
-	return object, nil
-}
-
-func (a *admission) shapeAt(podTemplateAt []string) kube.Shape {
-	shape := a.shape
-	if podTemplateAt == nil {
-		return shape
-	}
-	for _, key := range podTemplateAt {
-		shape = shape.Field(key)
-	}
-	return shape.AsPodTemplate()
-}
-
-func notConverged(before, after *jsontree.Node) error {
-	const most = 5
-	var paths, culprits []string
-	for _, op := range jsontree.Diff(before, after) {
-		paths = append(paths, op.Path)
-		if origin := op.Value.Origin(); origin != nil && !slices.Contains(culprits, origin.Template) {
-			culprits = append(culprits, origin.Template)
-		}
-	}
-	who := "the templates"
-	if len(culprits) > 0 {
-		who = `template "` + strings.Join(culprits, `" and "`) + `"`
-	}
-	return fmt.Errorf("%s did not converge: another pass would change %s; make each value one that stays once it is set",
-		who, strings.Join(paths[:min(most, len(paths))], ", "))
 }

@@ -12,7 +12,7 @@ var appliedPath = []string{"metadata", "annotations", v1alpha1.AppliedAnnotation
 
 // markApplied writes the applied annotation. Entries that name a current revision stay, because a
 // template that matched on an earlier pass may not match its own result.
-func (a *admission) markApplied(object *jsontree.Node, inForce []placed) *jsontree.Node {
+func (a *admission) markApplied(object *jsontree.Node, applied []*template) *jsontree.Node {
 	written := a.object.At(appliedPath...)
 	var entries []string
 	add := func(t *template) {
@@ -28,9 +28,9 @@ func (a *admission) markApplied(object *jsontree.Node, inForce []placed) *jsontr
 			}
 		}
 	}
-	for _, p := range inForce {
-		add(p.template)
-		if name := p.key.String(); !slices.Contains(a.result.Applied, name) {
+	for _, t := range applied {
+		add(t)
+		if name := t.key.String(); !slices.Contains(a.result.Applied, name) {
 			a.result.Applied = append(a.result.Applied, name)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
@@ -22,6 +24,20 @@ type Request struct {
 	Namespace string
 	// Use names templates as if the annotation ended with them, on everything that is or holds a Pod.
 	Use []string
+
+	// LookUpNamespace is called when a template needs the namespace's labels or annotations. When it
+	// is nil or returns nil, the Namespaces in the sources stand in.
+	LookUpNamespace func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
+	// Admission is called when a template needs the request around the object, and returns the JSON
+	// of an AdmissionRequest. When it is nil, the request is a CREATE by nobody.
+	Admission func() []byte
+}
+
+// Audit is what a template in Audit mode would change.
+type Audit struct {
+	Template string
+	// Paths are JSON pointers. There are none if the template would refuse the object.
+	Paths []string
 }
 
 // Result is what an object becomes.
@@ -32,6 +48,7 @@ type Result struct {
 	Warnings []string
 	// Applied are the names of the templates in force, lowest first.
 	Applied []string
+	Audits  []Audit
 
 	before, after *jsontree.Node
 }
@@ -75,11 +92,16 @@ func (r *Result) warn(format string, args ...any) {
 
 func (c *Catalog) newAdmission(ctx context.Context, request *Request, object *jsontree.Node, arrival kube.Arrival, result *Result) *admission {
 	kind := kube.KindOf(object)
+	known := c.kindOf(kind.GroupKind())
+	namespace := cmp.Or(request.Namespace, object.At("metadata", "namespace").Text())
+	if known != nil && !known.Namespaced {
+		namespace = ""
+	}
 	return &admission{
-		ctx: ctx, catalog: c, result: result, object: object, use: request.Use, arrival: arrival,
-		namespace:     cmp.Or(request.Namespace, object.At("metadata", "namespace").Text()),
+		ctx: ctx, catalog: c, request: request, result: result, object: object, use: request.Use, arrival: arrival,
+		namespace:     namespace,
 		kind:          kind.GroupKind(),
-		shape:         kube.ShapeOf(c.kindOf(kind.GroupKind()), kind.Version),
+		shape:         kube.ShapeOf(known, kind.Version),
 		podTemplateAt: c.settings.sandboxes[kind.GroupKind()],
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -24,6 +23,7 @@ type Catalog struct {
 
 	templates []*template // in the order of their layers
 	byKey     map[key]*template
+	policies  map[scope][]*template
 	targeted  map[runtimeschema.GroupKind]bool
 }
 
@@ -42,6 +42,11 @@ type Info struct {
 	Resource string
 	Revision string
 	Problems []Problem
+
+	// Match is the match in force: nil while the template is not Ready, or lies under a higher layer.
+	Match *v1alpha1.Match
+	// Audit is set for a template that changes nothing, and Builtin for one of the library.
+	Audit, Builtin bool
 }
 
 // Ready reports whether the template can be used.
@@ -55,6 +60,10 @@ func (c *Catalog) Templates() []Info {
 			Name: t.key.name, Namespace: t.key.namespace,
 			File: t.file, Line: t.lineOf(), UID: t.uid, Generation: t.generation,
 			Target: t.target, Revision: t.revision, Problems: slices.Clone(t.problems),
+			Audit: t.ready() && !t.changes(), Builtin: t.builtin,
+		}
+		if t.inForce {
+			infos[i].Match = t.match.written
 		}
 		if t.kind != nil {
 			infos[i].Resource = t.kind.Resource
@@ -82,24 +91,8 @@ func (c *Catalog) SandboxKinds() []runtimeschema.GroupKind {
 	return kinds
 }
 
-// Review returns the problems that saving a template in the cluster would bring. The namespace is
-// empty for a ClusterBaseTemplate. Any problem that is not Pending is a reason to refuse the save.
-// The extra CRDs count as part of the catalog: give the target's, if the catalog may lack it.
-func (c *Catalog) Review(namespace, name string, spec *v1alpha1.TemplateSpec, extra ...*CRD) []Problem {
-	contents := c.contents
-	contents.CRDs = slices.Concat(contents.CRDs, extra)
-	meta := metav1.ObjectMeta{Namespace: namespace, Name: name}
-	if namespace == "" {
-		contents.ClusterTemplates = slices.DeleteFunc(slices.Clone(contents.ClusterTemplates),
-			func(t *v1alpha1.ClusterBaseTemplate) bool { return t.Name == name })
-		contents.ClusterTemplates = append(contents.ClusterTemplates, &v1alpha1.ClusterBaseTemplate{ObjectMeta: meta, Spec: *spec})
-	} else {
-		contents.Templates = slices.DeleteFunc(slices.Clone(contents.Templates),
-			func(t *v1alpha1.BaseTemplate) bool { return t.Namespace != namespace || t.Name == name })
-		contents.Templates = append(contents.Templates, &v1alpha1.BaseTemplate{ObjectMeta: meta, Spec: *spec})
-	}
-	return build(c.settings, contents, c.units).byKey[key{namespace, name}].problems
-}
+// ExcludedNamespaces returns the namespaces in which no match applies, Undercoat's own among them.
+func (c *Catalog) ExcludedNamespaces() []string { return slices.Clone(c.settings.excluded) }
 
 func (c *Catalog) addCRDs(crds []*CRD) {
 	for _, crd := range crds {

@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -90,15 +92,22 @@ func build(s *settings, contents Contents, earlier map[unitKey]*unit) *Catalog {
 
 // definitions returns the layers' templates, lowest first.
 func (c Contents) definitions() []*definition {
-	var all []*definition
+	all := slices.Clone(library().definitions)
 	for _, source := range c.Sources {
 		all = append(all, source.definitions...)
 	}
 	for _, t := range c.ClusterTemplates {
 		all = append(all, clusterDefinition(&t.ObjectMeta, "", &t.Spec))
 	}
-	for _, t := range c.Templates {
+	// Oldest first, so that a namespace's limit falls on its newest.
+	for _, t := range slices.SortedStableFunc(slices.Values(c.Templates), func(a, b *v1alpha1.BaseTemplate) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	}) {
 		all = append(all, clusterDefinition(&t.ObjectMeta, t.Namespace, &t.Spec))
 	}
+	// A BaseTemplate in a file belongs to its namespace's layer, above all of the cluster's.
+	slices.SortStableFunc(all, func(a, b *definition) int {
+		return cmp.Compare(min(len(a.key.namespace), 1), min(len(b.key.namespace), 1))
+	})
 	return all
 }

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -46,13 +45,13 @@ type definition struct {
 	plain    bool // a bare manifest: the document is spec.template
 	kindless bool // fits whatever names it
 
-	inCluster  bool
+	builtin    bool
 	uid        types.UID
 	generation int64
 }
 
 func clusterDefinition(meta *metav1.ObjectMeta, namespace string, spec *v1alpha1.TemplateSpec) *definition {
-	return &definition{key: key{namespace, meta.Name}, spec: spec, inCluster: true, uid: meta.UID, generation: meta.Generation}
+	return &definition{key: key{namespace, meta.Name}, spec: spec, uid: meta.UID, generation: meta.Generation}
 }
 
 func resourceDefinition(document *manifest.Document) (*definition, error) {
@@ -125,8 +124,28 @@ func (d *definition) lineOf(path ...string) int {
 	return 0
 }
 
-func (d *definition) origin(path ...string) *jsontree.Origin {
-	return &jsontree.Origin{Template: d.key.String(), File: d.file, Line: d.lineOf(path...)}
+func (d *definition) where() string {
+	switch {
+	case d.builtin:
+		return "the library"
+	case d.file != "":
+		return fmt.Sprintf("%s:%d", d.file, d.lineOf())
+	}
+	return "the cluster"
+}
+
+func (d *definition) extends() []string {
+	if d.spec == nil {
+		return nil
+	}
+	return d.spec.Extends
+}
+
+func (d *definition) behavior() v1alpha1.Behavior {
+	if d.spec == nil || d.spec.Behavior == "" {
+		return v1alpha1.BehaviorCreate
+	}
+	return d.spec.Behavior
 }
 
 func (d *definition) problem(path []string, format string, args ...any) Problem {

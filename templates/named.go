@@ -47,8 +47,8 @@ func (a *admission) names() ([]string, error) {
 	return names, nil
 }
 
-// named returns the templates that the object names, lowest first.
-func (a *admission) named() ([]placed, error) {
+// namedTemplates returns the templates that the object names, lowest first.
+func (a *admission) namedTemplates() ([]placed, error) {
 	names, err := a.names()
 	if err != nil {
 		return nil, a.unlessExcused(nil, err)
@@ -60,9 +60,15 @@ func (a *admission) named() ([]placed, error) {
 		if err = a.unlessExcused(t, err); err != nil {
 			return nil, err
 		}
-		if p.template != nil {
-			named = append(named, p)
+		if p.template == nil {
+			continue
 		}
+		if crossed, err := a.fenceAgainst(t, false); err != nil {
+			return nil, err
+		} else if crossed != nil {
+			return nil, fmt.Errorf("template %q cannot be used here: %s", name, crossed.refusal(a.homeNamespace()))
+		}
+		named = append(named, p)
 	}
 	return named, nil
 }
@@ -75,8 +81,8 @@ func (a *admission) place(name string, t *template) (placed, error) {
 	switch {
 	case t.forPods && a.kind != kube.Pod && a.podTemplateAt == nil && a.hint(name):
 		return placed{}, nil
-	case len(t.problems) > 0:
-		return placed{}, fmt.Errorf("template %q is not Ready: %s", name, summarize(t.problems))
+	case !t.ready():
+		return placed{}, notReadyError{t}
 	case t.forPods && a.podTemplateAt != nil:
 		if a.object.At(a.podTemplateAt...).Kind() != jsontree.Object {
 			a.result.warn("template %q is not applied: this %s has no pod template at %s; name it on the pool instead",

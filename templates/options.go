@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -19,6 +20,10 @@ type Options struct {
 	// ClusterName and ClusterLabels pick the overrides that run.
 	ClusterName   string
 	ClusterLabels map[string]string
+	// Namespace is Undercoat's own, undercoat-system when empty. No match applies there, nor in
+	// ExcludeNamespaces, which is kube-system when nil.
+	Namespace         string
+	ExcludeNamespaces []string
 	// Annotations are further keys that name templates. undercoat.dev/template wins over them.
 	Annotations []Annotation
 	// Sandboxes are further kinds on which a Pod template may be named.
@@ -44,12 +49,19 @@ type settings struct {
 	Options
 	annotations []Annotation // lowest first
 	reserved    []string     // annotations that no template may write
+	excluded    []string
 	sandboxes   map[runtimeschema.GroupKind][]string
 }
 
 func newSettings(options Options) (*settings, error) {
 	s := &settings{Options: options, sandboxes: map[runtimeschema.GroupKind][]string{}}
 	s.annotations = append(slices.Clone(options.Annotations), Annotation{Key: v1alpha1.TemplateAnnotation})
+	if s.Namespace = cmp.Or(options.Namespace, "undercoat-system"); options.ExcludeNamespaces == nil {
+		options.ExcludeNamespaces = []string{"kube-system"}
+	}
+	s.excluded = slices.DeleteFunc(append([]string{s.Namespace}, options.ExcludeNamespaces...), func(name string) bool { return name == "" })
+	slices.Sort(s.excluded)
+	s.excluded = slices.Compact(s.excluded)
 	var errs []error
 	seen := map[string]bool{}
 	for _, a := range s.annotations {

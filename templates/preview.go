@@ -31,7 +31,8 @@ func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error)
 				return template
 			}
 			pod := template.With("apiVersion", podVersion).With("kind", podKind)
-			inner := c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods}, pod, kube.FromWorkload, result)
+			inner := c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods, LookUpNamespace: request.LookUpNamespace}, pod, kube.FromWorkload, result)
+			inner.namedOnly = a.podTemplateAt != nil // a match applies only to its target kind
 			inner.claimedVolumes = kube.ClaimedVolumes(a.object.Get("spec"))
 			pod, err = inner.run()
 			return pod.With("apiVersion", template.Get("apiVersion")).With("kind", template.Get("kind"))

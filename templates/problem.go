@@ -20,11 +20,19 @@ type Problem struct {
 	Reason string
 	// Pending is set when the cause may simply arrive later, such as a CRD.
 	Pending bool
+
+	missing string // the name of the template that has yet to arrive
+	root    string // the problem further down that this one follows from
 }
 
 const (
-	reasonInvalid       = "Invalid"
-	reasonMissingTarget = "MissingTarget"
+	reasonInvalid        = "Invalid"
+	reasonMissingTarget  = "MissingTarget"
+	reasonMissingParent  = "MissingParent"
+	reasonParentNotReady = "ParentNotReady"
+	reasonNothingBeneath = "NothingBeneath"
+	reasonNameTaken      = "NameTaken"
+	reasonCycle          = "Cycle"
 )
 
 func (p Problem) Error() string {
@@ -78,4 +86,21 @@ func (e *UnknownTemplateError) Error() string {
 		return fmt.Sprintf("template %q does not exist: did you mean %s?", e.Name, strings.Join(e.Nearest, " or "))
 	}
 	return fmt.Sprintf("template %q does not exist: create it, or take it out of the annotation", e.Name)
+}
+
+// notReadyError refuses an object that names a template with problems. Where a template beneath is
+// missing, it wraps that one's UnknownTemplateError.
+type notReadyError struct{ *template }
+
+func (e notReadyError) Error() string {
+	return fmt.Sprintf("template %q is not Ready: %s", e.key.name, summarize(e.problems))
+}
+
+func (e notReadyError) Unwrap() error {
+	for _, problem := range e.problems {
+		if problem.missing != "" {
+			return &UnknownTemplateError{Name: problem.missing}
+		}
+	}
+	return nil
 }

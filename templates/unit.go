@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"slices"
+	"sync/atomic"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -20,11 +21,15 @@ const maxTemplateBytes = 1 << 20
 // unit is one definition, checked and compiled. It knows nothing of other templates.
 type unit struct {
 	*definition
+	id        uint64
 	target    runtimeschema.GroupKind
 	settings  *settings
 	kind      *schema.Kind // nil while the target's CRD is missing
 	layer     merge.Layer
 	overrides []override.Entry
+	match     *matcher
+	fences    []fence
+	audit     bool
 	listKeys  []listKey
 	hash      [sha256.Size]byte
 	problems  []Problem
@@ -41,12 +46,16 @@ func (d *definition) targetKind() runtimeschema.GroupKind {
 }
 
 func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
-	u := &unit{definition: d, target: d.targetKind(), settings: s, kind: kind, problems: d.problemsUnder(nil, d.problems)}
+	u := &unit{definition: d, id: lastUnitID.Add(1), target: d.targetKind(), settings: s, kind: kind, problems: d.problemsUnder(nil, d.problems)}
 	if d.spec == nil || !u.hashSpec() {
 		return u
 	}
 	u.checkTarget()
-	u.checkEnum("lists", string(d.spec.Lists), string(v1alpha1.ListsMerge), string(v1alpha1.ListsReplace))
+	u.checkEnum(string(d.spec.Lists), []string{"Merge", "Replace"}, "spec", "lists")
+	u.checkEnum(string(d.spec.Mode), []string{"Apply", "Audit"}, "spec", "mode")
+	u.checkEnum(string(d.spec.Behavior), []string{"Create", "Merge", "Replace"}, "spec", "behavior")
+	u.audit = d.spec.Mode == v1alpha1.ModeAudit
+	u.compileMatch()
 	u.readListKeys()
 	u.layer = merge.Layer{
 		SkipContainers: d.spec.SkipContainers,
@@ -59,6 +68,23 @@ func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
 	}
 	u.problems = append(u.problems, u.inSomeVersion(u.compileOverrides)...)
 	return u
+}
+
+var lastUnitID atomic.Uint64
+
+func (u *unit) origin(path ...string) *jsontree.Origin {
+	return &jsontree.Origin{Unit: u.id, Template: u.key.String(), File: u.file, Line: u.lineOf(path...)}
+}
+
+// metadataOnly is what stays of a unit under a layer that replaces it.
+func (u *unit) metadataOnly() *unit {
+	kept := *u
+	kept.overrides, kept.layer.Root = nil, nil
+	for _, field := range []string{"labels", "annotations"} {
+		path := []string{"metadata", field}
+		kept.layer.Root = kept.layer.Root.WithAt(path, u.layer.Root.At(path...))
+	}
+	return &kept
 }
 
 func (u *unit) report(path []string, format string, args ...any) {
@@ -87,9 +113,9 @@ func (u *unit) hashSpec() bool {
 	return true
 }
 
-func (u *unit) checkEnum(field, value string, allowed ...string) {
+func (u *unit) checkEnum(value string, allowed []string, at ...string) {
 	if value != "" && !slices.Contains(allowed, value) {
-		u.report([]string{"spec", field}, "is %q: write one of %q", value, allowed)
+		u.report(at, "is %q: write one of %q", value, allowed)
 	}
 }
 

@@ -4,6 +4,7 @@ import "strconv"
 
 // Origin says where a value was written. The object's own values have none.
 type Origin struct {
+	Unit     uint64 // tells apart the layers of one name
 	Template string
 	File     string // empty for a template from the cluster
 	Line     int

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -23,7 +24,7 @@ func (c Conflict) String() string {
 type Referee struct {
 	Arrival Arrival
 	// Rank is higher for the template that wins.
-	Rank func(template string) int
+	Rank func(*jsontree.Origin) int
 	// Volumes are those that a controller will add, such as a StatefulSet's claims.
 	Volumes []string
 
@@ -130,24 +131,40 @@ func (r *Referee) judge(holder *jsontree.Node, key string, shape Shape, path Pat
 		return holder
 	}
 	j := &judge{Referee: r, shape: shape, key: key, path: path}
-	j.look(holder, nil)
-	for dirty := true; dirty; {
-		dirty = false
-		for _, check := range rules {
-			for check(j); j.found; check(j) {
-				j.look(holder, Path{})
-				check(j)
-				if holder, dirty = without(holder, j.losers), true; holder == nil {
-					return nil
-				}
-				j.look(holder, nil)
+	for {
+		j.look(holder, nil)
+		check := j.mostSenior(rules)
+		if check == nil {
+			break
+		}
+		for j.found = true; j.found; check(j) {
+			j.look(holder, Path{})
+			check(j)
+			if holder = without(holder, j.losers); holder == nil {
+				return nil
 			}
+			j.look(holder, nil)
 		}
 	}
 	if shape.typeName() == podSpecType && shape.kind == Pod.Kind && r.Arrival != Admitted {
 		return keepDerivedPodRequests(holder, key)
 	}
 	return holder
+}
+
+// mostSenior returns the first rule under which a value of the highest rank loses, and sets the
+// floor to that rank. Settling from the top means that nothing gives way to a value that goes too.
+func (j *judge) mostSenior(rules []rule) (first rule) {
+	j.floor = math.MinInt
+	highest := math.MinInt
+	for _, check := range rules {
+		j.found, j.highest = false, math.MinInt
+		if check(j); j.found && (first == nil || j.highest > highest) {
+			first, highest = check, j.highest
+		}
+	}
+	j.floor = highest
+	return first
 }
 
 // without takes out the values at these paths, and puts back the defaults that they replaced.

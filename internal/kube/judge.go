@@ -60,9 +60,10 @@ type judge struct {
 	containers []ref // of a pod spec, init containers first
 	inits      int
 
-	found  bool
-	losers []Path
-	lost   map[string]bool
+	floor, highest int // the lowest rank that may lose now, and the highest that did
+	found          bool
+	losers         []Path
+	lost           map[string]bool
 }
 
 // look starts on holder, with paths if root is not nil.
@@ -80,15 +81,15 @@ func (j *judge) look(holder *jsontree.Node, root Path) {
 func (j *judge) clash(why string, values ...ref) {
 	loser := -1
 	for i, value := range values {
-		if fromTemplate(value.Node) && (loser < 0 || j.Rank(value.Origin().Template) < j.Rank(values[loser].Origin().Template)) {
+		if fromTemplate(value.Node) && (loser < 0 || j.Rank(value.Origin()) < j.Rank(values[loser].Origin())) {
 			loser = i
 		}
 	}
-	if loser < 0 {
+	if loser < 0 || j.Rank(values[loser].Origin()) < j.floor {
 		return
 	}
-	j.found = true
 	gone := values[loser]
+	j.found, j.highest = true, max(j.highest, j.Rank(gone.Origin()))
 	if gone.path == nil || slices.ContainsFunc(values, func(v ref) bool { return j.lost[v.path.pointer()] }) {
 		return
 	}

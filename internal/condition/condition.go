@@ -1,0 +1,103 @@
+// Package condition runs a template's CEL conditions with the API server's own compiler and cost
+// limits, so that the two agree on which objects are selected.
+package condition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// maxConditions is what one webhook may have.
+const maxConditions = 64
+
+var compiler = sync.OnceValue(func() admissioncel.Compiler {
+	return admissioncel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+})
+
+type expression string
+
+func (e expression) GetExpression() string  { return string(e) }
+func (expression) ReturnTypes() []*cel.Type { return []*cel.Type{cel.BoolType} }
+
+// Set is conditions that must all hold.
+type Set []compiled
+
+type compiled struct {
+	name    string
+	program cel.Program
+}
+
+// Compile returns problems whose paths start at the list.
+func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
+	if len(conditions) > maxConditions {
+		return nil, []schema.Problem{{Message: "is over the limit of 64 conditions: join some with &&"}}
+	}
+	var set Set
+	var problems []schema.Problem
+	names := map[string]bool{}
+	for i, condition := range conditions {
+		report := func(field, message string) {
+			problems = append(problems, schema.Problem{Path: []string{strconv.Itoa(i), field}, Message: message})
+		}
+		if len(content.IsLabelKey(condition.Name)) > 0 || names[condition.Name] {
+			report("name", "must be a name of its own, such as uses-host-network")
+		}
+		names[condition.Name] = true
+		result := compiler().CompileCELExpression(expression(condition.Expression), admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
+		switch {
+		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
+			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")
+		case result.Error == nil:
+			set = append(set, compiled{condition.Name, result.Program})
+		case strings.Contains(result.Error.Detail, "but got dyn"):
+			report("expression", "must give a boolean: compare the field, as in object.spec.hostNetwork == true")
+		default:
+			detail, _, _ := strings.Cut(result.Error.Detail, "\n")
+			report("expression", detail)
+		}
+	}
+	return set, problems
+}
+
+// Input is what the expressions see, as unstructured JSON.
+type Input struct{ Object, Request any }
+
+// Holds follows the API server: one false condition decides, and only otherwise does an error count.
+func (s Set) Holds(ctx context.Context, input Input) (bool, error) {
+	variables := map[string]any{
+		admissioncel.ObjectVarName:    input.Object,
+		admissioncel.OldObjectVarName: nil,
+		admissioncel.RequestVarName:   input.Request,
+	}
+	var spent uint64
+	var failures []error
+	for _, condition := range s {
+		value, details, err := condition.program.ContextEval(ctx, variables)
+		if cost := details.ActualCost(); cost != nil {
+			spent += *cost
+		}
+		switch {
+		case spent > celconfig.RuntimeCELCostBudgetMatchConditions:
+			return false, fmt.Errorf("condition %q is over Kubernetes' cost limit for CEL: make it simpler", condition.name)
+		case err != nil:
+			failures = append(failures, fmt.Errorf("condition %q failed: %w; guard optional fields with has(), and stay inside the cost limit for CEL", condition.name, err))
+		case value == types.False:
+			return false, nil
+		}
+	}
+	return len(failures) == 0, errors.Join(failures...)
+}

@@ -1,0 +1,87 @@
+package templates
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// plan is the order of one round: what merges, lowest first, and whose overrides run after that.
+type plan struct{ merges, patches []step }
+
+// step is a unit at its place in the object.
+type step struct {
+	*unit
+	at []string
+}
+
+// inForce lists the templates as they merge: the cluster's matching ones, the namespace's, then the
+// named ones. One that both matches and is named merges where it is named.
+func (p *pass) inForce() []placed {
+	all := make([]placed, 0, len(p.matched)+len(p.named))
+	for _, t := range p.matched {
+		if !slices.ContainsFunc(p.named, func(n placed) bool { return n.template == t }) {
+			all = append(all, placed{template: t})
+		}
+	}
+	return append(all, p.named...)
+}
+
+func (p *pass) plan() *plan {
+	plan := &plan{}
+	for _, t := range p.inForce() {
+		if !p.mergesInTenantsVersion(t.template) {
+			plan.merges = p.addSteps(plan.merges, 0, t, t.merges)
+		}
+	}
+	// Overrides: the namespace's matching templates, the named ones, and last the cluster's policy.
+	for _, t := range p.matched {
+		if t.key.namespace != "" {
+			plan.patches = p.addSteps(plan.patches, 0, placed{template: t}, t.patches)
+		}
+	}
+	for _, t := range p.named {
+		if !slices.Contains(p.matched, t.template) {
+			plan.patches = p.addSteps(plan.patches, 0, t, t.patches)
+		}
+	}
+	lastStage := len(plan.patches)
+	for _, t := range p.matched {
+		if t.key.namespace == "" {
+			plan.patches = p.addSteps(plan.patches, lastStage, placed{template: t}, t.patches)
+		}
+	}
+	return plan
+}
+
+// mergesInTenantsVersion reports whether a policy is named through a BaseTemplate merged over it.
+func (p *pass) mergesInTenantsVersion(t *template) bool {
+	return slices.ContainsFunc(p.named, func(n placed) bool {
+		return n.beneath == t && slices.ContainsFunc(n.merges, func(u use) bool { return u.unit == t.unit })
+	})
+}
+
+// addSteps adds a template's units, less those that steps has from the given position on.
+func (p *pass) addSteps(steps []step, from int, t placed, uses []use) []step {
+	for _, u := range uses {
+		seen := slices.ContainsFunc(steps[from:], func(s step) bool { return s.unit == u.unit })
+		if (!u.audit || t.template == p.auditing) && (u.again || !seen) {
+			steps = append(steps, step{u.unit, t.at})
+		}
+	}
+	return steps
+}
+
+// rank is higher for the value that wins.
+func (plan *plan) rank(origin *jsontree.Origin) int {
+	return slices.IndexFunc(plan.merges, func(s step) bool { return s.id == origin.Unit })
+}
+
+func (plan *plan) unitOf(origin *jsontree.Origin) *unit {
+	for _, s := range slices.Concat(plan.merges, plan.patches) {
+		if origin != nil && s.id == origin.Unit {
+			return s.unit
+		}
+	}
+	return nil
+}

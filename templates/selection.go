@@ -1,0 +1,128 @@
+package templates
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/condition"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// objectLabels reads labels where they are.
+type objectLabels struct{ node *jsontree.Node }
+
+func labelsOf(object *jsontree.Node) objectLabels {
+	return objectLabels{object.At("metadata", "labels")}
+}
+
+func (l objectLabels) Has(key string) bool   { return !l.node.Get(key).IsNull() }
+func (l objectLabels) Get(key string) string { return l.node.Get(key).Text() }
+func (l objectLabels) Lookup(key string) (string, bool) {
+	return l.Get(key), l.Has(key)
+}
+
+// selectMore adds the templates that match the object so far, and reports whether there were any.
+// One that has matched stays.
+func (p *pass) selectMore(object *jsontree.Node) (bool, error) {
+	if !p.matchApplies() {
+		return false, nil
+	}
+	before := len(p.matched)
+	scopes := []scope{{"", p.kind}}
+	if p.namespace != "" {
+		scopes = append(scopes, scope{p.namespace, p.kind})
+	}
+	for _, s := range scopes {
+		for _, t := range p.catalog.policies[s] {
+			selected, err := p.selectorsHold(t, object)
+			if err != nil {
+				return false, err
+			}
+			if !selected || slices.Contains(p.matched, t) || p.skipped[t] {
+				continue
+			}
+			if selected, err = p.admits(t, object); err != nil {
+				return false, err
+			} else if selected {
+				p.matched = append(p.matched, t)
+			}
+		}
+	}
+	slices.SortFunc(p.matched, byPrecedence)
+	return len(p.matched) > before, nil
+}
+
+func (a *admission) matchApplies() bool {
+	return !a.namedOnly && len(a.catalog.policies) > 0 && !slices.Contains(a.catalog.settings.excluded, a.homeNamespace())
+}
+
+func (a *admission) selectorsHold(t *template, object *jsontree.Node) (bool, error) {
+	switch {
+	case !t.match.objects.Matches(labelsOf(object)):
+		return false, nil
+	case t.match.namespaces.Empty(), a.homeNamespace() == "":
+		return true, nil
+	}
+	namespace, err := a.namespaceMeta()
+	return err == nil && t.match.namespaces.Matches(namespace.labels), err
+}
+
+// admits decides on a template whose selectors hold.
+func (p *pass) admits(t *template, object *jsontree.Node) (bool, error) {
+	holds, err := p.conditionsHold(t, p.object)
+	if !holds && err == nil && object != p.object {
+		// The result is what arrives when the API server calls again, and twice must be once.
+		holds, err = p.conditionsHold(t, object)
+	}
+	switch {
+	case err != nil && (t.match.ignoresFailure() || !t.changes()):
+		p.warn("template %q is skipped: %v", t.key, err)
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("template %q: spec.match.conditions: %w", t.key, err)
+	case !holds || t.key.namespace == "":
+		return holds, nil
+	}
+	crossed, err := p.fenceAgainst(t, true)
+	if crossed != nil {
+		p.warn("template %q is skipped: %s", t.key, crossed.refusal(p.namespace))
+	}
+	return crossed == nil && err == nil, err
+}
+
+func (a *admission) conditionsHold(t *template, object *jsontree.Node) (bool, error) {
+	if len(t.match.conditions) == 0 {
+		return true, nil
+	}
+	if a.conditionInputs == nil {
+		a.conditionInputs = map[*jsontree.Node]condition.Input{}
+	}
+	input, known := a.conditionInputs[object]
+	if !known {
+		input = condition.Input{Object: a.asSeen(object).Value(), Request: a.admissionRequest().Value()}
+		a.conditionInputs[object] = input
+	}
+	return t.match.conditions.Holds(a.ctx, input)
+}
+
+// fenceAgainst returns a usableIn that keeps the template out of this namespace, if there is one.
+func (a *admission) fenceAgainst(t *template, matching bool) (*fence, error) {
+	for i, f := range t.fences {
+		if matching && f.owner == t.unit || a.homeNamespace() == "" {
+			continue
+		}
+		namespace, err := a.namespaceMeta()
+		if err != nil {
+			return nil, err
+		}
+		if !f.namespaces.Matches(namespace.labels) {
+			return &t.fences[i], nil
+		}
+	}
+	return nil, nil
+}
+
+func (f *fence) refusal(namespace string) string {
+	return fmt.Sprintf("the usableIn of %q (%s) does not select the namespace %s: use another template, or ask for those labels",
+		f.owner.key, f.namespaces, namespace)
+}
