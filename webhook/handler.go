@@ -2,18 +2,15 @@ package webhook
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -23,24 +20,29 @@ const (
 	hintPath     = "/hint"
 )
 
-// maxFinds is the most templates that an annotation can name.
-const maxFinds = 16
+// maxFinds allows for a full annotation and a full chain of parents, all new.
+const maxFinds = 32
 
 // Catalogs is where the handler gets its templates. It must be safe for concurrent use.
 type Catalogs interface {
 	// Current returns the catalog in force, or nil before the first one.
 	Current() *templates.Catalog
-	// Find looks further for a template that a catalog lacked, such as one created a moment ago.
-	// It reports whether Current now has it.
-	Find(ctx context.Context, namespace, name string) bool
+	// Latest returns a catalog with the ClusterBaseTemplates that are stored at this moment.
+	Latest(ctx context.Context) (*templates.Catalog, error)
+	// Find looks further for a name that a catalog lacked, such as a template created a moment ago.
+	// It reports whether Current now has more layers of that name.
+	Find(ctx context.Context, lacking *templates.Catalog, namespace, name string) bool
+	// Namespace returns a namespace's name, labels and annotations, or nil if there is no such namespace.
+	Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 	// CRD returns the definition of a kind that no template targets yet, or nil.
 	CRD(ctx context.Context, kind schema.GroupKind) *templates.CRD
 }
 
 // NewHandler returns the handler of the paths that [Registration] registers:
 // POST /mutate for objects, /validate for templates and /hint for workloads.
-func NewHandler(catalogs Catalogs, log logr.Logger) http.Handler {
-	h := handler{catalogs}
+// It adds its metrics to the registerer, which may be nil.
+func NewHandler(catalogs Catalogs, log logr.Logger, metrics prometheus.Registerer) http.Handler {
+	h := handler{catalogs, newAuditCounter(metrics)}
 	mux := http.NewServeMux()
 	mux.Handle("POST "+mutatePath, endpoint{h.mutate, log})
 	mux.Handle("POST "+validatePath, endpoint{h.validate, log})
@@ -48,7 +50,10 @@ func NewHandler(catalogs Catalogs, log logr.Logger) http.Handler {
 	return mux
 }
 
-type handler struct{ catalogs Catalogs }
+type handler struct {
+	catalogs Catalogs
+	audits   *auditCounter
+}
 
 var starting = refused(http.StatusServiceUnavailable, "Undercoat is starting and has not read its templates yet: try again")
 
@@ -63,7 +68,8 @@ func (h handler) mutate(ctx context.Context, req *request) response {
 	if err != nil {
 		return refused(http.StatusBadRequest, err.Error())
 	}
-	return response{patch: result.Patch, warnings: result.Warnings}
+	h.audits.count(result.Audits)
+	return response{patch: result.Patch, warnings: result.Warnings, audit: auditText(result.Audits)}
 }
 
 // hint passes on what the engine has to say about a workload, and always allows it.
@@ -79,55 +85,16 @@ func (h handler) hint(ctx context.Context, req *request) response {
 }
 
 func (h handler) apply(ctx context.Context, req *request) (*templates.Result, error) {
-	request := templates.Request{Object: req.object.Append(nil), Namespace: req.namespace}
+	request := templates.Request{
+		Object: req.object.Append(nil), Namespace: req.namespace,
+		LookUpNamespace: h.catalogs.Namespace, Admission: req.withoutObjects,
+	}
 	for finds := 0; ; finds++ {
-		result, err := h.catalogs.Current().Apply(ctx, request)
+		catalog := h.catalogs.Current()
+		result, err := catalog.Apply(ctx, request)
 		unknown, ok := errors.AsType[*templates.UnknownTemplateError](err)
-		if !ok || finds == maxFinds || !h.catalogs.Find(ctx, req.namespace, unknown.Name) {
+		if !ok || finds == maxFinds || !h.catalogs.Find(ctx, catalog, req.namespace, unknown.Name) {
 			return result, err
 		}
 	}
-}
-
-// validate refuses a template that can never work, and warns of what may yet arrive.
-func (h handler) validate(ctx context.Context, req *request) response {
-	if !req.writesObject() {
-		return response{}
-	}
-	if req.kind.Group != v1alpha1.GroupVersion.Group {
-		return refused(http.StatusBadRequest, fmt.Sprintf("%s checks templates, and this is a %s", validatePath, req.kind.Kind))
-	}
-	catalog := h.catalogs.Current()
-	if catalog == nil {
-		return starting
-	}
-	name := req.object.At("metadata", "name").Text()
-	var spec v1alpha1.TemplateSpec
-	if err := json.Unmarshal(req.object.Get("spec").Append(nil), &spec); err != nil {
-		return refused(http.StatusBadRequest, fmt.Sprintf("template %q: spec: %v", name, err))
-	}
-	problems := catalog.Review(req.namespace, name, &spec)
-	if spec.Target != nil && slices.ContainsFunc(problems, func(p templates.Problem) bool { return p.Pending }) {
-		if crd := h.catalogs.CRD(ctx, schema.GroupKind{Group: spec.Target.Group, Kind: spec.Target.Kind}); crd != nil {
-			problems = catalog.Review(req.namespace, name, &spec, crd)
-		}
-	}
-	return verdict(problems)
-}
-
-func verdict(problems []templates.Problem) response {
-	var answer response
-	var faults []string
-	for _, problem := range problems {
-		if problem.Pending {
-			answer.warnings = append(answer.warnings, problem.Error())
-		} else {
-			faults = append(faults, problem.Error())
-		}
-	}
-	if len(faults) > 0 {
-		// Not 422: for that code kubectl prints the status's causes in place of its message.
-		answer.code, answer.reason = http.StatusBadRequest, strings.Join(faults, "\n")
-	}
-	return answer
 }

@@ -24,6 +24,8 @@ type request struct {
 	subresource string
 	namespace   string
 	object      *jsontree.Node
+	// fields is the whole AdmissionRequest.
+	fields *jsontree.Node
 }
 
 func parseRequest(body []byte) (*request, error) {
@@ -43,6 +45,7 @@ func parseRequest(body []byte) (*request, error) {
 		subresource: fields.Get("subResource").Text(),
 		namespace:   fields.Get("namespace").Text(),
 		object:      fields.Get("object"),
+		fields:      fields,
 	}
 	switch {
 	case fields.Kind() != jsontree.Object:
@@ -64,11 +67,27 @@ func (r *request) writesObject() bool {
 	return r.subresource == "" && (r.operation == admissionv1.Create || r.operation == admissionv1.Update)
 }
 
+// withoutObjects returns the AdmissionRequest as conditions see it.
+func (r *request) withoutObjects() []byte {
+	out := []byte{'{'}
+	for _, key := range []string{
+		"uid", "kind", "resource", "subResource", "requestKind", "requestResource", "requestSubResource",
+		"name", "namespace", "operation", "userInfo", "dryRun", "options",
+	} {
+		if value := r.fields.Get(key); value != nil {
+			out = append(value.Append(append(jsontree.AppendQuoted(out, key), ':')), ',')
+		}
+	}
+	out[len(out)-1] = '}' // every request has a uid
+	return out
+}
+
 // response is a decision. The zero value allows the object unchanged.
 type response struct {
 	patch    []byte
 	warnings []string
-	code     int // the HTTP status of a refusal
+	audit    string // for the API server's audit log
+	code     int    // the HTTP status of a refusal
 	reason   string
 }
 
@@ -85,6 +104,10 @@ func (r response) appendReview(out []byte, uid string) []byte {
 	if len(r.patch) > len("[]") {
 		out = append(out, `,"patchType":"JSONPatch","patch":"`...)
 		out = append(base64.StdEncoding.AppendEncode(out, r.patch), '"')
+	}
+	if r.audit != "" {
+		out = append(out, `,"auditAnnotations":{"`+auditKey+`":`...)
+		out = append(jsontree.AppendQuoted(out, r.audit), '}')
 	}
 	if len(r.warnings) > 0 {
 		out = append(out, `,"warnings":[`...)
@@ -104,8 +127,12 @@ func oneLine(text string) string {
 		}
 		return r
 	}, text)
-	if len(text) <= maxWarningBytes {
+	return shorten(text, maxWarningBytes)
+}
+
+func shorten(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxWarningBytes-len("...")], "") + "..."
+	return strings.ToValidUTF8(text[:maxBytes-len("...")], "") + "..."
 }

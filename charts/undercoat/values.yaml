@@ -11,6 +11,9 @@ clusterName: ""
 # The labels that an override's clusterSelector is matched against.
 clusterLabels: {}
 
+# Namespaces where no template's match applies. Undercoat's own is always one.
+excludeNamespaces: [kube-system]
+
 image:
   # Build the image from the Dockerfile, push it, and name it here.
   repository: undercoat
@@ -38,6 +41,7 @@ service:
 
 rbac:
   # Let the built-in roles admin and edit write BaseTemplates in their namespace, and view read them.
+  # Let everyone who is signed in read ClusterBaseTemplates.
   aggregate: true
 
 # Further arguments for `undercoat serve`.

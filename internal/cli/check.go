@@ -42,6 +42,9 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 	}
 	errs, count := []error{unread}, 0
 	for _, template := range catalog.Templates() {
+		if template.Builtin {
+			continue
+		}
 		count++
 		for _, problem := range template.Problems {
 			// What seems to be missing may be in a path that could not be read.

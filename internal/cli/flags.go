@@ -19,6 +19,7 @@ type engineFlags struct {
 	clusterLabels []string
 	annotations   []string
 	sandboxKinds  []string
+	excluded      []string
 }
 
 func (f *engineFlags) register(flags *pflag.FlagSet) {
@@ -27,6 +28,7 @@ func (f *engineFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.clusterLabels, "cluster-label", nil, "a `KEY=VALUE` label of the cluster, for overrides with a clusterSelector (repeatable)")
 	flags.StringArrayVar(&f.annotations, "annotation", nil, "a further annotation that names templates, as `KEY[=GLOB]`; the glob limits the names (repeatable)")
 	flags.StringArrayVar(&f.sandboxKinds, "sandbox-kind", nil, "a further kind that takes Pod templates, as `KIND.GROUP=PATH` to its pod template (repeatable)")
+	flags.StringSliceVar(&f.excluded, "exclude-namespace", []string{"kube-system"}, "a namespace `NAME` where match never applies, in place of the default; empty for none (repeatable)")
 }
 
 // options returns the engine's options, or a usage error with everything that is wrong.
@@ -36,6 +38,13 @@ func (f *engineFlags) options() (templates.Options, error) {
 	errs := []error{err}
 	if slices.Contains(f.paths, "") || slices.Contains(f.paths, stdinPath) {
 		errs = append(errs, errors.New("-t needs the path of a file or folder"))
+	}
+	options.ExcludeNamespaces = []string{} // nil would mean the default
+	for _, name := range f.excluded {
+		if faults := content.IsDNS1123Label(name); len(faults) > 0 {
+			errs = append(errs, fmt.Errorf("--exclude-namespace %q: %s", name, faults[0]))
+		}
+		options.ExcludeNamespaces = append(options.ExcludeNamespaces, name)
 	}
 	for _, text := range f.annotations {
 		key, glob, limited := strings.Cut(text, "=")

@@ -76,7 +76,9 @@ func (f *serveFlags) options() (options server.Options, err error) {
 	}
 	options = f.server
 	options.Paths = f.engine.paths
-	if options.Engine, err = f.engine.options(); err != nil || f.standalone {
+	options.Engine, err = f.engine.options()
+	options.Engine.Namespace = options.Names.Namespace
+	if err != nil || f.standalone {
 		return options, err
 	}
 	options.Cluster, err = clusterConfig(f.kubeconfig)

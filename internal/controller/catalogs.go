@@ -69,6 +69,13 @@ func (c *Catalogs) swap() {
 	c.swapped.pull()
 }
 
+// snapshot returns the catalog in force and what it is made from.
+func (c *Catalogs) snapshot() (*templates.Catalog, templates.Contents) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.Current(), c.contents
+}
+
 func (c *Catalogs) filesAlone() *templates.Catalog {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -7,11 +7,9 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -25,42 +23,42 @@ const (
 	earlyLifetime = 10 * time.Second
 )
 
-// Find reads a template that the watch may not have delivered yet, and adds it to the catalog.
-// It reports whether the current catalog has the name.
-func (c *Cluster) Find(ctx context.Context, namespace, name string) bool {
+// Find reads the templates of a name that the watch may not have delivered yet, and adds them to
+// the catalog. It reports whether the current catalog has more of them than the lacking one.
+func (c *Cluster) Find(ctx context.Context, lacking *templates.Catalog, namespace, name string) bool {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return false
 	}
-	has := func() bool {
-		return slices.ContainsFunc(c.Current().Templates(), func(info templates.Info) bool {
-			return info.Name == name && (info.Namespace == "" || info.Namespace == namespace)
-		})
-	}
+	had := storedLayers(lacking, namespace, name)
+	gained := func() bool { return len(storedLayers(c.Current(), namespace, name)) > len(had) }
 	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
 	defer cancel()
-	// Of a burst of objects that name one new template, the first finds it for the rest.
-	if has() || c.liveReads.Wait(ctx) != nil {
-		return has()
-	}
-	template, err := c.readTemplate(ctx, namespace, name)
-	if err == nil && !has() {
+	for _, layer := range slices.Compact([]string{namespace, ""}) {
+		// Of a burst of objects that name one new template, the first finds it for the rest.
+		if slices.Contains(had, layer) || gained() || c.liveReads.Wait(ctx) != nil {
+			continue
+		}
+		template, _ := emptyTemplate(layer)
+		if c.live.Get(ctx, client.ObjectKey{Namespace: layer, Name: name}, template) != nil || gained() {
+			continue
+		}
 		c.early.add(template, c.rebuild)
 		if c.rebuildCatalog(ctx) != nil {
 			c.rebuild.pull() // the loop tries again, and logs the error
 		}
 	}
-	return has()
+	return gained()
 }
 
-func (c *Cluster) readTemplate(ctx context.Context, namespace, name string) (client.Object, error) {
-	if namespace != "" {
-		template := &v1alpha1.BaseTemplate{}
-		if err := c.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, template); !apierrors.IsNotFound(err) {
-			return template, err
+// storedLayers lists where a catalog has the name from the cluster: the namespace, "" or both.
+func storedLayers(catalog *templates.Catalog, namespace, name string) []string {
+	var layers []string
+	for _, info := range catalog.Templates() {
+		if info.UID != "" && info.Name == name && (info.Namespace == "" || info.Namespace == namespace) {
+			layers = append(layers, info.Namespace)
 		}
 	}
-	template := &v1alpha1.ClusterBaseTemplate{}
-	return template, c.live.Get(ctx, client.ObjectKey{Name: name}, template)
+	return layers
 }
 
 // earlyReads are the templates that were read ahead of the watch.

@@ -54,7 +54,8 @@ func connect(config *rest.Config, names Names) (client.Client, cache.Cache, erro
 func fixedMapper() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	for kind, scope := range map[schema.GroupVersionKind]meta.RESTScope{
-		crdKind: meta.RESTScopeRoot,
+		crdKind:       meta.RESTScopeRoot,
+		namespaceKind: meta.RESTScopeRoot,
 		corev1.SchemeGroupVersion.WithKind("Secret"):                                 meta.RESTScopeNamespace,
 		registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"):   meta.RESTScopeRoot,
 		registrationv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"): meta.RESTScopeRoot,

@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
@@ -58,15 +60,16 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 
+	registry := prometheus.NewRegistry()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, port := range []listener{
 		{
 			name:    "webhook",
 			address: options.Listen,
-			handler: webhook.NewHandler(source, logr.FromContextOrDiscard(ctx)),
+			handler: webhook.NewHandler(source, logr.FromContextOrDiscard(ctx), registry),
 			tls:     &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: source.GetCertificate},
 		},
-		{name: "metrics", address: options.MetricsListen, handler: metricsHandler()},
+		{name: "metrics", address: options.MetricsListen, handler: metricsHandler(registry)},
 		{name: "health", address: options.HealthListen, handler: healthHandler(source.Ready)},
 	} {
 		group.Go(func() error { return port.serve(ctx) })
@@ -100,4 +103,9 @@ func (standalone) Ready(context.Context) error { return nil }
 
 func (standalone) CRD(context.Context, schema.GroupKind) *templates.CRD { return nil }
 
-func (standalone) Find(context.Context, string, string) bool { return false }
+func (standalone) Find(context.Context, *templates.Catalog, string, string) bool { return false }
+
+func (s standalone) Latest(context.Context) (*templates.Catalog, error) { return s.Current(), nil }
+
+// Namespace leaves the answer to the Namespaces in the files.
+func (standalone) Namespace(context.Context, string) (*metav1.ObjectMeta, error) { return nil, nil }

@@ -45,6 +45,7 @@ spec:
         {{- range $key, $value := .Values.clusterLabels }}
         - {{ printf "--cluster-label=%s=%s" $key $value | quote }}
         {{- end }}
+        - {{ printf "--exclude-namespace=%s" (join "," .Values.excludeNamespaces) | quote }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}

@@ -1,0 +1,38 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+func TestTheAuditAnnotationNamesTemplatesAndFields(t *testing.T) {
+	answer, _ := answerOf(t, func(context.Context, *request) response {
+		return response{audit: auditText([]templates.Audit{
+			{Template: "a", Paths: []string{"/spec/hostname", `/metadata/labels/"`}},
+			{Template: "shop/b", Paths: nil},
+		})}
+	})
+	if got := answer.AuditAnnotations["would-change"]; got != `a: /spec/hostname, /metadata/labels/"; shop/b: would refuse the object` {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheAuditCounterHasABoundedNumberOfSeries(t *testing.T) {
+	registry := prometheus.NewRegistry()
+	counter := newAuditCounter(registry)
+	for i := range 2 * maxAuditSeries {
+		counter.count([]templates.Audit{{Template: fmt.Sprint("shop/", i)}, {Template: fmt.Sprint("cluster-", i)}})
+	}
+	families, err := registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := len(families[0].GetMetric()); got != maxAuditSeries+2 {
+		t.Errorf("there are %d series", got)
+	}
+}
