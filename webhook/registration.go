@@ -3,11 +3,9 @@ package webhook
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,8 +16,8 @@ import (
 
 const (
 	timeoutSeconds = 10
-	// hintTimeoutSeconds is all the delay that an outage can add to a workload.
-	hintTimeoutSeconds = 2
+	// lenientTimeoutSeconds is all the delay that an entry which never blocks can add in an outage.
+	lenientTimeoutSeconds = 2
 )
 
 var podKind = schema.GroupKind{Kind: "Pod"}
@@ -38,7 +36,8 @@ var workloads = []schema.GroupKind{
 // Registration says which requests the API server sends to the handler, and where.
 //
 // Its methods set every field that the API server would default, so what they return equals what
-// is stored. Their conditions run in the API server: an object that names no template is never sent.
+// is stored. Their conditions run in the API server: an object that names no template and that no
+// policy selects is never sent.
 type Registration struct {
 	// Namespace, Service and Port are the Service in front of the handler.
 	Namespace, Service string
@@ -52,48 +51,68 @@ type Registration struct {
 	// Templates are the names of the templates that target each kind. In an outage, a workload is
 	// refused only if it names one of its kind's.
 	Templates map[schema.GroupKind][]string
+	// Audits are the names of the cluster templates that change nothing. An outage does not refuse an
+	// object that names only these, except in AuditsAppliedIn, where a BaseTemplate gives one an effect.
+	Audits, AuditsAppliedIn []string
+	// Policies are the templates whose match is in force.
+	Policies []Policy
+	// ExcludedNamespaces are where no match applies.
+	ExcludedNamespaces []string
 }
 
-// Mutating returns the webhooks of the MutatingWebhookConfiguration.
+// Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, then those for policies.
 func (r Registration) Mutating() []registrationv1.MutatingWebhook {
-	namesTemplate := registrationv1.MatchCondition{Name: "names-a-template", Expression: r.anyAnnotation(isAnnotated)}
-	notMirror := registrationv1.MatchCondition{
-		Name:       "is-not-a-mirror-pod",
-		Expression: "!" + hasAnnotation("object", corev1.MirrorPodAnnotationKey),
-	}
-	hooks := []registrationv1.MutatingWebhook{r.mutating("pods", []schema.GroupKind{podKind}, namesTemplate, notMirror)}
+	hooks := r.annotationHooks("pods", "pods-audit", []schema.GroupKind{podKind}, notMirror)
 	targetedWorkloads, others := r.otherKinds()
 	if len(others) > 0 {
-		hooks = append(hooks, r.mutating("objects", others, isOneOf(others), namesTemplate))
+		hooks = append(hooks, r.annotationHooks("objects", "objects-audit", others, isOneOf(others))...)
 	}
 	if len(targetedWorkloads) > 0 {
-		namesOwn := r.namesTemplateOfItsKind(targetedWorkloads)
-		// A misplaced or copied annotation must not block in an outage. A denial still refuses.
-		lenient := r.mutating("workload-hint", targetedWorkloads, namesTemplate,
-			registrationv1.MatchCondition{Name: "names-none-of-its-kind", Expression: "!(" + namesOwn.Expression + ")"})
-		lenient.FailurePolicy, lenient.TimeoutSeconds = new(registrationv1.Ignore), new(int32(hintTimeoutSeconds))
-		hooks = append(hooks, r.mutating("workloads", targetedWorkloads, namesOwn), lenient)
+		hooks = append(hooks, r.annotationHooks("workloads", "workload-hint", targetedWorkloads)...)
 	}
-	return hooks
+	return append(hooks, r.policyHooks()...)
 }
 
-// namesTemplateOfItsKind reads the annotations as the engine does: split at commas, and trimmed.
-func (r Registration) namesTemplateOfItsKind(kinds []schema.GroupKind) registrationv1.MatchCondition {
-	var pairs []string
-	for _, kind := range kinds {
-		for _, name := range r.Templates[kind] {
-			pairs = append(pairs, strconv.Quote(kind.Kind+"/"+name))
+// annotationHooks splits the annotated objects into those that an outage refuses and the rest.
+// A denial refuses either.
+func (r Registration) annotationHooks(strictName, lenientName string, kinds []schema.GroupKind, guards ...registrationv1.MatchCondition) []registrationv1.MutatingWebhook {
+	annotated, needs := r.anyAnnotation(isAnnotated), r.needsTemplate(kinds)
+	strict := r.mutating(strictName, kinds, slices.Concat(guards, []registrationv1.MatchCondition{{Name: "names-a-template", Expression: needs}})...)
+	if needs == annotated {
+		return []registrationv1.MutatingWebhook{strict}
+	}
+	lenient := r.mutating(lenientName, kinds, slices.Concat(guards, []registrationv1.MatchCondition{
+		{Name: "names-a-template", Expression: annotated},
+		{Name: "names-none-that-changes-it", Expression: not(needs)},
+	})...)
+	lenient.FailurePolicy, lenient.TimeoutSeconds = new(registrationv1.Ignore), new(int32(lenientTimeoutSeconds))
+	return []registrationv1.MutatingWebhook{strict, lenient}
+}
+
+// needsTemplate is the CEL for: the annotation names a template that the object must not miss.
+// The kinds are all workloads, or none is.
+func (r Registration) needsTemplate(kinds []schema.GroupKind) string {
+	if slices.Contains(workloads, kinds[0]) {
+		// A misplaced or copied annotation must not block in an outage.
+		var pairs []string
+		for _, kind := range kinds {
+			for _, name := range r.Templates[kind] {
+				if !slices.Contains(r.Audits, name) {
+					pairs = append(pairs, kind.Kind+"/"+name)
+				}
+			}
 		}
+		return r.anyName(`request.kind.kind + "/" + name.trim() in ` + list(pairs))
 	}
-	slices.Sort(pairs)
-	list := strings.Join(slices.Compact(pairs), ", ")
-	return registrationv1.MatchCondition{
-		Name: "names-a-template-of-its-kind",
-		Expression: r.anyAnnotation(func(key string) string {
-			return fmt.Sprintf(`%s && object.metadata.annotations[%q].split(",").exists(name, request.kind.kind + "/" + name.trim() in [%s])`,
-				hasAnnotation("object", key), key, list)
-		}),
+	audits := list(append([]string{""}, r.Audits...))
+	if len(r.Audits) == 0 || len(audits)*len(r.Annotations) > maxTermBytes {
+		return r.anyAnnotation(isAnnotated)
 	}
+	needs := r.anyName(not("name.trim() in " + audits))
+	if layered := list(r.AuditsAppliedIn); len(r.AuditsAppliedIn) > 0 && len(layered) <= maxTermBytes {
+		needs += fmt.Sprintf(" || has(request.namespace) && request.namespace in %s && (%s)", layered, r.anyAnnotation(isAnnotated))
+	}
+	return needs
 }
 
 // Validating returns the webhooks of the ValidatingWebhookConfiguration.
@@ -109,7 +128,7 @@ func (r Registration) Validating() []registrationv1.ValidatingWebhook {
 
 	// The mutating webhook gives the hint for the kinds that it sees.
 	unseen := slices.DeleteFunc(slices.Clone(workloads), func(kind schema.GroupKind) bool { return slices.Contains(r.Kinds, kind) })
-	hint := r.validating("hint", hintPath, registrationv1.Ignore, hintTimeoutSeconds)
+	hint := r.validating("hint", hintPath, registrationv1.Ignore, lenientTimeoutSeconds)
 	hint.Rules = rules(writes, unseen)
 	hint.MatchConditions = []registrationv1.MatchCondition{
 		{Name: "newly-names-a-template", Expression: r.anyAnnotation(isNewlyAnnotated)},
@@ -197,37 +216,4 @@ func rule(operations []registrationv1.OperationType, group string, resources ...
 			Scope:       new(registrationv1.AllScopes),
 		},
 	}
-}
-
-func isOneOf(kinds []schema.GroupKind) registrationv1.MatchCondition {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = strconv.Quote(kind.Group + "/" + kind.Kind)
-	}
-	return registrationv1.MatchCondition{
-		Name:       "is-a-known-kind",
-		Expression: `request.kind.group + "/" + request.kind.kind in [` + strings.Join(names, ", ") + "]",
-	}
-}
-
-// anyAnnotation is the CEL for: the test holds for one of the keys that name templates.
-func (r Registration) anyAnnotation(test func(key string) string) string {
-	tests := make([]string, len(r.Annotations))
-	for i, key := range r.Annotations {
-		tests[i] = test(key)
-	}
-	return strings.Join(tests, " || ")
-}
-
-func hasAnnotation(object, key string) string {
-	return fmt.Sprintf("(has(%[1]s.metadata.annotations) && %[2]q in %[1]s.metadata.annotations)", object, key)
-}
-
-func isAnnotated(key string) string {
-	return fmt.Sprintf(`%s && object.metadata.annotations[%q] != ""`, hasAnnotation("object", key), key)
-}
-
-func isNewlyAnnotated(key string) string {
-	return fmt.Sprintf("%[1]s && (oldObject == null || !%[2]s || oldObject.metadata.annotations[%[3]q] != object.metadata.annotations[%[3]q])",
-		isAnnotated(key), hasAnnotation("oldObject", key), key)
 }

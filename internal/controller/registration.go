@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/go-logr/logr"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,43 +19,182 @@ import (
 	"github.com/undercoat-dev/undercoat/webhook"
 )
 
-// register fills in the two webhook configurations. It never creates them: they belong to the
-// chart, so that uninstalling it takes Undercoat out of the API server's path for good.
-func (c *Cluster) register(ctx context.Context, want webhook.Registration) error {
-	mutating, validating := &registrationv1.MutatingWebhookConfiguration{}, &registrationv1.ValidatingWebhookConfiguration{}
-	return errors.Join(
-		setWebhooks(ctx, c, mutating, &mutating.Webhooks, want.Mutating()),
-		setWebhooks(ctx, c, validating, &validating.Webhooks, want.Validating()),
-	)
+// platformLabels are the namespace labels by which AKS keeps every webhook out of its own namespaces.
+var platformLabels = []string{"control-plane", "kubernetes.azure.com/managedby"}
+
+// publishCatalog writes status last, so that Ready also means that the template is registered.
+func (c *Cluster) publishCatalog(ctx context.Context) error {
+	catalog, bundle := c.Current(), c.keeper.Bundle()
+	if catalog == nil || bundle == nil {
+		return nil // whichever is missing pulls the trigger when it comes
+	}
+	infos := catalog.Templates()
+	want := webhook.Registration{
+		Namespace:          c.names.Namespace,
+		Service:            c.names.Service,
+		Port:               c.names.ServicePort,
+		CABundle:           bundle,
+		Annotations:        catalog.AnnotationKeys(),
+		Kinds:              catalog.SandboxKinds(),
+		ExcludedNamespaces: catalog.ExcludedNamespaces(),
+	}
+	addTemplates(&want, infos)
+	if err := errors.Join(c.registerMutating(ctx, want), c.registerValidating(ctx, want)); err != nil {
+		return err
+	}
+	return c.writeStatuses(ctx, infos)
 }
 
-// registeredTargets are the existing kinds that cluster templates target, with those templates' names.
-// A BaseTemplate has no say in the registration, and no template may put the webhook in front of templates.
-func registeredTargets(infos []templates.Info) map[schema.GroupKind][]string {
-	names := map[schema.GroupKind][]string{}
+// addTemplates tells the registration of the templates, which come lowest layer first.
+// A BaseTemplate adds no kind, and no template may put the webhook in front of templates.
+func addTemplates(r *webhook.Registration, infos []templates.Info) {
+	r.Templates = map[schema.GroupKind][]string{}
+	audits := map[string]bool{}
 	for _, info := range infos {
-		if info.Namespace == "" && info.Resource != "" && info.Target.Group != v1alpha1.GroupVersion.Group {
-			names[info.Target] = append(names[info.Target], info.Name)
+		if info.Resource == "" || info.Target.Group == v1alpha1.GroupVersion.Group {
+			continue
+		}
+		if info.Match != nil {
+			r.Policies = append(r.Policies, webhook.Policy{
+				Name: info.Name, Namespace: info.Namespace, Kind: info.Target, Match: *info.Match, Audit: info.Audit,
+			})
+		}
+		if info.Namespace == "" {
+			r.Kinds = append(r.Kinds, info.Target)
+			r.Templates[info.Target] = append(r.Templates[info.Target], info.Name)
+			audits[info.Name] = info.Audit
 		}
 	}
-	return names
+	for name, audit := range audits {
+		if audit {
+			r.Audits = append(r.Audits, name)
+		}
+	}
+	for _, info := range infos {
+		if info.Namespace != "" && !info.Audit && audits[info.Name] {
+			r.AuditsAppliedIn = append(r.AuditsAppliedIn, info.Namespace)
+		}
+	}
+}
+
+func (c *Cluster) registerMutating(ctx context.Context, want webhook.Registration) error {
+	write := func() error {
+		configuration := &registrationv1.MutatingWebhookConfiguration{}
+		wrote, err := setWebhooks(ctx, c, configuration, &configuration.Webhooks, want.Mutating(),
+			func(hook registrationv1.MutatingWebhook) (string, *metav1.LabelSelector) {
+				return hook.Name, hook.NamespaceSelector
+			})
+		if wrote && want.Widened() {
+			logr.FromContextOrDiscard(ctx).Info("Too many different matches to register exactly: an outage can refuse objects that none selects")
+		}
+		return err
+	}
+	if err := write(); !apierrors.IsInvalid(err) {
+		return err
+	}
+	// An older API server lacks some of our CEL libraries. The engine still tests the conditions.
+	if err := c.dropRejectedConditions(ctx, want); err != nil {
+		return err
+	}
+	if err := write(); !apierrors.IsInvalid(err) {
+		return err
+	}
+	logr.FromContextOrDiscard(ctx).Info("The API server rejects the match conditions in combination: registering none of them")
+	for i := range want.Policies {
+		want.Policies[i].Match.Conditions = nil
+	}
+	return write()
+}
+
+func (c *Cluster) registerValidating(ctx context.Context, want webhook.Registration) error {
+	configuration := &registrationv1.ValidatingWebhookConfiguration{}
+	_, err := setWebhooks(ctx, c, configuration, &configuration.Webhooks, want.Validating(),
+		func(hook registrationv1.ValidatingWebhook) (string, *metav1.LabelSelector) {
+			return hook.Name, hook.NamespaceSelector
+		})
+	return err
+}
+
+// dropRejectedConditions finds, by dry runs, the policies whose conditions the API server rejects.
+func (c *Cluster) dropRejectedConditions(ctx context.Context, want webhook.Registration) error {
+	var suspects []*webhook.Policy
+	for i, policy := range want.Policies {
+		if policy.Namespace == "" && len(policy.Match.Conditions) > 0 {
+			suspects = append(suspects, &want.Policies[i])
+		}
+	}
+	return c.bisect(ctx, want, suspects)
+}
+
+func (c *Cluster) bisect(ctx context.Context, trial webhook.Registration, suspects []*webhook.Policy) error {
+	if len(suspects) == 0 {
+		return nil
+	}
+	trial.Policies = nil
+	for _, policy := range suspects {
+		trial.Policies = append(trial.Policies, *policy)
+	}
+	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: c.names.Configuration}}
+	patch := client.MergeFrom(configuration.DeepCopy())
+	configuration.Webhooks = trial.Mutating()
+	if err := c.live.Patch(ctx, configuration, patch, client.DryRunAll); !apierrors.IsInvalid(err) {
+		return err
+	}
+	if half := len(suspects) / 2; half > 0 {
+		return errors.Join(c.bisect(ctx, trial, suspects[:half]), c.bisect(ctx, trial, suspects[half:]))
+	}
+	logr.FromContextOrDiscard(ctx).Info("The API server rejects a template's match conditions: registering only its selectors", "template", suspects[0].Name)
+	suspects[0].Match.Conditions = nil
+	return nil
 }
 
 // setWebhooks reads the configuration, of which webhooks is a field, and writes it if that differs.
-func setWebhooks[W any](ctx context.Context, c *Cluster, configuration client.Object, webhooks *[]W, want []W) error {
+// It never creates one: they belong to the chart, so that uninstalling it takes Undercoat out of
+// the API server's path for good.
+func setWebhooks[W any](ctx context.Context, c *Cluster, configuration client.Object, webhooks *[]W, want []W,
+	namespacesOf func(W) (name string, selector *metav1.LabelSelector),
+) (wrote bool, err error) {
 	if err := c.cached.Get(ctx, client.ObjectKey{Name: c.names.Configuration}, configuration); err != nil {
-		return fmt.Errorf("reading the webhook configuration, which the chart creates: %w", err)
+		return false, fmt.Errorf("reading the webhook configuration, which the chart creates: %w", err)
+	}
+	stored := map[string]*metav1.LabelSelector{}
+	for _, hook := range *webhooks {
+		name, selector := namespacesOf(hook)
+		stored[name] = selector
+	}
+	for _, hook := range want {
+		if name, selector := namespacesOf(hook); stored[name] != nil {
+			selector.MatchExpressions = withPlatformTerms(selector.MatchExpressions, stored[name].MatchExpressions)
+		}
 	}
 	if equality.Semantic.DeepEqual(*webhooks, want) {
-		return nil
+		return false, nil
 	}
 	patch := client.MergeFrom(configuration.DeepCopyObject().(client.Object))
 	*webhooks = want
 	if err := c.live.Patch(ctx, configuration, patch); err != nil {
-		return fmt.Errorf("registering the webhooks: %w", err)
+		return false, fmt.Errorf("registering the webhooks: %w", err)
 	}
 	logr.FromContextOrDiscard(ctx).Info("Registered the webhooks", "configuration", fmt.Sprintf("%T", configuration))
-	return nil
+	return true, nil
+}
+
+// withPlatformTerms keeps the exclusions that a managed control plane added, and would add again.
+func withPlatformTerms(ours, stored []metav1.LabelSelectorRequirement) []metav1.LabelSelectorRequirement {
+	var platform, rest []metav1.LabelSelectorRequirement
+	for _, term := range stored {
+		excludes := term.Operator == metav1.LabelSelectorOpNotIn || term.Operator == metav1.LabelSelectorOpDoesNotExist
+		isOurs := slices.ContainsFunc(ours, func(own metav1.LabelSelectorRequirement) bool { return equality.Semantic.DeepEqual(own, term) })
+		if excludes && !isOurs && slices.Contains(platformLabels, term.Key) {
+			platform = append(platform, term)
+		} else {
+			rest = append(rest, term)
+		}
+	}
+	if equality.Semantic.DeepEqual(rest, ours) {
+		return stored // in the platform's order
+	}
+	return append(ours, platform...)
 }
 
 // checkTrust returns an error unless both configurations hold webhooks that trust this replica.
@@ -71,26 +211,4 @@ func (c *Cluster) checkTrust(ctx context.Context) error {
 		return errors.New("the webhooks' caBundle does not trust this replica's certificate yet")
 	}
 	return nil
-}
-
-// publishCatalog writes status last, so that Ready also means that the template is registered.
-func (c *Cluster) publishCatalog(ctx context.Context) error {
-	catalog, bundle := c.Current(), c.keeper.Bundle()
-	if catalog == nil || bundle == nil {
-		return nil // whichever is missing pulls the trigger when it comes
-	}
-	infos := catalog.Templates()
-	targets := registeredTargets(infos)
-	if err := c.register(ctx, webhook.Registration{
-		Namespace:   c.names.Namespace,
-		Service:     c.names.Service,
-		Port:        c.names.ServicePort,
-		CABundle:    bundle,
-		Annotations: catalog.AnnotationKeys(),
-		Kinds:       slices.AppendSeq(catalog.SandboxKinds(), maps.Keys(targets)),
-		Templates:   targets,
-	}); err != nil {
-		return err
-	}
-	return c.writeStatuses(ctx, infos)
 }

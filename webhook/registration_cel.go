@@ -1,0 +1,99 @@
+package webhook
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var notMirror = registrationv1.MatchCondition{
+	Name:       "is-not-a-mirror-pod",
+	Expression: "!" + hasAnnotation("object", corev1.MirrorPodAnnotationKey),
+}
+
+func isOneOf(kinds []schema.GroupKind) registrationv1.MatchCondition {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = strconv.Quote(kind.Group + "/" + kind.Kind)
+	}
+	return registrationv1.MatchCondition{
+		Name:       "is-a-known-kind",
+		Expression: `request.kind.group + "/" + request.kind.kind in [` + strings.Join(names, ", ") + "]",
+	}
+}
+
+// anyAnnotation is the CEL for: the test holds for one of the keys that name templates.
+func (r Registration) anyAnnotation(test func(key string) string) string {
+	tests := make([]string, len(r.Annotations))
+	for i, key := range r.Annotations {
+		tests[i] = test(key)
+	}
+	return strings.Join(tests, " || ")
+}
+
+func hasAnnotation(object, key string) string {
+	return fmt.Sprintf("(has(%[1]s.metadata.annotations) && %[2]q in %[1]s.metadata.annotations)", object, key)
+}
+
+func isAnnotated(key string) string {
+	return fmt.Sprintf(`%s && object.metadata.annotations[%q] != ""`, hasAnnotation("object", key), key)
+}
+
+func isNewlyAnnotated(key string) string {
+	return fmt.Sprintf("%[1]s && (oldObject == null || !%[2]s || oldObject.metadata.annotations[%[3]q] != object.metadata.annotations[%[3]q])",
+		isAnnotated(key), hasAnnotation("oldObject", key), key)
+}
+
+// anyName is the CEL for: the test holds for a name in the annotations, which are split as the engine does.
+func (r Registration) anyName(test string) string {
+	return r.anyAnnotation(func(key string) string {
+		return fmt.Sprintf(`%s && object.metadata.annotations[%q].split(",").exists(name, %s)`, hasAnnotation("object", key), key, test)
+	})
+}
+
+// labelTest is the CEL for one requirement of an object selector. It cannot fail.
+func labelTest(need metav1.LabelSelectorRequirement) string {
+	test := fmt.Sprintf("has(object.metadata.labels) && %q in object.metadata.labels", need.Key)
+	if len(need.Values) > 0 {
+		test += fmt.Sprintf(" && object.metadata.labels[%q] in %s", need.Key, list(need.Values))
+	}
+	if isNegative(need) {
+		return not(test)
+	}
+	return test
+}
+
+// conditionsTest is the CEL for all of a policy's conditions, or empty.
+func conditionsTest(policy Policy) string {
+	tests := make([]string, len(policy.Match.Conditions))
+	for i, condition := range policy.Match.Conditions {
+		// The line break ends a trailing comment.
+		tests[i] = "(" + condition.Expression + "\n)"
+		if !policy.lenient() {
+			// CEL cannot catch an error, so the API server refuses the object without calling us. But &&
+			// and || report their first error, and drop it once the result is known: this lookup always
+			// fails, and shows only when the condition does.
+			blame := fmt.Sprintf("template %s: match condition %s failed on this object", policy.Name, condition.Name)
+			tests[i] = fmt.Sprintf(`({"": true}[%q] && %[2]s || %[2]s)`, blame, tests[i])
+		}
+	}
+	return strings.Join(tests, " && ")
+}
+
+func not(test string) string { return "!(" + test + ")" }
+
+func list(texts []string) string {
+	quoted := sortedSet(texts)
+	for i, text := range quoted {
+		quoted[i] = strconv.Quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
