@@ -126,6 +126,12 @@ func (r Registration) Validating() []registrationv1.ValidatingWebhook {
 		Expression: "oldObject == null || object.metadata.generation != oldObject.metadata.generation",
 	}}
 
+	// An outage must not keep a template from being deleted. A denial still refuses.
+	deletions := r.validating("deletions", validatePath, registrationv1.Ignore, timeoutSeconds)
+	deletions.Rules = []registrationv1.RuleWithOperations{
+		rule([]registrationv1.OperationType{registrationv1.Delete}, v1alpha1.GroupVersion.Group, "clusterbasetemplates"),
+	}
+
 	// The mutating webhook gives the hint for the kinds that it sees.
 	unseen := slices.DeleteFunc(slices.Clone(workloads), func(kind schema.GroupKind) bool { return slices.Contains(r.Kinds, kind) })
 	hint := r.validating("hint", hintPath, registrationv1.Ignore, lenientTimeoutSeconds)
@@ -134,7 +140,7 @@ func (r Registration) Validating() []registrationv1.ValidatingWebhook {
 		{Name: "newly-names-a-template", Expression: r.anyAnnotation(isNewlyAnnotated)},
 		{Name: "has-no-owner", Expression: "!has(object.metadata.ownerReferences)"},
 	}
-	return []registrationv1.ValidatingWebhook{templates, hint}
+	return []registrationv1.ValidatingWebhook{templates, hint, deletions}
 }
 
 func (r Registration) mutating(name string, kinds []schema.GroupKind, conditions ...registrationv1.MatchCondition) registrationv1.MutatingWebhook {

@@ -19,6 +19,7 @@ func pod(annotations string) string {
 
 // files are in the folder where each command line runs.
 var files = map[string]string{
+	"policy.yaml": templateHead + "metadata: {name: all}\nspec: {match: {}, template: {spec: {subdomain: all}}}\n",
 	"templates/web.yaml": templateHead + `metadata: {name: web}
 spec:
   template:
@@ -119,6 +120,7 @@ func TestUsage(t *testing.T) {
 		{name: "standard input twice", args: "render - -", exit: 2, stderr: texts("only once")},
 		{name: "an unknown format", args: "render -o xml -", exit: 2, stderr: texts(`"xml"`, "json, patch, yaml")},
 		{name: "a bad namespace", args: "render -n A_B -", exit: 2, stderr: texts(`--namespace "A_B"`)},
+		{name: "a bad excluded namespace", args: "render --exclude-namespace A_B -", exit: 2, stderr: texts(`--exclude-namespace "A_B"`)},
 		{name: "one label with two values", args: "render --cluster-label a=1,a=2 -", exit: 2, stderr: texts("give each key once")},
 		{
 			name: "every bad engine flag is reported", args: "check --cluster-label env --sandbox-kind Box --annotation a/b=[ templates", exit: 2,
