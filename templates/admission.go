@@ -31,8 +31,9 @@ type admission struct {
 	claimedVolumes []string // that the Pod's controller will add
 	namedOnly      bool     // no match applies
 
-	named   []placed
-	skipped map[*template]bool // matching templates that failed, and may
+	tenantsCost uint64 // of their conditions
+	named       []placed
+	skipped     map[*template]bool // matching templates that failed, and may
 
 	// These are read when first needed.
 	home            *namespaceMeta

@@ -102,7 +102,11 @@ func (a *admission) conditionsHold(t *template, object *jsontree.Node) (bool, er
 		input = condition.Input{Object: a.asSeen(object).Value(), Request: a.admissionRequest().Value()}
 		a.conditionInputs[object] = input
 	}
-	return t.match.conditions.Holds(a.ctx, input)
+	spent := new(uint64)
+	if t.key.namespace != "" {
+		spent = &a.tenantsCost // a hundred templates do not get a hundred budgets
+	}
+	return t.match.conditions.Holds(a.ctx, input, spent)
 }
 
 // fenceAgainst returns a usableIn that keeps the template out of this namespace, if there is one.

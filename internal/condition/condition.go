@@ -77,22 +77,25 @@ func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 type Input struct{ Object, Request any }
 
 // Holds follows the API server: one false condition decides, and only otherwise does an error count.
-func (s Set) Holds(ctx context.Context, input Input) (bool, error) {
+// It adds its cost to spent, which sets may share.
+func (s Set) Holds(ctx context.Context, input Input, spent *uint64) (bool, error) {
 	variables := map[string]any{
 		admissioncel.ObjectVarName:    input.Object,
 		admissioncel.OldObjectVarName: nil,
 		admissioncel.RequestVarName:   input.Request,
 	}
-	var spent uint64
 	var failures []error
 	for _, condition := range s {
+		if *spent > celconfig.RuntimeCELCostBudgetMatchConditions {
+			return false, overBudget(condition.name)
+		}
 		value, details, err := condition.program.ContextEval(ctx, variables)
 		if cost := details.ActualCost(); cost != nil {
-			spent += *cost
+			*spent += *cost
 		}
 		switch {
-		case spent > celconfig.RuntimeCELCostBudgetMatchConditions:
-			return false, fmt.Errorf("condition %q is over Kubernetes' cost limit for CEL: make it simpler", condition.name)
+		case *spent > celconfig.RuntimeCELCostBudgetMatchConditions:
+			return false, overBudget(condition.name)
 		case err != nil:
 			failures = append(failures, fmt.Errorf("condition %q failed: %w; guard optional fields with has(), and stay inside the cost limit for CEL", condition.name, err))
 		case value == types.False:
@@ -100,4 +103,8 @@ func (s Set) Holds(ctx context.Context, input Input) (bool, error) {
 		}
 	}
 	return len(failures) == 0, errors.Join(failures...)
+}
+
+func overBudget(name string) error {
+	return fmt.Errorf("condition %q is over Kubernetes' cost limit for CEL: make the conditions simpler", name)
 }

@@ -55,6 +55,7 @@ func must(t *testing.T, err error) {
 
 func TestCluster(t *testing.T) {
 	s := startServer(t)
+	t.Run("a sandbox's Pod passes the restricted level", func(t *testing.T) { testASandboxsPodPassesTheRestrictedLevel(t, s) })
 	eachCase(t, "cluster", func(t *testing.T, c testCase) {
 		must(t, s.CreateNamespace(t.Context(), c.namespace, c.Get("labels").StringMap()))
 		for _, object := range c.Get("setup").Items() {

@@ -104,7 +104,7 @@ func normalized(pod tree) tree {
 		// A template's toleration that replaces one of the server's takes its position.
 		entry := fields(item)
 		if entry["name"] == "kube-api-access" || entry["effect"] == "NoExecute" && strings.HasPrefix(fmt.Sprint(entry["key"]), "node.kubernetes.io/") {
-			return 1
+			return 1 + strings.Count(fmt.Sprint(entry["key"]), "unreachable")
 		}
 		return 0
 	}
