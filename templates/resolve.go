@@ -183,7 +183,8 @@ func (c *Catalog) addParent(t *template, at []string, name string, trail []*temp
 	if parent == nil {
 		cure := "create it"
 		if len(t.problems) == 0 { // once is enough, and it is not cheap
-			if nearest := suggest.Nearest(name, c.namesIn(t.key.namespace)); len(nearest) > 0 {
+			others := slices.DeleteFunc(c.namesIn(t.key.namespace), func(other string) bool { return other == t.key.name })
+			if nearest := suggest.Nearest(name, others); len(nearest) > 0 {
 				cure = "did you mean " + strings.Join(nearest, " or ") + "?"
 			}
 		}
