@@ -63,7 +63,10 @@ func (c *Catalog) Templates() []Info {
 			Audit: t.ready() && !t.changes(), Builtin: t.builtin,
 		}
 		if t.inForce {
-			infos[i].Match = t.match.written
+			infos[i].Match = t.match.written.DeepCopy()
+			if t.audit {
+				infos[i].Match.FailurePolicy = v1alpha1.FailurePolicyIgnore
+			}
 		}
 		if t.kind != nil {
 			infos[i].Resource = t.kind.Resource

@@ -79,13 +79,15 @@ type scope struct {
 func (c *Catalog) gatherPolicies() {
 	c.policies = map[scope][]*template{}
 	for _, t := range c.byKey {
-		// A broken layer does not switch off the cluster policy beneath it.
-		for t.key.namespace == "" && !t.ready() && t.beneath != nil {
-			t = t.beneath
-		}
-		if t.ready() && t.match != nil {
-			s := scope{t.key.namespace, t.target}
-			c.policies[s], t.inForce = append(c.policies[s], t), true
+		for ; t != nil; t = t.beneath {
+			if t.ready() && t.match != nil {
+				s := scope{t.key.namespace, t.target}
+				c.policies[s], t.inForce = append(c.policies[s], t.asPolicy()), true
+			}
+			// Neither a broken layer nor one in Audit mode switches off the cluster policy beneath it.
+			if t.key.namespace != "" || t.ready() && !t.audit {
+				break
+			}
 		}
 	}
 	for _, policies := range c.policies {
@@ -93,7 +95,18 @@ func (c *Catalog) gatherPolicies() {
 	}
 }
 
+// asPolicy returns what a match applies. An Audit layer's applies none of the layers beneath it.
+func (t *template) asPolicy() *template {
+	if !t.audit || !t.changes() {
+		return t
+	}
+	trial := *t
+	trial.merges, trial.patches = inherit(nil, t.merges, true), inherit(nil, t.patches, true)
+	return &trial
+}
+
 // byPrecedence puts the lowest first.
 func byPrecedence(a, b *template) int {
-	return cmp.Or(cmp.Compare(a.key.namespace, b.key.namespace), cmp.Compare(a.match.terms, b.match.terms), cmp.Compare(a.key.name, b.key.name))
+	return cmp.Or(cmp.Compare(a.key.namespace, b.key.namespace), cmp.Compare(a.match.terms, b.match.terms), cmp.Compare(a.key.name, b.key.name),
+		cmp.Compare(len(a.merges), len(b.merges)))
 }

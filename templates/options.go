@@ -77,7 +77,7 @@ func newSettings(options Options) (*settings, error) {
 		seen[a.Key] = true
 		s.reserved = append(s.reserved, a.Key)
 	}
-	s.reserved = append(s.reserved, v1alpha1.AppliedAnnotation)
+	s.reserved = append(s.reserved, v1alpha1.AppliedAnnotation, kube.MirrorAnnotation)
 	for _, known := range kube.Sandboxes {
 		s.sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
 	}

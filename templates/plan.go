@@ -65,7 +65,11 @@ func (p *pass) mergesInTenantsVersion(t *template) bool {
 func (p *pass) addSteps(steps []step, from int, t placed, uses []use) []step {
 	for _, u := range uses {
 		seen := slices.ContainsFunc(steps[from:], func(s step) bool { return s.unit == u.unit })
-		if (!u.audit || t.template == p.auditing) && (u.again || !seen) {
+		counts := !u.audit
+		if t.template == p.auditing {
+			counts = !u.replaced
+		}
+		if counts && (u.again || !seen) {
 			steps = append(steps, step{u.unit, t.at})
 		}
 	}

@@ -39,8 +39,9 @@ type template struct {
 // use is a unit's part in a template.
 type use struct {
 	*unit
-	audit bool // it, or the child through which it was reached, is in Audit mode
-	again bool // its overrides run here even if they ran earlier
+	audit    bool // it, or the child through which it was reached, is in Audit mode
+	replaced bool // it applies only because the layer that replaces it is in Audit mode
+	again    bool // its overrides run here even if they ran earlier
 }
 
 type resolveState uint8
@@ -116,7 +117,7 @@ func (c *Catalog) resolveTemplate(t *template, trail []*template) {
 	t.merges, t.patches = append(t.merges, own), append(t.patches, own)
 	if t.key.namespace != "" && t.beneath != nil {
 		for _, u := range t.beneath.patches {
-			u.again, u.audit = true, u.audit || t.audit && t.behavior() == v1alpha1.BehaviorReplace
+			u.again = true
 			t.patches = append(t.patches, u)
 		}
 	}
@@ -163,19 +164,33 @@ func (c *Catalog) layerOverBeneath(t *template) {
 			return
 		}
 		t.patches, t.match = slices.Clone(lower.patches), cmp.Or(t.match, lower.match)
-		if len(t.fences) == 0 {
+		if len(t.fences) == 0 || t.audit {
 			t.fences = lower.fences
 		}
 	default:
+		if t.audit { // it changes nothing, so what it would replace goes on
+			t.merges, t.fences = asReplaced(lower.merges), slices.Clip(lower.fences)
+			if t.key.namespace == "" {
+				t.patches = asReplaced(lower.patches)
+			}
+		}
 		for _, u := range lower.merges {
 			if u.key.name == t.key.name {
 				t.merges = append(t.merges, use{unit: u.metadataOnly(), audit: u.audit || t.audit})
 			}
 		}
 		if t.key.namespace != "" {
-			t.fences = append(t.fences, lower.fences...)
+			t.fences = addFences(t.fences, lower.fences)
 		}
 	}
+}
+
+func asReplaced(uses []use) []use {
+	uses = slices.Clone(uses)
+	for i := range uses {
+		uses[i].replaced = true
+	}
+	return uses
 }
 
 func (c *Catalog) addParent(t *template, at []string, name string, trail []*template) {

@@ -72,7 +72,10 @@ func (p *pass) admits(t *template, object *jsontree.Node) (bool, error) {
 	holds, err := p.conditionsHold(t, p.object)
 	if !holds && err == nil && object != p.object {
 		// The result is what arrives when the API server calls again, and twice must be once.
-		holds, err = p.conditionsHold(t, object)
+		if holds, err = p.conditionsHold(t, object); err != nil {
+			p.warn("template %q is skipped: on the result of the other templates, %v", t.key, err)
+			return false, nil
+		}
 	}
 	switch {
 	case err != nil && (t.match.ignoresFailure() || !t.changes()):

@@ -51,8 +51,14 @@ func (a *admission) namespaceMeta() (*namespaceMeta, error) {
 	return a.home, nil
 }
 
-// asSeen gives an object from a file what it would have when it reaches the webhook.
+// asSeen is the object as conditions read it: one from a file gets what it would have when it
+// reaches the webhook, and none shows whether it has been here before.
 func (a *admission) asSeen(object *jsontree.Node) *jsontree.Node {
+	if object.At(appliedPath...) != nil {
+		if object = object.WithAt(appliedPath, nil); object.At(appliedPath[:2]...).Len() == 0 {
+			object = object.WithAt(appliedPath[:2], nil)
+		}
+	}
 	if a.arrival == kube.Admitted {
 		return object
 	}

@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"maps"
+	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
@@ -142,6 +143,9 @@ func (r ListRule) KeyOf(item *jsontree.Node) string {
 
 func (k Key) of(item *jsontree.Node) string {
 	if text := item.Get(k.Field).Text(); text != "" {
+		if k.Field == "mountPath" {
+			return strings.TrimSuffix(text, "/")
+		}
 		return text
 	}
 	return k.Default

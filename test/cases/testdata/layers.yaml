@@ -155,3 +155,30 @@ want:
     volumes: [{name: sandbox-tmp}]
     containers: [{securityContext: {readOnlyRootFilesystem: true}, volumeMounts: [{mountPath: /tmp}], resources: {limits: {memory: 1Gi}}}]
 warns: []
+---
+name: an Audit layer over the library tries it and applies none of it
+templates: {builtin.restricted: {behavior: Merge, mode: Audit, match: {}}}
+use: null
+want: {spec: {containers: [{securityContext: null}]}}
+warns: [would change, runAsNonRoot]
+---
+name: an Audit layer leaves the policy beneath it in force
+only: offline
+beneath: {p: {match: {}, overrides: [{patch: [{path: /spec/hostname, value: policy}]}]}}
+templates: {p: {behavior: Replace, mode: Audit, match: {}, template: {spec: {subdomain: next}}}}
+use: null
+want: {spec: {hostname: policy, subdomain: null}}
+warns: [/spec/subdomain]
+---
+name: a tenant's Audit layer drops nothing of the cluster's
+templates:
+  t: {template: {spec: {subdomain: cluster}}, overrides: [{patch: [{path: /spec/hostname, value: cluster}]}]}
+  ./t: {behavior: Replace, mode: Audit}
+want: {spec: {hostname: cluster, subdomain: cluster}}
+warns: [would change /spec/subdomain]
+---
+name: a condition cannot tell a second pass from the first
+templates:
+  ./later: {match: {conditions: [{name: c, expression: "'undercoat.dev/applied' in object.metadata.annotations"}]}, template: {spec: {hostname: h}}}
+  t: {}
+want: {spec: {hostname: null}}
