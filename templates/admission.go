@@ -32,6 +32,8 @@ type admission struct {
 	namedOnly      bool     // no match applies
 
 	tenantsCost uint64 // of their conditions
+	budgets     []grant
+	excused     bool // a name was passed over
 	named       []placed
 	skipped     map[*template]bool // matching templates that failed, and may
 
@@ -72,7 +74,10 @@ func (a *admission) run() (*jsontree.Node, error) {
 		}
 	}
 	if len(applied) == 0 {
-		return a.object, nil
+		return settled, nil
+	}
+	if err := p.checkChoice(); err != nil {
+		return nil, err
 	}
 	return a.markApplied(a.withoutStrayPodTemplate(settled), applied), nil
 }

@@ -20,13 +20,8 @@ func (a *admission) markApplied(object *jsontree.Node, applied []*template) *jso
 			entries = append(entries, entry)
 		}
 	}
-	for entry := range strings.SplitSeq(written.Text(), ",") {
-		name, revision, _ := strings.Cut(strings.TrimSpace(entry), "@")
-		for _, t := range []*template{a.catalog.byKey[key{a.namespace, name}], a.catalog.byKey[key{name: name}]} {
-			if t != nil && t.revision == revision {
-				add(t)
-			}
-		}
+	for _, t := range a.appliedEarlier() {
+		add(t)
 	}
 	for _, t := range applied {
 		add(t)
@@ -38,4 +33,19 @@ func (a *admission) markApplied(object *jsontree.Node, applied []*template) *jso
 		written = jsontree.NewString(text)
 	}
 	return object.WithAt(appliedPath, written)
+}
+
+// appliedEarlier returns the templates whose current revision the annotation names.
+func (a *admission) appliedEarlier() (earlier []*template) {
+	for entry := range strings.SplitSeq(a.object.At(appliedPath...).Text(), ",") {
+		name, revision, _ := strings.Cut(strings.TrimSpace(entry), "@")
+		for _, top := range []*template{a.catalog.byKey[key{a.namespace, name}], a.catalog.byKey[key{name: name}]} {
+			for t := top; t != nil; t = t.beneath {
+				if (t == top || t.inForce) && t.revision == revision && !slices.Contains(earlier, t) {
+					earlier = append(earlier, t)
+				}
+			}
+		}
+	}
+	return earlier
 }

@@ -2,13 +2,18 @@ package templates
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
@@ -21,6 +26,8 @@ type Contents struct {
 	Templates        []*v1alpha1.BaseTemplate
 	// CRDs are the cluster's. Only the kinds that templates target are needed.
 	CRDs []*CRD
+	// ConfigMaps hold parameter sets. Only those labelled undercoat.dev/params in Undercoat's namespace count.
+	ConfigMaps []*corev1.ConfigMap
 }
 
 // Compiler makes catalogs, and compiles again only what changed since the last one.
@@ -38,6 +45,7 @@ type unitKey struct {
 	uid        types.UID
 	generation int64
 	kind       *schema.Kind
+	configMaps [sha256.Size]byte
 }
 
 // NewCompiler checks the options.
@@ -73,15 +81,19 @@ func build(s *settings, contents Contents, earlier map[unitKey]*unit) *Catalog {
 	}
 	catalog.addCRDs(contents.CRDs)
 
+	configMaps, fingerprint := contents.parameterMaps(s.Namespace)
 	var units []*unit
 	for _, d := range contents.definitions() {
 		k := unitKey{uid: d.uid, generation: d.generation, kind: catalog.kindOf(d.targetKind())}
 		if d.uid == "" {
 			k.fromFile = d
 		}
+		if d.mayReadConfigMaps() {
+			k.configMaps = fingerprint
+		}
 		u := earlier[k]
 		if u == nil {
-			u = compileUnit(d, k.kind, s)
+			u = compileUnit(d, k.kind, s, configMaps)
 		}
 		catalog.units[k] = u
 		units = append(units, u)
@@ -110,4 +122,26 @@ func (c Contents) definitions() []*definition {
 		return cmp.Compare(min(len(a.key.namespace), 1), min(len(b.key.namespace), 1))
 	})
 	return all
+}
+
+// parameterMaps returns the ConfigMaps by name, the cluster's in place of the files', and their hash.
+func (c Contents) parameterMaps(namespace string) ([]generator.ConfigMap, [sha256.Size]byte) {
+	var all []*corev1.ConfigMap
+	for _, source := range c.Sources {
+		all = append(all, source.configMaps...)
+	}
+	byName := map[string]*corev1.ConfigMap{}
+	for _, configMap := range append(all, c.ConfigMaps...) {
+		if _, labelled := configMap.Labels[v1alpha1.ParamsLabel]; labelled && cmp.Or(configMap.Namespace, namespace) == namespace {
+			byName[configMap.Name] = configMap
+		}
+	}
+	var sorted []generator.ConfigMap
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		configMap := byName[name]
+		sorted = append(sorted, generator.ConfigMap{Labels: configMap.Labels, Data: jsontree.FromStringMap(configMap.Data)})
+		_, _ = fmt.Fprintf(hash, "%q%q", configMap.Labels, configMap.Data)
+	}
+	return sorted, [sha256.Size]byte(hash.Sum(nil))
 }

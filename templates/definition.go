@@ -91,7 +91,7 @@ func plainDefinition(name string, document *manifest.Document) *definition {
 	for _, field := range identityFields {
 		root = root.WithAt([]string{"metadata", field}, nil)
 	}
-	for _, annotation := range []string{kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.AppliedAnnotation} {
+	for _, annotation := range []string{kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation} {
 		root = root.WithAt([]string{"metadata", "annotations", annotation}, nil)
 	}
 	d := &definition{key: key{name: name}, file: document.File, document: document, plain: true}
@@ -139,6 +139,12 @@ func (d *definition) extends() []string {
 		return nil
 	}
 	return d.spec.Extends
+}
+
+func (d *definition) mayReadConfigMaps() bool {
+	return d.spec != nil && d.key.namespace == "" && slices.ContainsFunc(d.spec.Generators, func(g v1alpha1.Generator) bool {
+		return g.ConfigMaps != nil || g.Matrix != nil || g.Merge != nil
+	})
 }
 
 func (d *definition) behavior() v1alpha1.Behavior {

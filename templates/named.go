@@ -61,6 +61,7 @@ func (a *admission) namedTemplates() ([]placed, error) {
 			return nil, err
 		}
 		if p.template == nil {
+			a.excused = true
 			continue
 		}
 		if crossed, err := a.fenceAgainst(t, false); err != nil {

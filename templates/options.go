@@ -2,6 +2,7 @@ package templates
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -12,6 +13,8 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
@@ -28,6 +31,27 @@ type Options struct {
 	Annotations []Annotation
 	// Sandboxes are further kinds on which a Pod template may be named.
 	Sandboxes []Sandbox
+
+	// Functions are further functions for Go templates, as in text/template. They must be safe for
+	// concurrent use, quick, and give the same result for the same arguments.
+	Functions map[string]any
+	// Generators are what templates can call as custom: {name, config}.
+	Generators map[string]Generator
+	// Builders run for every object, lowest first.
+	Builders []Builder
+}
+
+// Generator returns parameter sets for a template's config, which is JSON. It runs when the
+// template is compiled.
+type Generator func(config []byte) ([]map[string]string, error)
+
+// Builder adds values above the templates and beneath the object.
+type Builder struct {
+	// Name stands for the builder in warnings and changes.
+	Name string
+	// Build runs in each round. It takes the result so far and returns a partial object, or nil, both
+	// as JSON. An error refuses the object if it is still there in the last round.
+	Build func(ctx context.Context, object []byte) ([]byte, error)
 }
 
 // Annotation is a key whose value names templates.
@@ -50,6 +74,9 @@ type settings struct {
 	annotations []Annotation // lowest first
 	reserved    []string     // annotations that no template may write
 	excluded    []string
+	cluster     *jsontree.Node // as templates see it
+	functions   *compute.Functions
+	builders    []builder
 	sandboxes   map[runtimeschema.GroupKind][]string
 }
 
@@ -77,7 +104,7 @@ func newSettings(options Options) (*settings, error) {
 		seen[a.Key] = true
 		s.reserved = append(s.reserved, a.Key)
 	}
-	s.reserved = append(s.reserved, v1alpha1.AppliedAnnotation, kube.MirrorAnnotation)
+	s.reserved = append(s.reserved, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation)
 	for _, known := range kube.Sandboxes {
 		s.sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
 	}
@@ -88,5 +115,16 @@ func newSettings(options Options) (*settings, error) {
 		}
 		s.sandboxes[kind] = keys
 	}
-	return s, errors.Join(errs...)
+	s.cluster = jsontree.Freeze(jsontree.NewObject().
+		With("name", jsontree.NewString(options.ClusterName)).With("labels", jsontree.FromStringMap(options.ClusterLabels)))
+	for _, b := range options.Builders {
+		if b.Name == "" || b.Build == nil {
+			errs = append(errs, errors.New("a builder needs a Name and a Build function"))
+		}
+		d := &definition{key: key{name: b.Name}, kindless: true}
+		s.builders = append(s.builders, builder{&unit{definition: d, id: lastUnitID.Add(1), settings: s}, b.Build})
+	}
+	var err error
+	s.functions, err = compute.NewFunctions(options.Functions)
+	return s, errors.Join(append(errs, err)...)
 }

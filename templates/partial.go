@@ -3,8 +3,6 @@ package templates
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
@@ -17,11 +15,11 @@ var identityFields = []string{
 }
 
 // readPartial prepares a partial object for the merge: each value knows its line, and nulls are gone.
-func (u *unit) readPartial(at []string, raw *runtime.RawExtension) *jsontree.Node {
-	if raw == nil || len(raw.Raw) == 0 {
+func (u *unit) readPartial(at []string, data []byte) *jsontree.Node {
+	if len(data) == 0 {
 		return nil
 	}
-	root, err := jsontree.Parse(raw.Raw)
+	root, err := jsontree.Parse(data)
 	switch {
 	case err != nil:
 		u.report(at, "%v", err)
@@ -69,11 +67,11 @@ func (u *unit) checkIdentity(at []string, root *jsontree.Node) []Problem {
 	return problems
 }
 
-func (u *unit) checkPartial(at []string, root *jsontree.Node, shape kube.Shape) []Problem {
+func (u *unit) checkPartial(at []string, root *jsontree.Node, shape kube.Shape, skip func(*jsontree.Node) bool) []Problem {
 	if root == nil {
 		return nil
 	}
-	found := shape.Check(root, nil)
+	found := shape.Check(root, skip)
 	if shape.Schema() != nil { // without a schema, the lists' keys are not known yet
 		found = append(found, merge.Check(root, shape)...)
 	}

@@ -1,14 +1,21 @@
 package templates
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
 const maxRounds = 10
+
+var errNotConverged = errors.New("did not converge")
 
 // pass is one attempt to bring an object to its fixed point.
 type pass struct {
@@ -19,6 +26,12 @@ type pass struct {
 
 	matched  []*template // lowest first
 	warnings []string
+
+	computing *compute.Session
+	lastSeen  [2]*jsontree.Node // an object, and it as templates see it
+	starved   bool              // earlier passes have left it less than a whole budget
+	tables    map[*generator.Generators]*generator.Table
+	documents map[*unit][]*jsontree.Node
 }
 
 func (a *admission) newPass(object *jsontree.Node, auditing *template) *pass {
@@ -30,29 +43,53 @@ func (p *pass) warn(format string, args ...any) {
 }
 
 // run merges under the object afresh in each round, so that a template that matches late still
-// takes its place in the order.
+// takes its place in the order, and a value that is computed again replaces the one before.
 func (p *pass) run() (*jsontree.Node, error) {
-	if _, err := p.selectMore(p.object); err != nil || len(p.named)+len(p.matched) == 0 {
+	_, err := p.selectMore(p.object)
+	if err != nil || len(p.named)+len(p.matched)+len(p.catalog.settings.builders) == 0 {
 		return p.object, err
 	}
-	previous := p.object
-	for round := 1; ; round++ {
-		plan := p.plan()
-		current, notes, err := p.settle(plan)
-		if err != nil {
-			return nil, err
+	var plan *plan
+	var last settled
+	previous, current := p.object, p.object
+	for round, replan := 1, true; ; round++ {
+		sofar := current
+		if replan {
+			if plan, err = p.plan(); err != nil {
+				return nil, err
+			}
 		}
-		more, err := p.selectMore(current)
-		switch {
-		case err != nil:
-			return nil, err
-		case !more:
-			p.warnings = append(p.warnings, notes...)
+		var layers []merge.Layer
+		var fault error
+		if plan.computes {
+			if replan {
+				sofar = p.plainlyMerged(plan, current)
+			}
+			p.session().Changed = false
+			if layers, fault = p.computeLayers(plan, sofar); compute.IsFinal(fault) {
+				return nil, fault
+			}
+		}
+		if !replan && (!plan.computes || !p.session().Changed) {
+			p.warnings = append(p.warnings, last.notes...)
+			if err := cmp.Or(fault, last.fault); err != nil {
+				return nil, err
+			}
 			return current, p.verify(current, plan)
-		case round == maxRounds:
+		}
+		if round > maxRounds {
 			return nil, plan.notConverged(previous, current)
 		}
-		previous = current
+		if !plan.computes {
+			layers = plan.plainLayers()
+		}
+		if last, err = p.settle(plan, layers); err != nil {
+			return nil, err
+		}
+		previous, current = current, last.object
+		if replan, err = p.selectMore(current); err != nil {
+			return nil, err
+		}
 	}
 }
 
@@ -92,6 +129,6 @@ func (plan *plan) notConverged(before, after *jsontree.Node) error {
 	if len(names) > 0 {
 		who = "template " + strings.Join(names, " and ")
 	}
-	return &blame{fmt.Errorf("%s did not converge: another pass would change %s; make each value one that stays once it is set",
-		who, strings.Join(paths[:min(most, len(paths))], ", ")), culprits}
+	return &blame{fmt.Errorf("%s %w: another pass would change %s; make each value one that stays once it is set",
+		who, errNotConverged, strings.Join(paths[:min(most, len(paths))], ", ")), culprits}
 }

@@ -3,16 +3,24 @@ package templates
 import (
 	"slices"
 
+	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // plan is the order of one round: what merges, lowest first, and whose overrides run after that.
-type plan struct{ merges, patches []step }
+type plan struct {
+	merges, patches []step
+	shape           kube.Shape
+	builders        []builder
+	computes        bool // its layers depend on the result so far
+}
 
 // step is a unit at its place in the object.
 type step struct {
 	*unit
-	at []string
+	at  []string
+	set *generator.Set
 }
 
 // inForce lists the templates as they merge: the cluster's matching ones, the namespace's, then the
@@ -27,8 +35,8 @@ func (p *pass) inForce() []placed {
 	return append(all, p.named...)
 }
 
-func (p *pass) plan() *plan {
-	plan := &plan{}
+func (p *pass) plan() (*plan, error) {
+	plan := &plan{builders: p.catalog.settings.builders}
 	for _, t := range p.inForce() {
 		if !p.mergesInTenantsVersion(t.template) {
 			plan.merges = p.addSteps(plan.merges, 0, t, t.merges)
@@ -51,7 +59,20 @@ func (p *pass) plan() *plan {
 			plan.patches = p.addSteps(plan.patches, lastStage, placed{template: t}, t.patches)
 		}
 	}
-	return plan
+	units := make([]*unit, len(plan.merges))
+	for i, s := range plan.merges {
+		units[i], plan.computes = s.unit, plan.computes || s.computes()
+	}
+	plan.shape, plan.computes = withListKeys(p.shape, units...), plan.computes || len(plan.builders) > 0
+	for _, steps := range [][]step{plan.merges, plan.patches} {
+		for i := range steps {
+			var err error
+			if steps[i].set, err = p.pick(steps[i].unit); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return plan, nil
 }
 
 // mergesInTenantsVersion reports whether a policy is named through a BaseTemplate merged over it.
@@ -70,7 +91,7 @@ func (p *pass) addSteps(steps []step, from int, t placed, uses []use) []step {
 			counts = !u.replaced
 		}
 		if counts && (u.again || !seen) {
-			steps = append(steps, step{u.unit, t.at})
+			steps = append(steps, step{unit: u.unit, at: t.at})
 		}
 	}
 	return steps
@@ -78,6 +99,9 @@ func (p *pass) addSteps(steps []step, from int, t placed, uses []use) []step {
 
 // rank is higher for the value that wins.
 func (plan *plan) rank(origin *jsontree.Origin) int {
+	if at := slices.IndexFunc(plan.builders, func(b builder) bool { return b.id == origin.Unit }); at >= 0 {
+		return len(plan.merges) + at
+	}
 	return slices.IndexFunc(plan.merges, func(s step) bool { return s.id == origin.Unit })
 }
 

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -35,7 +36,7 @@ func (c *Catalog) Review(namespace, name string, spec *v1alpha1.TemplateSpec, ex
 	after := build(c.settings, contents, c.units)
 	var problems []Problem
 	if spec != nil {
-		problems = after.byKey[key{namespace, name}].problems
+		problems = append(after.Try(context.Background(), namespace, name), after.byKey[key{namespace, name}].problems...)
 	}
 	if namespace != "" || slices.ContainsFunc(problems, func(p Problem) bool { return !p.Pending }) {
 		return problems

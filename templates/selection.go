@@ -83,8 +83,11 @@ func (p *pass) admits(t *template, object *jsontree.Node) (bool, error) {
 		return false, nil
 	case err != nil:
 		return false, fmt.Errorf("template %q: spec.match.conditions: %w", t.key, err)
-	case !holds || t.key.namespace == "":
-		return holds, nil
+	case !holds:
+		return false, nil
+	}
+	if holds, err = p.hasSets(t); !holds || t.key.namespace == "" {
+		return holds, err
 	}
 	crossed, err := p.fenceAgainst(t, true)
 	if crossed != nil {

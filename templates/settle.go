@@ -4,60 +4,90 @@ import (
 	"fmt"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
+// settled is the end of one round.
+type settled struct {
+	object *jsontree.Node
+	notes  []string
+	fault  error // of an override's value; it counts if no round follows
+}
+
 // settle merges and overrides until nothing changes, since an override may leave a gap that a
-// template fills. It also returns the warnings.
-func (p *pass) settle(plan *plan) (*jsontree.Node, []string, error) {
-	layers, units := make([]merge.Layer, len(plan.merges)), make([]*unit, len(plan.merges))
-	for i, s := range plan.merges {
-		layers[i], units[i] = s.layer, s.unit
-		layers[i].PodTemplateAt = s.at
-	}
-	shape := withListKeys(p.shape, units...)
-	author := kube.NewAuthor(p.object, p.arrival)
+// template fills.
+func (p *pass) settle(plan *plan, layers []merge.Layer) (settled, error) {
+	shape, author := plan.shape, kube.NewAuthor(p.object, p.arrival)
 	referee := kube.Referee{Arrival: p.arrival, Volumes: p.claimedVolumes, Rank: plan.rank}
 	current := p.object
 	for round := 1; ; round++ {
 		if err := p.ctx.Err(); err != nil {
-			return nil, nil, fmt.Errorf("the request's deadline passed: %w", err)
+			return settled{}, fmt.Errorf("the request's deadline passed: %w", err)
 		}
 		merged := merge.Under(current, shape, layers, author)
 		refreshed := author.Refresh(merged, shape)
 		resolved, conflicts := kube.Resolve(refreshed, shape, referee)
-		next, err := p.override(resolved, shape, plan.patches)
+		next, err := p.override(resolved, plan)
 		if err != nil {
-			return nil, nil, err
+			return settled{}, err
 		}
-		if next != resolved {
-			next = author.Refresh(next, shape)
+		if next.object != resolved {
+			next.object = author.Refresh(next.object, shape)
 		}
 		switch {
-		case round == 1 && next == resolved && refreshed == merged:
-			return next, notesOn(conflicts, author), nil
-		case jsontree.Equal(next, current):
-			return author.KeepStored(next, shape), notesOn(conflicts, author), nil
+		case round == 1 && next.object == resolved && refreshed == merged:
+		case jsontree.Equal(next.object, current):
+			next.object = author.KeepStored(next.object, shape)
 		case round == maxRounds:
-			return nil, nil, plan.notConverged(current, next)
+			return settled{}, plan.notConverged(current, next.object)
+		default:
+			current = next.object
+			continue
 		}
-		current = next
+		next.notes = notesOn(conflicts, author)
+		return next, nil
 	}
 }
 
-func (p *pass) override(object *jsontree.Node, shape kube.Shape, steps []step) (*jsontree.Node, error) {
-	for _, s := range steps {
+func (p *pass) override(object *jsontree.Node, plan *plan) (result settled, err error) {
+	for _, s := range plan.patches {
+		var failure error
+		value := func(value *compute.Partial, part, item *jsontree.Node, place string) *jsontree.Node {
+			e := p.evaluation(s, p.seenCached(object.WithAt(s.at, part)))
+			e.Scope.Item, e.Place = item, e.Place+place
+			computed := e.Value(value)
+			if failure == nil || compute.IsFinal(e.Err) {
+				failure = e.Err
+			}
+			return computed
+		}
 		for _, entry := range s.overrides {
-			patched, err := entry.Apply(object.At(s.at...), shapeAt(shape, s.at))
-			if err != nil {
-				return nil, blameOn(s.unit, err)
+			patched, err := entry.Apply(object.At(s.at...), shapeAt(plan.shape, s.at), value)
+			switch {
+			case compute.IsFinal(failure):
+				return result, p.overBudget(plan, s.unit, failure)
+			case err != nil:
+				return result, blameOn(s.unit, err)
 			}
 			object = object.WithAt(s.at, patched)
 		}
+		if failure != nil && result.fault == nil {
+			result.fault = blameOn(s.unit, failure)
+		}
 	}
-	return object, nil
+	result.object = object
+	return result, nil
+}
+
+// seenCached is asSeen for the many items that one operation reaches.
+func (p *pass) seenCached(object *jsontree.Node) *jsontree.Node {
+	if p.lastSeen[0] != object {
+		p.lastSeen = [2]*jsontree.Node{object, p.asSeen(object)}
+	}
+	return p.lastSeen[1]
 }
 
 func shapeAt(shape kube.Shape, podTemplateAt []string) kube.Shape {

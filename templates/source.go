@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -19,6 +22,7 @@ type Source struct {
 	definitions []*definition
 	byKey       map[key]*definition
 	crds        []*CRD
+	configMaps  []*corev1.ConfigMap
 	namespaces  map[string]*jsontree.Node
 }
 
@@ -95,6 +99,11 @@ func (s *Source) addDocument(document *manifest.Document) error {
 		s.crds = append(s.crds, crd)
 	case kind.Group == "kustomize.config.k8s.io", nameOfFile(document.File) == "kustomization":
 		// It sits beside templates in many folders, and is none.
+	case kind.Kind == "ConfigMap" && kind.Group == "" && document.Root.At("metadata", "labels", v1alpha1.ParamsLabel) != nil:
+		metadata := document.Root.Get("metadata")
+		s.configMaps = append(s.configMaps, &corev1.ConfigMap{Data: document.Root.Get("data").StringMap(), ObjectMeta: metav1.ObjectMeta{
+			Name: metadata.Get("name").Text(), Namespace: metadata.Get("namespace").Text(), Labels: metadata.Get("labels").StringMap(),
+		}})
 	case kind.Kind == "Namespace" && kind.Group == "":
 		metadata := jsontree.Freeze(document.Root.Get("metadata"))
 		s.namespaces[metadata.Get("name").Text()] = metadata

@@ -14,6 +14,7 @@ import (
 type namespaceMeta struct {
 	labels      labels.Set
 	annotations map[string]string
+	node        *jsontree.Node // as templates see it
 }
 
 func (a *admission) isNamespace() bool { return a.kind.Group == "" && a.kind.Kind == "Namespace" }
@@ -40,18 +41,18 @@ func (a *admission) namespaceMeta() (*namespaceMeta, error) {
 			return nil, fmt.Errorf("the namespace %s, whose labels select templates, cannot be read: %w", name, err)
 		}
 		if live != nil {
-			a.home = &namespaceMeta{live.Labels, live.Annotations}
+			a.home = &namespaceMeta{labels: live.Labels, annotations: live.Annotations}
 			return a.home, nil
 		}
 	}
-	a.home = &namespaceMeta{metadata.Get("labels").StringMap(), metadata.Get("annotations").StringMap()}
+	a.home = &namespaceMeta{labels: metadata.Get("labels").StringMap(), annotations: metadata.Get("annotations").StringMap()}
 	if name != "" {
 		a.home.labels[corev1.LabelMetadataName] = name
 	}
 	return a.home, nil
 }
 
-// asSeen is the object as conditions read it: one from a file gets what it would have when it
+// asSeen is the object as conditions and computed values read it: one from a file gets what it would have when it
 // reaches the webhook, and none shows whether it has been here before.
 func (a *admission) asSeen(object *jsontree.Node) *jsontree.Node {
 	if object.At(appliedPath...) != nil {

@@ -9,6 +9,8 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
@@ -34,6 +36,13 @@ type unit struct {
 	hash      [sha256.Size]byte
 	problems  []Problem
 
+	language     *compute.Language // nil without goTemplate
+	computed     *compute.Partial  // of layer.Root
+	text         *compute.Text
+	generators   *generator.Generators
+	overlays     []fragment
+	onlyMetadata bool
+
 	// forPods is set for a Pod template, and for a kindless manifest that reads like one.
 	forPods bool
 }
@@ -45,7 +54,7 @@ func (d *definition) targetKind() runtimeschema.GroupKind {
 	return runtimeschema.GroupKind{Group: d.spec.Target.Group, Kind: d.spec.Target.Kind}
 }
 
-func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
+func compileUnit(d *definition, kind *schema.Kind, s *settings, configMaps []generator.ConfigMap) *unit {
 	u := &unit{definition: d, id: lastUnitID.Add(1), target: d.targetKind(), settings: s, kind: kind, problems: d.problemsUnder(nil, d.problems)}
 	if d.spec == nil || !u.hashSpec() {
 		return u
@@ -57,11 +66,17 @@ func compileUnit(d *definition, kind *schema.Kind, s *settings) *unit {
 	u.audit = d.spec.Mode == v1alpha1.ModeAudit
 	u.compileMatch()
 	u.readListKeys()
+	u.readLanguage()
 	u.layer = merge.Layer{
 		SkipContainers: d.spec.SkipContainers,
-		Root:           u.readPartial([]string{"spec", "template"}, d.spec.Template),
 		ReplaceLists:   d.spec.Lists == v1alpha1.ListsReplace,
 	}
+	if at := []string{"spec", "template"}; d.spec.Template != nil {
+		u.layer.Root = u.readPartial(at, d.spec.Template.Raw)
+		u.computed = u.compileFragment(at, u.layer.Root).computed
+	}
+	u.compileText()
+	u.compileGenerators(configMaps)
 	u.forPods = u.target == kube.Pod && (!d.kindless || kube.MeantAsPodSpec(u.layer.Root.Get("spec")))
 	if u.forPods || !d.kindless {
 		u.problems = append(u.problems, u.inSomeVersion(u.checkTemplate)...)
@@ -79,12 +94,20 @@ func (u *unit) origin(path ...string) *jsontree.Origin {
 // metadataOnly is what stays of a unit under a layer that replaces it.
 func (u *unit) metadataOnly() *unit {
 	kept := *u
-	kept.overrides, kept.layer.Root = nil, nil
-	for _, field := range []string{"labels", "annotations"} {
-		path := []string{"metadata", field}
-		kept.layer.Root = kept.layer.Root.WithAt(path, u.layer.Root.At(path...))
+	kept.overrides, kept.overlays, kept.problems, kept.onlyMetadata = nil, nil, nil, true
+	kept.layer.Root = labelsAndAnnotations(u.layer.Root)
+	if kept.computed = kept.compileFragment([]string{"spec", "template"}, kept.layer.Root).computed; !kept.computes() {
+		kept.generators = nil
 	}
 	return &kept
+}
+
+func labelsAndAnnotations(root *jsontree.Node) (kept *jsontree.Node) {
+	for _, field := range []string{"labels", "annotations"} {
+		path := []string{"metadata", field}
+		kept = kept.WithAt(path, root.At(path...))
+	}
+	return kept
 }
 
 func (u *unit) report(path []string, format string, args ...any) {
@@ -135,14 +158,14 @@ func (u *unit) inSomeVersion(check func(kube.Shape) []Problem) []Problem {
 }
 
 func (u *unit) checkTemplate(shape kube.Shape) []Problem {
-	return u.checkPartial([]string{"spec", "template"}, u.layer.Root, shape)
+	return u.checkPartial([]string{"spec", "template"}, u.layer.Root, shape, u.isComputed)
 }
 
 func (u *unit) compileOverrides(shape kube.Shape) []Problem {
 	prefix := []string{"spec", "overrides"}
 	var found []schema.Problem
 	u.overrides, found = override.Compiler{
-		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape,
+		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape, Language: u.language,
 		Reserved: u.settings.reserved, SkipContainers: u.spec.SkipContainers,
 		Origin: func(path ...string) *jsontree.Origin {
 			origin := u.origin(slices.Concat(prefix, path)...)

@@ -24,12 +24,17 @@ func AddToScheme(scheme *runtime.Scheme) error {
 const (
 	// TemplateAnnotation names the templates that an object uses, separated by commas. Later ones win.
 	TemplateAnnotation = "undercoat.dev/template"
+	// ParamsAnnotation picks a parameter set, as in "size=large, tier=gold".
+	ParamsAnnotation = "undercoat.dev/params"
 	// KeepAnnotation lists field names or JSON pointers whose values count as the author's, even
 	// where they equal the API server's default.
 	KeepAnnotation = "undercoat.dev/keep"
 	// AppliedAnnotation is written by Undercoat: name@revision for each template applied.
 	AppliedAnnotation = "undercoat.dev/applied"
 )
+
+// ParamsLabel marks the ConfigMaps in Undercoat's namespace that hold parameter sets.
+const ParamsLabel = "undercoat.dev/params"
 
 // ConditionReady is true while a template can be used.
 const ConditionReady = "Ready"

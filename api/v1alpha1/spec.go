@@ -69,6 +69,28 @@ type TemplateSpec struct {
 	// +listType=atomic
 	// +optional
 	SkipContainers []string `json:"skipContainers,omitempty"`
+
+	// GoTemplate makes each string in template and each override value a Go template over .object,
+	// .item, .params, .namespace, .cluster and .user. A result is one scalar of the field's type,
+	// and an empty one leaves the field out. Without it, {{ }} is plain text.
+	// +optional
+	GoTemplate bool `json:"goTemplate,omitempty"`
+
+	// GoTemplateOptions may hold missingkey=error. By default a missing key is empty.
+	// +listType=atomic
+	// +optional
+	GoTemplateOptions []string `json:"goTemplateOptions,omitempty"`
+
+	// TemplateText is a whole YAML document as one Go template, for if and range over structure.
+	// It merges over template, and needs goTemplate. A printed value always stays one scalar.
+	// +optional
+	TemplateText string `json:"templateText,omitempty"`
+
+	// Generators yield parameter sets, in order. An object picks one with the annotation
+	// undercoat.dev/params. The first that fits is used, so the first of all is the default.
+	// +listType=atomic
+	// +optional
+	Generators []Generator `json:"generators,omitempty"`
 }
 
 // ListKey says what tells the items of one list apart.

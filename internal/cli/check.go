@@ -46,6 +46,9 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 			continue
 		}
 		count++
+		for _, warning := range catalog.Try(cmd.Context(), template.Namespace, template.Name) {
+			warn(cmd, "%v", warning)
+		}
 		for _, problem := range template.Problems {
 			// What seems to be missing may be in a path that could not be read.
 			if unread == nil || !problem.Pending {

@@ -2,6 +2,8 @@ package jsontree
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -99,4 +101,13 @@ func (n *Node) StringMap() map[string]string {
 		texts[member.Key] = member.Value.Text()
 	}
 	return texts
+}
+
+// FromStringMap returns a map node with sorted keys.
+func FromStringMap(texts map[string]string) *Node {
+	members := make([]Member, 0, len(texts))
+	for _, key := range slices.Sorted(maps.Keys(texts)) {
+		members = append(members, Member{key, NewString(texts[key])})
+	}
+	return NewObject(members...)
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -82,7 +83,7 @@ func appendFault(problems []schema.Problem, key, part string, faults []string) [
 		return problems
 	}
 	fault, _, _ := strings.Cut(faults[0], " (e.g.")
-	return append(problems, schema.Problem{Path: []string{key}, Message: "has an invalid " + part + ": " + fault})
+	return append(problems, schema.Problem{Path: []string{key}, Message: invalidText + part + ": " + fault})
 }
 
 // MeantAsPodSpec reports whether every key of a map is a field of a pod spec, or a misspelling of one.
@@ -105,3 +106,23 @@ func mostlyPodFields(value *jsontree.Node) bool {
 	}
 	return shared*2 >= value.Len()
 }
+
+// IsAboutText reports whether a message of Check's is about what a label or key says, rather than
+// about the value's shape.
+func IsAboutText(message string) bool { return strings.HasPrefix(message, invalidText) }
+
+const invalidText = "has an invalid "
+
+// Convert turns computed text into a value that is valid at this position.
+func (s Shape) Convert(text string) (*jsontree.Node, error) {
+	if s.isLabel && len(content.IsLabelValue(text)) > 0 {
+		return nil, errors.New("is no label value: give at most 63 letters, digits, dashes, underscores and dots, or use an annotation")
+	}
+	if s.onlyText {
+		return jsontree.NewString(text), nil
+	}
+	return s.rules.Convert(text)
+}
+
+// TextShape has no schema, and keeps every computed value a string.
+func TextShape() Shape { return Shape{onlyText: true} }

@@ -22,13 +22,14 @@ type field struct{ owner, name string }
 // Shape is a position in an object, with everything that is known about it.
 // The zero Shape knows nothing.
 type Shape struct {
-	rules   *schema.Schema // inside a pod spec always the built-in schema, whatever the kind
-	served  *schema.Schema // the kind's own schema
-	field   field
-	keyed   *ListKeys
-	kind    string
-	builtin bool
-	inPod   bool
+	rules             *schema.Schema // inside a pod spec always the built-in schema, whatever the kind
+	served            *schema.Schema // the kind's own schema
+	field             field
+	keyed             *ListKeys
+	kind              string
+	builtin           bool
+	inPod             bool
+	isLabel, onlyText bool
 }
 
 // ShapeOf returns the root of a kind, which may be nil for one that is not known.
@@ -61,6 +62,7 @@ func (s Shape) typeName() string {
 
 // Field descends into a map.
 func (s Shape) Field(key string) Shape {
+	s.isLabel = s.field == field{"meta/v1.ObjectMeta", "labels"} || s.field == field{podSpecType, "nodeSelector"}
 	s.field, s.keyed = field{s.typeName(), key}, s.keyed.step(key)
 	if s.rules == s.served {
 		s.rules = s.rules.Child(key)
@@ -122,7 +124,7 @@ next:
 
 // Seeing refines the shape by a value found there: a schemaless map may be a pod spec.
 func (s Shape) Seeing(value *jsontree.Node) Shape {
-	if !s.inPod && s.schemaless() && holdsContainers(value) {
+	if !s.inPod && !s.onlyText && s.schemaless() && holdsContainers(value) {
 		s.rules, s.inPod = podSpecSchema(), true
 	}
 	return s

@@ -108,9 +108,11 @@ func (s Shape) orDefault(value, parent *jsontree.Node) *jsontree.Node {
 
 var emptyMap = jsontree.MustParse("{}")
 
-func quantityOf(value *jsontree.Node) (resource.Quantity, bool) {
+func quantityOf(value *jsontree.Node) (resource.Quantity, bool) { return ParseQuantity(value.Text()) }
+
+// ParseQuantity refuses the absurd ones too.
+func ParseQuantity(text string) (resource.Quantity, bool) {
 	const longest, longestExponent = 64, 4 // past these, parsing or comparing takes very long
-	text := value.Text()
 	if at := strings.IndexAny(text, "eE"); text == "" || len(text) > longest || at >= 0 && len(text)-at > longestExponent {
 		return resource.Quantity{}, false
 	}

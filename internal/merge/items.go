@@ -93,6 +93,9 @@ func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []ite
 			continue
 		}
 		for _, s := range slices.Backward(set.stars) {
+			if variant := set.layer.Variants[s.written][key]; variant != nil {
+				s.fields = withoutKeys(variant, rule)
+			}
 			if rule.StarReaches(s.written, step.Item) {
 				m.parts = append(m.parts, part{s.fields, set.layer})
 			}

@@ -17,6 +17,8 @@ type Layer struct {
 	Root           *jsontree.Node
 	ReplaceLists   bool
 	SkipContainers []string
+	// Variants holds what a "*" item of Root comes to for each item's key, where it is computed.
+	Variants map[*jsontree.Node]map[string]*jsontree.Node
 	// PodTemplateAt is where Root goes when it is a Pod's and the object is a sandbox.
 	PodTemplateAt []string
 }

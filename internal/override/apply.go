@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
+	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -19,11 +21,12 @@ type Entry struct {
 }
 
 type operation struct {
-	verb   string
-	text   string
-	path   []token
-	value  *jsontree.Node
-	origin *jsontree.Origin
+	verb     string
+	text     string
+	path     []token
+	value    *jsontree.Node
+	computed *compute.Partial // set when value holds expressions
+	origin   *jsontree.Origin
 }
 
 const (
@@ -35,11 +38,15 @@ const (
 
 var errTestFailed = errors.New("the test failed")
 
+// Compute works out a value for the object so far and the list item that the path has picked.
+// Nil means that there is none.
+type Compute func(value *compute.Partial, object, item *jsontree.Node, place string) *jsontree.Node
+
 // Apply runs the entry. A failing test returns the object as it came.
-func (e Entry) Apply(object *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
+func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute) (*jsontree.Node, error) {
 	result := object
 	for i := range e.ops {
-		r := run{operation: &e.ops[i], skipContainers: e.skipContainers}
+		r := run{operation: e.ops[i], skipContainers: e.skipContainers, compute: compute, object: result}
 		var err error
 		result, err = r.at(result, shape, r.path)
 		switch {
@@ -54,7 +61,10 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape) (*jsontree.Node, e
 
 // run is one operation under way.
 type run struct {
-	*operation
+	operation
+	compute        Compute
+	object, item   *jsontree.Node
+	place          string // the positions picked so far
 	skipContainers []string
 	tested         bool
 }
@@ -99,7 +109,21 @@ func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
 	return after
 }
 
+// hasValue computes the value, if it is to be.
+func (r *run) hasValue() bool {
+	if r.computed != nil {
+		r.value = r.compute(r.computed, r.object, r.item, r.place)
+	}
+	return r.value != nil
+}
+
 func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
+	if r.verb != remove && !r.hasValue() {
+		if r.verb == test {
+			return nil, errTestFailed
+		}
+		return node, nil
+	}
 	switch r.verb {
 	case remove:
 		return nil, nil
@@ -142,8 +166,13 @@ func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []toke
 		if slices.Contains(skipped, item.Get("name").Text()) {
 			return item
 		}
+		outer, place := r.item, r.place
+		if r.computed != nil {
+			r.item, r.place = item, place+"/"+strconv.Itoa(i)
+		}
 		var result *jsontree.Node
 		result, failure = r.at(item, shape.Item(), rest)
+		r.item, r.place = outer, place
 		return result
 	})
 	return edited, failure
@@ -155,11 +184,14 @@ func missingPosition(list *jsontree.Node, index int) error {
 
 // insert adds the value unless it is there, or puts it in place of the items with its key.
 func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.Node, error) {
+	if !r.hasValue() {
+		return list, nil
+	}
 	rule := shape.List()
 	key, found := rule.KeyOf(r.value), false
 	edited := list.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
 		switch {
-		case item.Base() == r.value, len(rule.Keys) == 0 && shape.Item().Same(item, r.value), jsontree.Equal(item, r.value): // the first: ours, filled in by a "*"
+		case r.isOurs(item), len(rule.Keys) == 0 && shape.Item().Same(item, r.value), jsontree.Equal(item, r.value):
 			found = true
 		case len(rule.Keys) > 0 && rule.KeyOf(item) == key:
 			found = true
@@ -174,4 +206,20 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		return nil, missingPosition(list, at)
 	}
 	return r.credit(list, list.WithItems(slices.Insert(slices.Clone(list.Items()), at, r.value))), nil
+}
+
+// isOurs recognises an item that this operation added, and that a "*" has since filled in.
+func (r *run) isOurs(item *jsontree.Node) bool {
+	return item.Origin() == r.origin && (r.computed == nil || holds(item, r.value))
+}
+
+// holds reports whether whole has everything that part has.
+func holds(whole, part *jsontree.Node) bool {
+	if part.Kind() < jsontree.Object {
+		return jsontree.Equal(whole, part)
+	}
+	return !slices.ContainsFunc(part.Members(), func(m jsontree.Member) bool { return !holds(whole.Get(m.Key), m.Value) }) &&
+		!slices.ContainsFunc(part.Items(), func(wanted *jsontree.Node) bool {
+			return !slices.ContainsFunc(whole.Items(), func(item *jsontree.Node) bool { return holds(item, wanted) })
+		})
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -25,6 +26,8 @@ type Compiler struct {
 	ClusterLabels labels.Set
 	// Shape is the root of the target.
 	Shape kube.Shape
+	// Language is nil unless values are computed.
+	Language *compute.Language
 	// SkipContainers are the containers that * passes over.
 	SkipContainers []string
 	// Reserved are the annotations that steer Undercoat, which a second pass would read.
@@ -137,7 +140,14 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 		if last.listOnly() && compiled.verb != test && (value.IsNull() || value.Get("name").Text() == kube.Star) {
 			c.report(in("value"), `for %s: is no item: give a whole one, or put * in the path to reach every item`, op.Path)
 		}
-		for _, problem := range target.Check(compiled.value, nil) {
+		var problems []schema.Problem
+		var skip func(*jsontree.Node) bool
+		if c.Language != nil {
+			name := func([]string) string { return "override of " + op.Path }
+			compiled.computed, problems = c.Language.CompilePartial(compiled.value, target, name)
+			skip = compute.IsComputed
+		}
+		for _, problem := range append(problems, target.Check(compiled.value, skip)...) {
 			c.report(slices.Concat(in("value"), problem.Path), "for %s: %s", op.Path, problem.Message)
 		}
 	}

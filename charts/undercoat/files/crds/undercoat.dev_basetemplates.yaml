@@ -84,6 +84,205 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              generators:
+                description: |-
+                  Generators yield parameter sets, in order. An object picks one with the annotation
+                  undercoat.dev/params. The first that fits is used, so the first of all is the default.
+                items:
+                  description: |-
+                    Generator yields parameter sets. It has exactly one of list, configMaps, cluster, namespace,
+                    matrix, merge and custom.
+                  properties:
+                    cluster:
+                      description: Cluster gives one set, with cluster.name and cluster.labels.
+                      type: object
+                    configMaps:
+                      description: |-
+                        ConfigMaps gives one set for each ConfigMap labelled undercoat.dev/params in Undercoat's
+                        namespace, in the order of their names. For cluster templates only.
+                      properties:
+                        selector:
+                          description: Selector narrows the ConfigMaps by their labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    custom:
+                      description: Custom calls a generator of a Go program that embeds
+                        the engine.
+                      properties:
+                        config:
+                          description: Config is handed to it as JSON.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        name:
+                          description: Name is the one under which the program added
+                            it.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    list:
+                      description: List gives one set for each element.
+                      properties:
+                        elements:
+                          description: Elements are maps, whose values may nest.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                    matrix:
+                      description: Matrix gives the product of two generators.
+                      properties:
+                        generators:
+                          description: |-
+                            Generators are exactly two. With goTemplate, the second may use the first's values as
+                            {{ .params.x }}. One key with two values is an error.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - generators
+                      type: object
+                    merge:
+                      description: Merge gives the first generator's sets, each overlaid
+                        by later sets with the same keys.
+                      properties:
+                        generators:
+                          description: Generators are two or more. Later ones win.
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        mergeKeys:
+                          description: MergeKeys are the keys whose values must be
+                            equal.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - generators
+                      - mergeKeys
+                      type: object
+                    namespace:
+                      description: Namespace gives one set, with namespace.name and
+                        namespace.labels of the object's namespace.
+                      type: object
+                    selector:
+                      description: Selector keeps the sets that it selects. Nested
+                        keys are joined with dots, and any text is a value.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    template:
+                      description: Template is merged over spec.template when one
+                        of these sets is picked.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              goTemplate:
+                description: |-
+                  GoTemplate makes each string in template and each override value a Go template over .object,
+                  .item, .params, .namespace, .cluster and .user. A result is one scalar of the field's type,
+                  and an empty one leaves the field out. Without it, {{ }} is plain text.
+                type: boolean
+              goTemplateOptions:
+                description: GoTemplateOptions may hold missingkey=error. By default
+                  a missing key is empty.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               listKeys:
                 description: |-
                   ListKeys gives keys to lists whose schema declares none, so that their items merge field by
@@ -378,6 +577,11 @@ spec:
                   namespace, generateName or status.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              templateText:
+                description: |-
+                  TemplateText is a whole YAML document as one Go template, for if and range over structure.
+                  It merges over template, and needs goTemplate. A printed value always stays one scalar.
+                type: string
               usableIn:
                 description: |-
                   UsableIn selects the namespaces in which an object may name this template, or a BaseTemplate

@@ -1,0 +1,204 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"text/template"
+)
+
+// Language is the functions and options that expressions are compiled with.
+type Language struct {
+	Functions       *Functions
+	MissingKeyFails bool
+}
+
+// Expression is one compiled Go template. It is safe for concurrent use.
+type Expression struct {
+	language Language
+	parsed   *template.Template
+	outline  outline
+	machines sync.Pool
+}
+
+const (
+	templateName = "text"
+	// Parsing takes time and stack that grow faster than the text.
+	maxActions   = 10_000
+	maxVariables = 1000
+)
+
+// IsExpression reports whether text holds anything to compute.
+func IsExpression(text string) bool { return strings.Contains(text, "{{") }
+
+// Compile checks the syntax, the functions and the names of the inputs.
+func (l Language) Compile(text string) (*Expression, error) {
+	if strings.Count(text, "{{")+strings.Count(text, "(") > maxActions || strings.Count(text, ":=") > maxVariables {
+		return nil, errors.New("is over the limit of 10,000 actions and parentheses, or of 1,000 variables: split it")
+	}
+	e := &Expression{language: l, parsed: template.New(templateName)}
+	if err := e.parse(text); err != nil {
+		return nil, err
+	}
+	if l.MissingKeyFails {
+		e.parsed.Option("missingkey=error")
+	}
+	return e, nil
+}
+
+// machine is a copy of the template whose functions are bound to one run at a time.
+type machine struct {
+	template *template.Template
+	budget   *Budget
+	depth    int
+	out      strings.Builder
+	// hold, if set, keeps a printed value and returns what stands for it in the output.
+	hold func(text string) string
+}
+
+func (e *Expression) machine() (*machine, error) {
+	if m, ok := e.machines.Get().(*machine); ok {
+		return m, nil
+	}
+	m := &machine{}
+	clone, err := e.parsed.Clone()
+	if err != nil {
+		return nil, err
+	}
+	functions := template.FuncMap{printName: m.print, rangeName: m.ranging, spendName: m.spend, enterName: m.enter}
+	for name := range e.outline.functions {
+		if f := e.language.Functions.lookup(name); f != nil {
+			functions[name] = func(args ...any) (any, error) { return f.call(m.budget, args) }
+		}
+	}
+	if m.template = clone.Funcs(functions); e.language.MissingKeyFails {
+		m.template.Option("missingkey=error")
+	}
+	return m, nil
+}
+
+// run gives the template its own copy of the inputs, so that no function can change anything that
+// outlives the run.
+func (e *Expression) run(inputs []input, budget *Budget, hold func(string) string) (string, error) {
+	if err := budget.Spend(e.outline.steps); err != nil {
+		return "", err
+	}
+	data, err := dataOf(e.outline.paths, inputs, budget)
+	if err != nil {
+		return "", err
+	}
+	m, err := e.machine()
+	if err != nil {
+		return "", err
+	}
+	m.budget, m.hold, m.depth = budget, hold, 0
+	err = m.template.Execute(m, data)
+	text := m.out.String()
+	m.budget, m.hold = nil, nil
+	m.out.Reset()
+	e.machines.Put(m)
+	if limit, ok := errors.AsType[*LimitError](err); ok {
+		return "", limit
+	} else if err != nil {
+		return "", plain(err)
+	}
+	return text, nil
+}
+
+func (m *machine) Write(text []byte) (int, error) {
+	if err := m.budget.print(len(text)); err != nil {
+		return 0, err
+	}
+	return m.out.Write(text)
+}
+
+// print ends every action that prints.
+func (m *machine) print(quoted bool, value any) (string, error) {
+	text, ok := scalarText(value)
+	if !ok {
+		return "", errors.New("a map or a list cannot be printed: range over it, or use toJson or join")
+	}
+	if m.hold == nil {
+		return text, nil
+	}
+	if quoted { // a habit from Helm; here the value is one scalar anyway
+		if unquoted, err := strconv.Unquote(text); err == nil && strings.HasPrefix(text, `"`) {
+			text = unquoted
+		} else {
+			text = strings.TrimSuffix(strings.TrimPrefix(text, "'"), "'")
+		}
+	}
+	return m.hold(text), m.budget.print(len(text))
+}
+
+// ranging pays for sorting a map's keys, and refuses a count at once.
+func (m *machine) ranging(value any) (any, error) {
+	switch v := value.(type) {
+	case string:
+		return nil, errors.New("cannot range over a string: split it with splitList")
+	case int, int64:
+		if count, _ := toFloat(v); count > float64(m.budget.Left()) {
+			return nil, m.budget.Spend(m.budget.Left() + 1)
+		}
+	case map[string]any:
+		return value, m.budget.Spend(len(v))
+	case map[string]string:
+		return value, m.budget.Spend(len(v))
+	}
+	return value, nil
+}
+
+func (m *machine) spend(steps int) (string, error) { return "", m.budget.Spend(steps) }
+
+// enter is called with 1 as a named template starts, and with -1 as it ends.
+func (m *machine) enter(levels int) (string, error) {
+	if m.depth += levels; m.depth > maxCallDepth {
+		return "", errDepth
+	}
+	return "", nil
+}
+
+var framing = regexp.MustCompile(`^template: \w+:(\d+)(?::\d+)?: (?:executing "[^"]*" )?|at <_\w+[^>]*>: error calling _\w+: `)
+
+// plain takes the template package's framing out of an error, and keeps it short.
+func plain(err error) error {
+	const longest = 300
+	text := framing.ReplaceAllStringFunc(err.Error(), func(frame string) string {
+		if line := framing.FindStringSubmatch(frame)[1]; line != "" && line != "1" {
+			return "line " + line + ": "
+		}
+		return ""
+	})
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return errors.New(text)
+}
+
+func scalarText(value any) (string, bool) {
+	switch v := value.(type) {
+	case nil:
+		return "", true
+	case string:
+		return v, true
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64), true
+	case fmt.Stringer:
+		return v.String(), true
+	}
+	if _, number := toFloat(value); number || value == true || value == false {
+		return fmt.Sprint(value), true
+	}
+	return "", false
+}
+
+// ReadsOnly reports whether an expression reads no inputs but these.
+func ReadsOnly(text string, allowed ...string) bool {
+	e := &Expression{parsed: template.New(templateName)}
+	_ = e.parse(text) // the paths are found whatever else is wrong
+	return !slices.ContainsFunc(e.outline.paths, func(path []string) bool { return !slices.Contains(allowed, path[0]) })
+}

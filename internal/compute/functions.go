@@ -1,0 +1,236 @@
+package compute
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"github.com/undercoat-dev/undercoat/internal/suggest"
+)
+
+// fromSprig is a list of what is allowed, so that a new release of Sprig adds nothing unseen.
+// It has nothing that reads the environment, the network, the clock or randomness, and nothing for
+// keys and passwords. Each name brings its must variant along.
+var fromSprig = strings.Fields(`
+	abbrev abbrevboth trunc trim upper lower title untitle substr repeat trimall trimAll trimSuffix trimPrefix nospace initials
+	swapcase snakecase camelcase kebabcase wrap wrapWith contains hasPrefix hasSuffix quote squote cat indent nindent replace plural
+	sha1sum sha256sum sha512sum adler32sum toString atoi int64 int float64 seq toDecimal split splitList splitn toStrings until untilStep
+	add1 add sub div mod mul add1f addf subf divf mulf biggest max min maxf minf ceil floor round join sortAlpha duration
+	default empty coalesce all any compact fromJson toJson toPrettyJson toRawJson ternary deepCopy typeOf typeIs typeIsLike kindOf kindIs
+	deepEqual base dir clean ext isAbs b64enc b64dec b32enc b32dec tuple list dict get set unset hasKey pluck pick omit merge mergeOverwrite
+	append push prepend first rest last initial reverse uniq without has slice concat dig chunk semver semverCompare fail
+	regexMatch regexFindAll regexFind regexReplaceAll regexReplaceAllLiteral regexSplit regexQuoteMeta urlParse urlJoin`)
+
+// lazy are the template package's own, which must not evaluate all of their arguments.
+var lazy = []string{"and", "or", "not"}
+
+// shallow functions take the same time whatever their arguments hold, and make nothing new.
+var shallow = strings.Fields(`default empty coalesce all any ternary get hasKey dig unset first last index len typeOf typeIs typeIsLike kindOf kindIs`)
+
+type function struct {
+	value    reflect.Value
+	shallow  bool
+	estimate estimator
+	copies   bool // it stores its later arguments in its first
+}
+
+var standard = sync.OnceValue(func() map[string]*function {
+	all, available := map[string]*function{}, sprig.GenericFuncMap()
+	add := func(name, like string, f any) {
+		if f != nil {
+			all[name] = &function{reflect.ValueOf(f), slices.Contains(shallow, like), estimators[like], like == "set" || strings.HasPrefix(like, "merge")}
+		}
+	}
+	for _, name := range fromSprig {
+		must := "must" + strings.ToUpper(name[:1]) + name[1:]
+		add(name, name, available[name])
+		add(must, name, available[must])
+	}
+	for name, f := range own {
+		add(name, name, f)
+	}
+	return all
+})
+
+// Functions are the standard functions and a program's own. Nil has only the standard ones.
+type Functions struct{ extra map[string]*function }
+
+var functionName = regexp.MustCompile(`^[a-zA-Z]\w*$`)
+
+// NewFunctions takes functions that return one value, or a value and an error.
+func NewFunctions(extra map[string]any) (*Functions, error) {
+	f := &Functions{extra: map[string]*function{}}
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		value := reflect.ValueOf(extra[name])
+		if !functionName.MatchString(name) || value.Kind() != reflect.Func || value.IsNil() ||
+			value.Type().NumOut() != 1 && (value.Type().NumOut() != 2 || value.Type().Out(1) != reflect.TypeFor[error]()) {
+			return nil, fmt.Errorf("template function %q: give it a name of letters and digits, and return a value, or a value and an error", name)
+		}
+		f.extra[name] = &function{value: value}
+	}
+	return f, nil
+}
+
+func (f *Functions) lookup(name string) *function {
+	if f != nil && f.extra[name] != nil {
+		return f.extra[name]
+	}
+	return standard()[name]
+}
+
+func (f *Functions) has(name string) bool {
+	return f.lookup(name) != nil || slices.Contains(lazy, name)
+}
+
+func (f *Functions) cureFor(name string) string {
+	if _, inSprig := sprig.GenericFuncMap()[name]; inSprig {
+		return fmt.Sprintf("the function %q is not available: none may read the environment, network, clock or randomness, or make keys", name)
+	}
+	if near := suggest.Nearest(name, slices.Sorted(maps.Keys(standard()))); len(near) > 0 {
+		return fmt.Sprintf("the function %q does not exist: did you mean %s?", name, strings.Join(near, " or "))
+	}
+	return fmt.Sprintf("the function %q does not exist: use Sprig's or the quantity functions", name)
+}
+
+// call pays before the memory is taken.
+func (f *function) call(budget *Budget, args []any) (any, error) {
+	in, err := f.convert(args)
+	if err != nil {
+		return nil, err
+	}
+	if !f.shallow {
+		if err := f.pay(budget, args); err != nil {
+			return nil, err
+		}
+	}
+	if f.copies { // so that no map can come to hold itself
+		for i := 1; i < len(in); i++ {
+			if args[i] != nil {
+				in[i] = reflect.ValueOf(deepCopy(args[i]))
+			}
+		}
+	}
+	out := f.value.Call(in)
+	if len(out) == 2 && !out[1].IsNil() {
+		return nil, out[1].Interface().(error)
+	}
+	result := out[0].Interface()
+	if f.shallow || f.copies {
+		return result, nil
+	}
+	made, err := measure(result)
+	if err != nil {
+		return nil, err
+	}
+	return result, budget.spendOn(made.weight())
+}
+
+func (f *function) pay(budget *Budget, args []any) error {
+	sizes := make([]size, len(args))
+	for i, arg := range args {
+		if i == 0 && f.copies && len(args) == 3 && isString(args[1]) {
+			continue // set does not read the map that it adds to
+		}
+		var err error
+		if sizes[i], err = measure(arg); err == nil {
+			err = budget.spendOn(sizes[i].weight())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if f.estimate == nil {
+		return nil
+	}
+	return f.estimate(budget, args, sizes)
+}
+
+func isString(value any) bool {
+	_, ok := value.(string)
+	return ok
+}
+
+// convert fits the arguments to the function, in place too. A missing one is its type's zero.
+func (f *function) convert(args []any) ([]reflect.Value, error) {
+	t := f.value.Type()
+	fixed := t.NumIn()
+	if t.IsVariadic() {
+		fixed--
+	}
+	if len(args) < fixed || len(args) > fixed && !t.IsVariadic() {
+		return nil, fmt.Errorf("it takes %d arguments, and got %d", fixed, len(args))
+	}
+	in := make([]reflect.Value, len(args))
+	for i, arg := range args {
+		want := t.In(min(i, t.NumIn()-1))
+		if i >= fixed {
+			want = want.Elem()
+		}
+		var ok bool
+		if in[i], ok = convert(arg, want); !ok {
+			return nil, fmt.Errorf("argument %d must be of type %s, and is of type %T", i+1, want, arg)
+		}
+		args[i] = in[i].Interface()
+	}
+	return in, nil
+}
+
+func convert(arg any, want reflect.Type) (reflect.Value, bool) {
+	value, converted := reflect.ValueOf(arg), reflect.New(want).Elem()
+	switch {
+	case arg == nil && want.Kind() == reflect.Map:
+		return reflect.MakeMap(want), true
+	case arg == nil:
+		return converted, true
+	case value.Type().AssignableTo(want):
+		return value, true
+	}
+	text, scalar := scalarText(arg)
+	switch {
+	case scalar && want.Kind() == reflect.String:
+		converted.SetString(text)
+	case scalar && converted.CanInt():
+		number, err := strconv.ParseInt(text, 10, want.Bits())
+		converted.SetInt(number)
+		return converted, err == nil
+	case scalar && converted.CanFloat():
+		number, err := strconv.ParseFloat(text, 64)
+		converted.SetFloat(number)
+		return converted, err == nil
+	default:
+		return converted, false
+	}
+	return converted, true
+}
+
+// deepCopy copies a value that has been measured. Only these types can hold a map that set takes.
+func deepCopy(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		clone := make(map[string]any, len(v))
+		for key, child := range v {
+			clone[key] = deepCopy(child)
+		}
+		return clone
+	case []any:
+		clone := make([]any, len(v))
+		for i, child := range v {
+			clone[i] = deepCopy(child)
+		}
+		return clone
+	case [][]any:
+		clone := make([]any, len(v))
+		for i, child := range v {
+			clone[i] = deepCopy(child)
+		}
+		return clone
+	}
+	return value
+}

@@ -1,0 +1,106 @@
+package compute
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// Scope is what an expression can read.
+type Scope struct {
+	Object, Item, Params *jsontree.Node
+	// Other returns namespace, cluster or user, which are made only if an expression reads them.
+	Other func(root string) (*jsontree.Node, error)
+}
+
+// input is the value at one of an expression's paths, or at as much of it as exists.
+type input struct {
+	value *jsontree.Node
+	depth int
+}
+
+// inputs reads only what the expression names, so the rest of the object is never parsed.
+func (e *Expression) inputs(scope Scope) ([]input, error) {
+	inputs := make([]input, len(e.outline.paths))
+	for i, path := range e.outline.paths {
+		var node *jsontree.Node
+		switch path[0] {
+		case "object":
+			node = scope.Object
+		case "item":
+			node = scope.Item
+		case "params":
+			node = scope.Params
+		default:
+			if scope.Other != nil {
+				var err error
+				if node, err = scope.Other(path[0]); err != nil {
+					return nil, &LimitError{err.Error()} // no later round would help
+				}
+			}
+		}
+		depth := 1
+		for ; depth < len(path) && !node.IsNull(); depth++ {
+			node = node.Get(path[depth])
+		}
+		inputs[i] = input{node, depth}
+	}
+	return inputs, nil
+}
+
+func sameInputs(a, b []input) bool {
+	return slices.EqualFunc(a, b, func(x, y input) bool { return x.depth == y.depth && jsontree.Equal(x.value, y.value) })
+}
+
+func dataOf(paths [][]string, inputs []input, budget *Budget) (map[string]any, error) {
+	data := make(map[string]any, 2)
+	for i, path := range paths {
+		parent, last := data, inputs[i].depth-1
+		for _, key := range path[:last] {
+			child, ok := parent[key].(map[string]any)
+			if !ok {
+				child = make(map[string]any, 2)
+				parent[key] = child
+			}
+			parent = child
+		}
+		if !inputs[i].value.IsNull() {
+			value, err := toData(inputs[i].value, budget)
+			if err != nil {
+				return nil, err
+			}
+			parent[path[last]] = value
+		}
+	}
+	return data, nil
+}
+
+// toData leaves out nulls, so that they read as missing keys, and managedFields, which is large and
+// is not the author's.
+func toData(node *jsontree.Node, budget *Budget) (any, error) {
+	if node.Kind() < jsontree.Object {
+		return node.Value(), budget.Spend(len(node.Text()) / (8 * bytesPerStep))
+	}
+	if err := budget.spendOn(float64(bytesPerStep + node.Len()*bytesPerElement)); err != nil {
+		return nil, err
+	}
+	var err error
+	if node.Kind() == jsontree.Array {
+		items := make([]any, node.Len())
+		for i, item := range node.Items() {
+			if items[i], err = toData(item, budget); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	}
+	members := make(map[string]any, node.Len())
+	for _, member := range node.Members() {
+		if !member.Value.IsNull() && member.Key != "managedFields" {
+			if members[member.Key], err = toData(member.Value, budget); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return members, nil
+}

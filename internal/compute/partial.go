@@ -1,0 +1,231 @@
+package compute
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+// Partial is a JSON value in which some strings are expressions. Nil has none.
+type Partial struct {
+	node       *jsontree.Node
+	shape      kube.Shape
+	expression *Expression
+	field      string
+	isKey      bool       // it tells a list's items apart
+	children   []*Partial // by member or item; nil where nothing is computed
+	plain      *jsontree.Node
+}
+
+// IsComputed picks the strings that are expressions.
+func IsComputed(node *jsontree.Node) bool {
+	return node.Kind() == jsontree.String && IsExpression(node.Text())
+}
+
+// CompilePartial's name spells a path from the value for messages.
+func (l Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
+	var problems []schema.Problem
+	var compile func(node *jsontree.Node, shape kube.Shape, path []string) *Partial
+	compile = func(node *jsontree.Node, shape kube.Shape, path []string) *Partial {
+		p := &Partial{node: node, shape: shape.Seeing(node)}
+		if IsComputed(node) {
+			var err error
+			if s := shape.Schema(); s != nil && (s.Type == schema.Object || s.Type == schema.Array) {
+				err = errors.New("must be " + s.Type.String() + ", and a computed value is one scalar: use templateText")
+			} else {
+				p.expression, err = l.Compile(node.Text())
+			}
+			if err != nil {
+				problems = append(problems, schema.Problem{Path: slices.Clone(path), Message: err.Error()})
+				return nil
+			}
+			p.field = name(path)
+			return p
+		}
+		for _, member := range node.Members() {
+			p.children = append(p.children, compile(member.Value, p.shape.Field(member.Key), append(path, member.Key)))
+		}
+		for i, item := range node.Items() {
+			child := compile(item, shape.Item(), append(path, strconv.Itoa(i)))
+			child.markKeys(shape.List())
+			p.children = append(p.children, child)
+		}
+		if !slices.ContainsFunc(p.children, func(child *Partial) bool { return child != nil }) {
+			return nil
+		}
+		p.plain = p.withoutExpressions()
+		return p
+	}
+	return compile(value, shape, nil), problems
+}
+
+func (p *Partial) markKeys(rule kube.ListRule) {
+	if p == nil {
+		return
+	}
+	for i, member := range p.node.Members() {
+		if p.children[i] != nil && slices.ContainsFunc(rule.Keys, func(key kube.Key) bool { return key.Field == member.Key }) {
+			p.children[i].isKey = true
+		}
+	}
+}
+
+// Plain is what can be merged before anything is computed.
+func (p *Partial) Plain() *jsontree.Node { return p.plain }
+
+func (p *Partial) withoutExpressions() *jsontree.Node {
+	if p.node.Kind() == jsontree.Array && p.shape.List().Join == kube.Whole {
+		return nil
+	}
+	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
+		if p.node.Kind() == jsontree.Array && p.shape.List().Join != kube.ByField {
+			return nil // an item that is taken whole waits until it is
+		}
+		return child.plain
+	})
+}
+
+// rebuild replaces each child that has expressions, and leaves out what comes to nothing.
+func (p *Partial) rebuild(value func(child *Partial, key string) *jsontree.Node) *jsontree.Node {
+	var built *jsontree.Node
+	if p.node.Kind() == jsontree.Array {
+		built = p.node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+			if p.children[i] == nil {
+				return item
+			}
+			return value(p.children[i], "")
+		})
+	} else {
+		i, keyless := -1, false
+		built = p.node.MapMembers(func(key string, member *jsontree.Node) *jsontree.Node {
+			if i++; p.children[i] == nil {
+				return member
+			}
+			member = value(p.children[i], key)
+			keyless = keyless || member == nil && p.children[i].isKey && key != "protocol" && key != "effect"
+			return member
+		})
+		if keyless {
+			return nil
+		}
+	}
+	if built.Len() == 0 {
+		return nil
+	}
+	return built
+}
+
+// Variants holds, for a "*" item, what it comes to for each item's key.
+type Variants = map[*jsontree.Node]map[string]*jsontree.Node
+
+// Evaluation is one round's work on one template.
+type Evaluation struct {
+	*Session
+	Scope Scope
+	// Place tells apart the uses of one template.
+	Place string
+	// SkipContainers are those that "*" passes over.
+	SkipContainers []string
+
+	Variants Variants
+	// Err is the first fault, or the one that is final.
+	Err error
+}
+
+func (e *Evaluation) fail(field string, err error) {
+	if e.Err == nil || IsFinal(err) && !IsFinal(e.Err) {
+		e.Err = &Fault{field, err}
+	}
+}
+
+// Fill computes a partial object. sofar is the result so far at its position.
+func (e *Evaluation) Fill(p *Partial, sofar *jsontree.Node) *jsontree.Node {
+	return e.value(p, sofar, e.Scope, e.Place, true)
+}
+
+// Value computes a value that does not outlast the round, such as an override's.
+func (e *Evaluation) Value(p *Partial) *jsontree.Node {
+	return e.value(p, nil, e.Scope, e.Place, false)
+}
+
+func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
+	switch {
+	case e.Err != nil && IsFinal(e.Err):
+		return nil
+	case p.expression != nil:
+		return e.scalar(p, sofar, scope, place, stays)
+	case p.node.Kind() == jsontree.Object:
+		return p.rebuild(func(child *Partial, key string) *jsontree.Node {
+			return e.value(child, sofar.Get(key), scope, place, stays)
+		})
+	}
+	rule := p.shape.List()
+	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
+		if rule.Join == kube.ByField && rule.IsStar(child.node) {
+			return e.star(child, rule, sofar, scope, place)
+		}
+		var same *jsontree.Node
+		if rule.Join == kube.ByField {
+			key := rule.KeyOf(child.node)
+			if at := slices.IndexFunc(sofar.Items(), func(item *jsontree.Node) bool { return rule.KeyOf(item) == key }); at >= 0 {
+				same = sofar.Items()[at]
+			}
+		}
+		return e.value(child, same, scope, place, stays)
+	})
+}
+
+func (e *Evaluation) star(star *Partial, rule kube.ListRule, list *jsontree.Node, scope Scope, place string) *jsontree.Node {
+	variants := make(map[string]*jsontree.Node, list.Len())
+	for _, item := range list.Items() {
+		key := rule.KeyOf(item)
+		if rule.StarReaches(star.node, item) && (!rule.Containers || !slices.Contains(e.SkipContainers, key)) {
+			scope.Item = item
+			variants[key] = e.value(star, item, scope, place+"\x00"+key, true)
+		}
+	}
+	if e.Variants == nil {
+		e.Variants = Variants{}
+	}
+	written := star.plain.WithOrigin(star.plain.Origin()) // a copy, since an outer "*" makes several
+	e.Variants[written] = variants
+	return written
+}
+
+func (e *Evaluation) scalar(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
+	known := e.evaluate(slot{p.expression, place}, scope, func(inputs []input) (*jsontree.Node, error) {
+		text, err := p.expression.run(inputs, e.Budget, nil)
+		if err != nil || text == "" {
+			return nil, err
+		}
+		value, err := typed(text, p.shape, p.isKey)
+		if err != nil {
+			return nil, err
+		}
+		return value.WithOrigin(p.node.Origin()), nil
+	})
+	// A value that the object's own wins over cannot fail it.
+	unused := !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
+	if known.err != nil && (!unused || IsFinal(known.err)) {
+		e.fail(p.field, known.err)
+	}
+	if known.empty && !stays {
+		return nil
+	}
+	return known.value
+}
+
+func typed(text string, shape kube.Shape, isKey bool) (*jsontree.Node, error) {
+	if isKey && text == kube.Star {
+		return nil, errors.New(`is "*", which only the template's author may write: check the input`)
+	}
+	value, err := shape.Convert(text)
+	if err != nil {
+		return nil, errors.New("the computed value " + err.Error())
+	}
+	return value, nil
+}

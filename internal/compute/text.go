@@ -1,0 +1,189 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+)
+
+// Text is a whole YAML document as one Go template.
+//
+// What it prints never meets the YAML parser. A marker stands in for each value, and the values
+// go into the scalars after parsing, so the structure is only ever what the author wrote.
+type Text struct {
+	Expression *Expression
+	Shape      kube.Shape
+	Field      string
+	Origin     *jsontree.Origin
+	// Check finds what a document may not hold.
+	Check func(*jsontree.Node) error
+}
+
+// A marker is a number between two characters for private use.
+const markerStart, markerEnd = "\uE000", "\uE001"
+
+var markers = regexp.MustCompile(markerStart + `\d+` + markerEnd)
+
+// HoldsMarker reports whether an author's text could be taken for a printed value.
+func HoldsMarker(text string) bool { return strings.Contains(text, markerStart) }
+
+// Render returns the latest document that was not empty, or nil.
+func (e *Evaluation) Render(t *Text) *jsontree.Node {
+	known := e.evaluate(slot{t.Expression, e.Place}, e.Scope, func(inputs []input) (*jsontree.Node, error) {
+		return t.render(inputs, e.Budget)
+	})
+	if known.err != nil {
+		e.fail(t.Field, known.err)
+	}
+	return known.value
+}
+
+func (t *Text) render(inputs []input, budget *Budget) (*jsontree.Node, error) {
+	f := filler{budget: budget}
+	skeleton, err := t.Expression.run(inputs, budget, func(text string) string {
+		f.values = append(f.values, text)
+		return markerStart + strconv.Itoa(len(f.values)-1) + markerEnd
+	})
+	if err != nil {
+		return nil, err
+	}
+	nodes := 0 // at most; the parser takes about 1 KiB for each
+	for _, mark := range "\n,:-?[{*" {
+		nodes += strings.Count(skeleton, string(mark))
+	}
+	if err := budget.Spend(2 * nodes); err != nil {
+		return nil, err
+	}
+	documents, err := manifest.Parse("", []byte(skeleton))
+	switch {
+	case err != nil:
+		return nil, yamlError(err, skeleton)
+	case len(documents) == 0:
+		return nil, nil
+	case len(documents) > 1:
+		return nil, errors.New("gives more than one YAML document: take out the ---")
+	}
+	root := f.fill(documents[0].Root, t.Shape, nil, false)
+	if f.err == nil && root != nil {
+		f.err = t.Check(root)
+	}
+	if f.err != nil {
+		return nil, f.err
+	}
+	return jsontree.Stamp(t.Shape.Normalize(root.With("apiVersion", nil).With("kind", nil)), func([]string) *jsontree.Origin { return t.Origin }), nil
+}
+
+// yamlError shows the lines around the fault, without the printed values, which may be secrets.
+func yamlError(err error, skeleton string) error {
+	fault, ok := errors.AsType[*manifest.Error](err)
+	if !ok {
+		return err
+	}
+	const around, widest = 3, 100
+	text := fmt.Sprintf("gives bad YAML at line %d: %s", fault.Line, fault.Message)
+	lines := strings.Split(skeleton, "\n")
+	for i := max(0, fault.Line-1-around); i < min(len(lines), fault.Line+around); i++ {
+		text += fmt.Sprintf("\n%4d | %.*s", i+1, widest, markers.ReplaceAllString(lines[i], "<value>"))
+	}
+	return errors.New(markers.ReplaceAllString(text, "<value>"))
+}
+
+// ConversionError is a printed value that does not fit its field.
+type ConversionError struct{ error }
+
+type filler struct {
+	budget *Budget
+	values []string
+	err    error
+}
+
+func (f *filler) expand(text string) (expanded string, printed bool) {
+	if !strings.Contains(text, markerStart) {
+		return text, false
+	}
+	return markers.ReplaceAllStringFunc(text, func(marker string) string {
+		i, err := strconv.Atoi(marker[len(markerStart) : len(marker)-len(markerEnd)])
+		if err != nil || i >= len(f.values) || f.err != nil {
+			return ""
+		}
+		// An alias can repeat a marker, so each use is paid for.
+		if f.err = f.budget.spendOn(float64(len(f.values[i]))); f.err != nil {
+			return ""
+		}
+		return f.values[i]
+	}), true
+}
+
+// fill returns nil for what comes to nothing.
+func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, isKey bool) *jsontree.Node {
+	if f.err == nil {
+		f.err = f.budget.Spend(1)
+	}
+	var filled *jsontree.Node
+	switch {
+	case f.err != nil, node.IsNull():
+		return nil
+	case node.Kind() == jsontree.Object:
+		filled = f.members(node, shape.Seeing(node), path, kube.ListRule{})
+	case node.Kind() == jsontree.Array:
+		filled = node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+			at := append(path, strconv.Itoa(i))
+			if item.Kind() == jsontree.Object && item.Len() > 0 {
+				return f.members(item, shape.Item().Seeing(item), at, shape.List())
+			}
+			return f.fill(item, shape.Item(), at, false)
+		})
+	default:
+		text, printed := f.expand(node.Text())
+		if !printed {
+			return node
+		}
+		if text == "" || f.err != nil {
+			return nil
+		}
+		value, err := typed(text, shape, isKey)
+		if err != nil {
+			f.err = &ConversionError{fmt.Errorf("%s: %w", strings.Join(path, "."), err)}
+		}
+		return value
+	}
+	if filled.Len() == 0 && node.Len() > 0 {
+		return nil
+	}
+	return filled
+}
+
+// members takes the rule of the list that the map is an item of.
+func (f *filler) members(node *jsontree.Node, shape kube.Shape, path []string, rule kube.ListRule) *jsontree.Node {
+	if node.Len() == 0 {
+		return node
+	}
+	var members []jsontree.Member
+	index := jsontree.NewIndex(node.Len())
+	for _, member := range node.Members() {
+		key, _ := f.expand(member.Key)
+		isKey := slices.ContainsFunc(rule.Keys, func(k kube.Key) bool { return k.Field == key })
+		value := f.fill(member.Value, shape.Field(key), append(path, key), isKey)
+		switch at := index.Find(members, key); {
+		case value == nil && isKey && key == rule.Keys[0].Field:
+			return nil
+		case value == nil, key == "":
+		case at >= 0:
+			members[at].Value = value
+		default:
+			index.Add(key, len(members))
+			members = append(members, jsontree.Member{Key: key, Value: value})
+		}
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	return jsontree.NewObject(members...)
+}
