@@ -1,0 +1,180 @@
+// Package examples_test keeps the recipes working.
+package examples_test
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	nodev1 "k8s.io/api/node/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/internal/cli"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/localcluster"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+)
+
+var (
+	update   = flag.Bool("update", false, "rewrite each expected.yaml")
+	revision = regexp.MustCompile(`@[0-9a-f]+\b`)
+	applied  = regexp.MustCompile(`undercoat\.dev/applied: .*`)
+)
+
+// recipe is a folder's name.
+type recipe string
+
+func eachRecipe(t *testing.T, test func(*testing.T, recipe)) {
+	t.Helper()
+	entries, err := os.ReadDir(".")
+	must(t, err)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			t.Run(entry.Name(), func(t *testing.T) { test(t, recipe(entry.Name())) })
+		}
+	}
+}
+
+func (r recipe) file(name string) string { return filepath.Join(string(r), name) }
+
+func (r recipe) hasContext() bool {
+	_, err := os.Stat(r.file("context.yaml"))
+	return err == nil
+}
+
+// run runs a command above the recipe's context. A warning fails the test too.
+func (r recipe) run(t *testing.T, input, command string, args ...string) string {
+	t.Helper()
+	line := []string{command, "--cluster-name=prod-eu", "--cluster-label=env=prod"}
+	if r.hasContext() {
+		line = append(line, "-t", r.file("context.yaml"))
+	}
+	var stdout, stderr bytes.Buffer
+	if code := cli.Run(t.Context(), slices.Concat(line, args), strings.NewReader(input), &stdout, &stderr); code != 0 || stderr.Len() > 0 {
+		t.Fatalf("%s exits with %d: %s%s", command, code, &stdout, &stderr)
+	}
+	return stdout.String()
+}
+
+func (r recipe) render(t *testing.T, input, format string) string {
+	t.Helper()
+	return r.run(t, input, "render", "-t", r.file("template.yaml"), "-o", format, "-")
+}
+
+func (r recipe) result(t *testing.T) string {
+	t.Helper()
+	return r.render(t, read(t, r.file("input.yaml")), "yaml")
+}
+
+func TestARecipeGivesItsExpectedOutput(t *testing.T) {
+	eachRecipe(t, func(t *testing.T, r recipe) {
+		got := applied.ReplaceAllStringFunc(r.result(t), func(line string) string { return revision.ReplaceAllString(line, "@REVISION") })
+		if *update {
+			must(t, os.WriteFile(r.file("expected.yaml"), []byte(got), 0o644))
+		}
+		if got != read(t, r.file("expected.yaml")) {
+			t.Errorf("expected.yaml differs from:\n%s", got)
+		}
+		if !applied.MatchString(got) {
+			t.Error("the template applies to nothing in input.yaml")
+		}
+	})
+}
+
+func TestASecondPassChangesNothing(t *testing.T) {
+	eachRecipe(t, func(t *testing.T, r recipe) {
+		for patch := range strings.Lines(r.render(t, r.result(t), "patch")) {
+			if patch != "[]\n" {
+				t.Errorf("the second pass gives %s", patch)
+			}
+		}
+	})
+}
+
+func TestCheckFindsNothing(t *testing.T) {
+	eachRecipe(t, func(t *testing.T, r recipe) { r.run(t, "", "check", r.file("template.yaml")) })
+}
+
+func TestTheReadmeListsEveryRecipe(t *testing.T) {
+	eachRecipe(t, func(t *testing.T, r recipe) {
+		if !strings.Contains(read(t, "README.md"), "("+string(r)+"/template.yaml)") {
+			t.Error("README.md has no link to it")
+		}
+	})
+}
+
+func TestAnAPIServerAcceptsEveryTemplateAndResult(t *testing.T) {
+	ctx := t.Context()
+	cluster, err := localcluster.Start(ctx, localcluster.Options{NoControllerManager: true})
+	must(t, err)
+	t.Cleanup(func() { must(t, cluster.Stop()) })
+	_, err = cluster.Client.NodeV1().RuntimeClasses().Create(ctx,
+		&nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: "gvisor"}, Handler: "runsc"}, metav1.CreateOptions{})
+	must(t, err)
+	_, err = cluster.Kubectl(ctx, "create", "-f", "../charts/undercoat/files/crds")
+	must(t, err)
+	eachRecipe(t, func(t *testing.T, r recipe) {
+		if r.hasContext() {
+			createContext(t, cluster, r)
+		}
+	})
+	_, err = cluster.Kubectl(ctx, "wait", "--for=condition=Established", "crd", "--all")
+	must(t, err)
+
+	eachRecipe(t, func(t *testing.T, r recipe) {
+		documents := []string{read(t, r.file("template.yaml"))}
+		for _, object := range parse(t, r.result(t)) {
+			documents = append(documents, string(manifest.ToYAML(object)))
+			// A stand-in CRD validates nothing, so the Pod inside is sent too.
+			for _, field := range []string{"template", "podTemplate"} {
+				if spec := object.At("spec", field, "spec"); spec != nil {
+					pod := jsontree.MustParse(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"inside"}}`)
+					documents = append(documents, string(manifest.ToYAML(pod.With("spec", spec))))
+				}
+			}
+		}
+		_, err := cluster.Apply(ctx, strings.Join(documents, "---\n"), "--server-side", "--dry-run=server", "--warnings-as-errors")
+		must(t, err)
+	})
+}
+
+func createContext(t *testing.T, cluster *localcluster.Cluster, r recipe) {
+	t.Helper()
+	for _, object := range parse(t, read(t, r.file("context.yaml"))) {
+		if meta := object.Get("metadata"); object.Get("kind").Text() == "Namespace" {
+			must(t, cluster.CreateNamespace(t.Context(), meta.Get("name").Text(), meta.Get("labels").StringMap()))
+			continue
+		}
+		_, err := cluster.Apply(t.Context(), object.String())
+		must(t, err)
+	}
+}
+
+func parse(t *testing.T, text string) (objects []*jsontree.Node) {
+	t.Helper()
+	documents, err := manifest.Parse("example.yaml", []byte(text))
+	must(t, err)
+	for _, document := range documents {
+		objects = append(objects, document.Root)
+	}
+	return objects
+}
+
+func read(t *testing.T, file string) string {
+	t.Helper()
+	data, err := os.ReadFile(file)
+	must(t, err)
+	return string(data)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

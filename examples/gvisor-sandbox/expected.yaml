@@ -1,0 +1,98 @@
+apiVersion: agents.x-k8s.io/v1beta1
+kind: Sandbox
+metadata:
+  name: agent
+  annotations:
+    undercoat.dev/template: gvisor-sandbox
+    undercoat.dev/applied: gvisor-sandbox@REVISION
+spec:
+  podTemplate:
+    spec:
+      containers:
+      - name: python
+        image: python:3.13
+        env:
+        - name: HOME
+          value: /workspace
+        volumeMounts:
+        - name: workspace
+          mountPath: /workspace
+        - name: sandbox-tmp
+          mountPath: /tmp
+        securityContext:
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+        resources:
+          limits:
+            cpu: "1"
+            memory: 1Gi
+            ephemeral-storage: 2Gi
+      securityContext:
+        runAsUser: 1000
+        runAsGroup: 1000
+        fsGroup: 1000
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      volumes:
+      - name: workspace
+        emptyDir:
+          sizeLimit: 1Gi
+      - name: sandbox-tmp
+        emptyDir: {}
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      runtimeClassName: gvisor
+---
+apiVersion: sandbox.opensandbox.io/v1alpha1
+kind: BatchSandbox
+metadata:
+  name: evaluation
+  annotations:
+    undercoat.dev/template: gvisor-sandbox
+    undercoat.dev/applied: gvisor-sandbox@REVISION
+spec:
+  replicas: 4
+  template:
+    spec:
+      runtimeClassName: gvisor
+      containers:
+      - name: sandbox
+        image: python:3.13
+        resources:
+          limits:
+            memory: 4Gi
+            cpu: "1"
+            ephemeral-storage: 2Gi
+        env:
+        - name: HOME
+          value: /workspace
+        volumeMounts:
+        - name: workspace
+          mountPath: /workspace
+        - name: sandbox-tmp
+          mountPath: /tmp
+        securityContext:
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+      securityContext:
+        runAsUser: 1000
+        runAsGroup: 1000
+        fsGroup: 1000
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      volumes:
+      - name: workspace
+        emptyDir:
+          sizeLimit: 1Gi
+      - name: sandbox-tmp
+        emptyDir: {}
+      automountServiceAccountToken: false
+      enableServiceLinks: false

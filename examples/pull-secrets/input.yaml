@@ -1,0 +1,24 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: private
+spec:
+  imagePullSecrets:
+  - name: own
+  initContainers:
+  - name: migrate
+    image: ghcr.io/example/migrate:3
+  containers:
+  - name: app
+    image: registry.example.com/shop:1.4
+  - name: worker
+    image: registry.example.com/worker:1.4
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: public
+spec:
+  containers:
+  - name: web
+    image: nginx:1.27

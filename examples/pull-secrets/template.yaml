@@ -1,0 +1,22 @@
+# Gives a Pod the pull secret of each private registry that it pulls from, and no others.
+# The Secrets must exist in the Pod's namespace: Undercoat does not copy them.
+apiVersion: undercoat.dev/v1alpha1
+kind: ClusterBaseTemplate
+metadata:
+  name: pull-secrets
+spec:
+  match: {}
+  goTemplate: true
+  templateText: |
+    {{- $secrets := dict "registry.example.com" "company-registry" "ghcr.io" "github-registry" }}
+    {{- $used := list }}
+    {{- range concat .object.spec.containers (.object.spec.initContainers | default list) }}
+    {{-   $used = append $used (.image | splitList "/" | first | get $secrets) }}
+    {{- end }}
+    {{- with $used | compact | uniq }}
+    spec:
+      imagePullSecrets:
+      {{- range . }}
+      - name: {{ . }}
+      {{- end }}
+    {{- end }}
