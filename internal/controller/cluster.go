@@ -88,6 +88,7 @@ func (c *Cluster) Run(ctx context.Context) error {
 		watch(ctx, c.cached, &registrationv1.MutatingWebhookConfiguration{}, c.publish),
 		watch(ctx, c.cached, &registrationv1.ValidatingWebhookConfiguration{}, c.publish),
 		watch(ctx, c.cached, crdMetadata(), c.rebuild),
+		watch(ctx, c.cached, &corev1.ConfigMap{}, c.rebuild),
 		watch(ctx, c.cached, namespaceMetadata()),
 		handle(ctx, c.cached, &v1alpha1.ClusterBaseTemplate{}, c.templateEvents()),
 		handle(ctx, c.cached, &v1alpha1.BaseTemplate{}, c.templateEvents()),

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,15 +50,18 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	early := c.early.list()
 	var clusterList v1alpha1.ClusterBaseTemplateList
 	var namespacedList v1alpha1.BaseTemplateList
+	var parameters corev1.ConfigMapList
 	if err := errors.Join(
 		c.cached.List(ctx, &clusterList, client.UnsafeDisableDeepCopy),
 		c.cached.List(ctx, &namespacedList, client.UnsafeDisableDeepCopy),
+		c.cached.List(ctx, &parameters, client.UnsafeDisableDeepCopy),
 	); err != nil {
 		return err
 	}
 	contents := templates.Contents{
 		ClusterTemplates: gather(clusterList.Items, early),
 		Templates:        gather(namespacedList.Items, early),
+		ConfigMaps:       gather(parameters.Items, nil),
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, crdTimeout)
@@ -73,7 +77,7 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	return err
 }
 
-// gather returns the cached templates of one kind and the early reads that the cache lacks, sorted.
+// gather returns the cached objects of one kind and the early reads that the cache lacks, sorted.
 func gather[T any, P interface {
 	*T
 	client.Object

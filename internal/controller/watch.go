@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -34,6 +35,10 @@ func connect(config *rest.Config, names Names) (client.Client, cache.Cache, erro
 	if err != nil {
 		return nil, nil, err
 	}
+	parameters, err := labels.Parse(v1alpha1.ParamsLabel)
+	if err != nil {
+		return nil, nil, err
+	}
 	// RBAC grants these objects by name, which a watch can only use through this selector.
 	named := func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
 	cached, err := cache.New(config, cache.Options{
@@ -42,7 +47,8 @@ func connect(config *rest.Config, names Names) (client.Client, cache.Cache, erro
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            slim,
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}: {Field: named(names.CASecret), Namespaces: map[string]cache.Config{names.Namespace: {}}},
+			&corev1.Secret{}:    {Field: named(names.CASecret), Namespaces: map[string]cache.Config{names.Namespace: {}}},
+			&corev1.ConfigMap{}: {Label: parameters, Namespaces: map[string]cache.Config{names.Namespace: {}}},
 			&registrationv1.MutatingWebhookConfiguration{}:   {Field: named(names.Configuration)},
 			&registrationv1.ValidatingWebhookConfiguration{}: {Field: named(names.Configuration)},
 		},
@@ -53,9 +59,12 @@ func connect(config *rest.Config, names Names) (client.Client, cache.Cache, erro
 // fixedMapper spares discovery, so a replica that starts before its CRDs exist just waits for them.
 func fixedMapper() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
+	// A cache that is limited to a namespace asks for the scope of the list that it fills.
+	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMapList"), meta.RESTScopeNamespace)
 	for kind, scope := range map[schema.GroupVersionKind]meta.RESTScope{
 		crdKind:       meta.RESTScopeRoot,
 		namespaceKind: meta.RESTScopeRoot,
+		corev1.SchemeGroupVersion.WithKind("ConfigMap"):                              meta.RESTScopeNamespace,
 		corev1.SchemeGroupVersion.WithKind("Secret"):                                 meta.RESTScopeNamespace,
 		registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"):   meta.RESTScopeRoot,
 		registrationv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"): meta.RESTScopeRoot,

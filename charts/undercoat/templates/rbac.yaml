@@ -57,6 +57,10 @@ rules:
 - apiGroups: [""]
   resources: [secrets]
   verbs: [create]
+# Parameter sets. RBAC cannot limit a read to a label.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get, create, update]
