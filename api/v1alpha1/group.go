@@ -33,6 +33,9 @@ const (
 	AppliedAnnotation = "undercoat.dev/applied"
 )
 
+// OffAnnotation, on the MutatingWebhookConfiguration, makes Undercoat keep it empty.
+const OffAnnotation = "undercoat.dev/off"
+
 // ParamsLabel marks the ConfigMaps in Undercoat's namespace that hold parameter sets.
 const ParamsLabel = "undercoat.dev/params"
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -67,6 +68,8 @@ The -t paths are reloaded when they change. While one is bad, the last good ones
 	flags.StringVar(&names.CASecret, "ca-secret", "undercoat-ca", "`name` of the Secret that holds the CA")
 	flags.StringVar(&names.Lease, "lease", "undercoat", "`name` of the Lease that picks the leader")
 	flags.StringVar(&names.Configuration, "webhook-configuration", "undercoat", "`name` of the two webhook configurations")
+	flags.DurationVar(&names.Timeout, "timeout", 10*time.Second, "how long the API server waits for the webhook, from 1s to 30s")
+	flags.DurationVar(&f.server.Drain, "drain", 0, "how long to keep answering after SIGTERM, while not ready")
 	return cmd
 }
 
@@ -98,6 +101,8 @@ func (f *serveFlags) check() error {
 		return errors.New("--standalone uses no cluster: leave out --kubeconfig")
 	case !f.standalone && f.server.CertDir != "":
 		return errors.New("--cert-dir needs --standalone: in a cluster, Undercoat makes its own certificates")
+	case f.server.Names.Timeout < time.Second || f.server.Names.Timeout > 30*time.Second:
+		return fmt.Errorf("--timeout %s is not between 1s and 30s", f.server.Names.Timeout)
 	case port < 1 || port > 65535:
 		return fmt.Errorf("--service-port %d is not between 1 and 65535", port)
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
@@ -32,6 +33,8 @@ type Names struct {
 	Lease       string
 	// Configuration names both the mutating and the validating webhook configuration.
 	Configuration string
+	// Timeout is how long the API server waits for the webhook.
+	Timeout time.Duration
 }
 
 // Cluster is one replica's side of a cluster. Every replica keeps a catalog and a certificate.

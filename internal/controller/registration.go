@@ -197,18 +197,7 @@ func withPlatformTerms(ours, stored []metav1.LabelSelectorRequirement) []metav1.
 	return append(ours, platform...)
 }
 
-// checkTrust returns an error unless both configurations hold webhooks that trust this replica.
-func (c *Cluster) checkTrust(ctx context.Context) error {
-	key := client.ObjectKey{Name: c.names.Configuration}
-	mutating, validating := &registrationv1.MutatingWebhookConfiguration{}, &registrationv1.ValidatingWebhookConfiguration{}
-	if err := errors.Join(c.cached.Get(ctx, key, mutating), c.cached.Get(ctx, key, validating)); err != nil {
-		return err
-	}
-	if len(mutating.Webhooks) == 0 || len(validating.Webhooks) == 0 {
-		return errors.New("the leader has not registered the webhooks yet")
-	}
-	if !c.keeper.TrustedBy(mutating.Webhooks[0].ClientConfig.CABundle) || !c.keeper.TrustedBy(validating.Webhooks[0].ClientConfig.CABundle) {
-		return errors.New("the webhooks' caBundle does not trust this replica's certificate yet")
-	}
-	return nil
+func isOff(configuration metav1.Object) bool {
+	_, off := configuration.GetAnnotations()[v1alpha1.OffAnnotation]
+	return off
 }

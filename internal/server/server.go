@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +25,9 @@ import (
 type Options struct {
 	// Listen, MetricsListen and HealthListen are addresses, or 0 for none.
 	Listen, MetricsListen, HealthListen string
+
+	// Drain is how long the server keeps answering after it is told to stop.
+	Drain time.Duration
 
 	Engine templates.Options
 	// Paths hold templates, lowest layer first.
