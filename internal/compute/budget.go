@@ -16,7 +16,7 @@ const (
 	// A function also pays for the data that it reads and makes, which bounds time and memory.
 	bytesPerStep    = 128
 	bytesPerElement = 32
-	maxCallDepth    = 100
+	maxCallDepth    = 200
 	maxValueDepth   = 200
 )
 
@@ -103,6 +103,8 @@ func (s *size) add(value any, depth int) error {
 	}
 	switch v := value.(type) {
 	case nil, bool, int, int64, float64:
+	case version:
+		s.bytes += 2 * len(v.Original)
 	case string:
 		if s.bytes += len(v); s.bytes > MaxText {
 			return errText

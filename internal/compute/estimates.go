@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,6 +27,14 @@ var estimators = map[string]estimator{
 	"join":         makesText(func(_ []any, s []size) float64 { return float64(s[0].bytes) * float64(s[1].elements) }),
 	"toPrettyJson": makesText(func(_ []any, s []size) float64 { return float64(s[0].elements * s[0].depth * 2) }),
 	"printf":       estimatePrintf,
+	"print":        makesText(together),
+	"println":      makesText(together),
+	"cat":          makesText(together),
+	"quote":        makesText(together),
+	"squote":       makesText(together),
+	"js":           makesText(together),
+	"html":         makesText(together),
+	"urlquery":     makesText(together),
 
 	"until":     func(b *Budget, a []any, _ []size) error { return counts(b, 0, number(a[0]), 1) },
 	"untilStep": func(b *Budget, a []any, _ []size) error { return counts(b, number(a[0]), number(a[1]), number(a[2])) },
@@ -77,6 +86,13 @@ func works(bytes func([]any, []size) float64) estimator {
 	return func(budget *Budget, args []any, sizes []size) error { return budget.spendOn(bytes(args, sizes)) }
 }
 
+func together(_ []any, sizes []size) (bytes float64) {
+	for _, s := range sizes {
+		bytes += float64(s.bytes)
+	}
+	return bytes
+}
+
 func indented(args []any, _ []size) float64 {
 	return number(args[0]) * float64(1+strings.Count(args[1].(string), "\n"))
 }
@@ -86,7 +102,7 @@ func product(_ []any, sizes []size) float64 {
 }
 
 // digits allows for exact decimals, which grow with every operand.
-func digits(args []any, _ []size) float64 { return float64(len(args)*len(args)) * bytesPerStep }
+func digits(args []any, _ []size) float64 { return float64(len(args)*(16+len(args))) * bytesPerStep }
 
 func pieces(weight float64) func([]any, []size) float64 {
 	return func(args []any, _ []size) float64 {
@@ -115,8 +131,10 @@ func estimateSeq(budget *Budget, args []any, _ []size) error {
 }
 
 var (
-	verbs   = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z%]?`)
-	numbers = regexp.MustCompile(`\d+|\*`)
+	// Every % may start a verb: after a malformed one, fmt pairs them up in its own way.
+	verbs       = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z]?`)
+	addressVerb = regexp.MustCompile(`%[^a-zA-Z%]*p`)
+	numbers     = regexp.MustCompile(`\d+|\*`)
 )
 
 // estimatePrintf supposes that every verb takes the largest argument, and pads each of its elements.
@@ -132,9 +150,6 @@ func estimatePrintf(budget *Budget, args []any, sizes []size) error {
 		return err
 	}
 	for _, verb := range verbs.FindAllString(format, -1) {
-		if strings.HasSuffix(verb, "p") {
-			return errors.New("%p prints an address, which differs from run to run")
-		}
 		var width float64
 		for _, digits := range numbers.FindAllString(verb, -1) {
 			written, _ := strconv.ParseFloat(digits, 64)
@@ -147,7 +162,15 @@ func estimatePrintf(budget *Budget, args []any, sizes []size) error {
 	if total > 2*MaxText {
 		return errText
 	}
+	if slices.ContainsFunc(args, hasAddress) && addressVerb.MatchString(format) {
+		return errors.New("%p prints an address, which differs from run to run")
+	}
 	return nil
+}
+
+func hasAddress(value any) bool {
+	_, scalar := scalarText(value)
+	return !scalar
 }
 
 const maxPatternBytes = 1024

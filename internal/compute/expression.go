@@ -11,10 +11,13 @@ import (
 	"text/template"
 )
 
-// Language is the functions and options that expressions are compiled with.
+// Language is the functions and options that expressions are compiled with. It serves one base
+// template, and one goroutine compiles with it.
 type Language struct {
 	Functions       *Functions
 	MissingKeyFails bool
+
+	expressions, code, failures int
 }
 
 // Expression is one compiled Go template. It is safe for concurrent use.
@@ -25,23 +28,19 @@ type Expression struct {
 	machines sync.Pool
 }
 
-const (
-	templateName = "text"
-	// Parsing takes time and stack that grow faster than the text.
-	maxActions   = 10_000
-	maxVariables = 1000
-)
+const templateName = "text"
 
 // IsExpression reports whether text holds anything to compute.
 func IsExpression(text string) bool { return strings.Contains(text, "{{") }
 
 // Compile checks the syntax, the functions and the names of the inputs.
-func (l Language) Compile(text string) (*Expression, error) {
-	if strings.Count(text, "{{")+strings.Count(text, "(") > maxActions || strings.Count(text, ":=") > maxVariables {
-		return nil, errors.New("is over the limit of 10,000 actions and parentheses, or of 1,000 variables: split it")
+func (l *Language) Compile(text string) (*Expression, error) {
+	if err := l.admit(text); err != nil {
+		return nil, err
 	}
-	e := &Expression{language: l, parsed: template.New(templateName)}
+	e := &Expression{language: *l, parsed: template.New(templateName)}
 	if err := e.parse(text); err != nil {
+		l.failures++
 		return nil, err
 	}
 	if l.MissingKeyFails {
@@ -57,7 +56,7 @@ type machine struct {
 	depth    int
 	out      strings.Builder
 	// hold, if set, keeps a printed value and returns what stands for it in the output.
-	hold func(text string) string
+	hold func(printed) string
 }
 
 func (e *Expression) machine() (*machine, error) {
@@ -83,7 +82,7 @@ func (e *Expression) machine() (*machine, error) {
 
 // run gives the template its own copy of the inputs, so that no function can change anything that
 // outlives the run.
-func (e *Expression) run(inputs []input, budget *Budget, hold func(string) string) (string, error) {
+func (e *Expression) run(inputs []input, budget *Budget, hold func(printed) string) (string, error) {
 	if err := budget.Spend(e.outline.steps); err != nil {
 		return "", err
 	}
@@ -125,14 +124,7 @@ func (m *machine) print(quoted bool, value any) (string, error) {
 	if m.hold == nil {
 		return text, nil
 	}
-	if quoted { // a habit from Helm; here the value is one scalar anyway
-		if unquoted, err := strconv.Unquote(text); err == nil && strings.HasPrefix(text, `"`) {
-			text = unquoted
-		} else {
-			text = strings.TrimSuffix(strings.TrimPrefix(text, "'"), "'")
-		}
-	}
-	return m.hold(text), m.budget.print(len(text))
+	return m.hold(printed{text: text, quoted: quoted}), m.budget.print(len(text))
 }
 
 // ranging pays for sorting a map's keys, and refuses a count at once.
@@ -145,16 +137,23 @@ func (m *machine) ranging(value any) (any, error) {
 			return nil, m.budget.Spend(m.budget.Left() + 1)
 		}
 	case map[string]any:
-		return value, m.budget.Spend(len(v))
+		return value, m.budget.Spend(stepsToSort(v))
 	case map[string]string:
-		return value, m.budget.Spend(len(v))
+		return value, m.budget.Spend(stepsToSort(v))
 	}
 	return value, nil
 }
 
+func stepsToSort[V any](members map[string]V) (steps int) {
+	for key := range members {
+		steps += 1 + len(key)/bytesPerStep
+	}
+	return steps
+}
+
 func (m *machine) spend(steps int) (string, error) { return "", m.budget.Spend(steps) }
 
-// enter is called with 1 as a named template starts, and with -1 as it ends.
+// enter is called as a named template starts, and with the negative as it ends.
 func (m *machine) enter(levels int) (string, error) {
 	if m.depth += levels; m.depth > maxCallDepth {
 		return "", errDepth
@@ -198,7 +197,10 @@ func scalarText(value any) (string, bool) {
 
 // ReadsOnly reports whether an expression reads no inputs but these.
 func ReadsOnly(text string, allowed ...string) bool {
-	e := &Expression{parsed: template.New(templateName)}
+	if new(Language).admit(text) != nil {
+		return false
+	}
+	e := &Expression{language: Language{failures: maxCures}, parsed: template.New(templateName)}
 	_ = e.parse(text) // the paths are found whatever else is wrong
 	return !slices.ContainsFunc(e.outline.paths, func(path []string) bool { return !slices.Contains(allowed, path[0]) })
 }

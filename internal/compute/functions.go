@@ -25,7 +25,7 @@ var fromSprig = strings.Fields(`
 	add1 add sub div mod mul add1f addf subf divf mulf biggest max min maxf minf ceil floor round join sortAlpha duration
 	default empty coalesce all any compact fromJson toJson toPrettyJson toRawJson ternary deepCopy typeOf typeIs typeIsLike kindOf kindIs
 	deepEqual base dir clean ext isAbs b64enc b64dec b32enc b32dec tuple list dict get set unset hasKey pluck pick omit merge mergeOverwrite
-	append push prepend first rest last initial reverse uniq without has slice concat dig chunk semver semverCompare fail
+	append push prepend first rest last initial reverse uniq without has slice concat dig chunk semverCompare fail
 	regexMatch regexFindAll regexFind regexReplaceAll regexReplaceAllLiteral regexSplit regexQuoteMeta urlParse urlJoin`)
 
 // lazy are the template package's own, which must not evaluate all of their arguments.
@@ -39,13 +39,15 @@ type function struct {
 	shallow  bool
 	estimate estimator
 	copies   bool // it stores its later arguments in its first
+	merges   bool
 }
 
 var standard = sync.OnceValue(func() map[string]*function {
 	all, available := map[string]*function{}, sprig.GenericFuncMap()
 	add := func(name, like string, f any) {
 		if f != nil {
-			all[name] = &function{reflect.ValueOf(f), slices.Contains(shallow, like), estimators[like], like == "set" || strings.HasPrefix(like, "merge")}
+			merges := strings.HasPrefix(like, "merge")
+			all[name] = &function{reflect.ValueOf(f), slices.Contains(shallow, like), estimators[like], like == "set" || merges, merges}
 		}
 	}
 	for _, name := range fromSprig {
@@ -105,9 +107,12 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !f.shallow {
-		if err := f.pay(budget, args); err != nil {
-			return nil, err
+	if err := f.pay(budget, args); err != nil {
+		return nil, err
+	}
+	if f.merges { // into a map that is held twice, the result would depend on the order of the keys
+		for key, child := range args[0].(map[string]any) {
+			args[0].(map[string]any)[key] = deepCopy(child)
 		}
 	}
 	if f.copies { // so that no map can come to hold itself
@@ -133,9 +138,17 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 }
 
 func (f *function) pay(budget *Budget, args []any) error {
+	if f.shallow { // it may still hash a key
+		bytes := 0
+		for _, arg := range args {
+			text, _ := arg.(string)
+			bytes += len(text)
+		}
+		return budget.Spend(bytes / (8 * bytesPerStep))
+	}
 	sizes := make([]size, len(args))
 	for i, arg := range args {
-		if i == 0 && f.copies && len(args) == 3 && isString(args[1]) {
+		if i == 0 && f.copies && !f.merges {
 			continue // set does not read the map that it adds to
 		}
 		var err error
@@ -150,11 +163,6 @@ func (f *function) pay(budget *Budget, args []any) error {
 		return nil
 	}
 	return f.estimate(budget, args, sizes)
-}
-
-func isString(value any) bool {
-	_, ok := value.(string)
-	return ok
 }
 
 // convert fits the arguments to the function, in place too. A missing one is its type's zero.

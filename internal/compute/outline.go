@@ -3,6 +3,7 @@ package compute
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,11 @@ const (
 	enterName = "_enter"
 )
 
-const maxNesting = 50
+const (
+	maxNesting = 50
+	// maxCures bounds the searches for a misspelt function's name, which are slow.
+	maxCures = 10
+)
 
 var roots = []string{"object", "item", "params", "namespace", "cluster", "user"}
 
@@ -36,16 +41,18 @@ func (e *Expression) parse(text string) error {
 	if _, err := tree.Parse(text, "", "", trees); err != nil {
 		return plain(err)
 	}
-	w := walker{outline: &e.outline, known: e.language.Functions, trees: trees}
+	w := walker{outline: &e.outline, known: e.language.Functions, trees: trees, cures: maxCures - e.language.failures}
 	e.outline.functions = map[string]bool{}
-	for name, tree := range trees {
-		w.inMain = name == templateName
+	for _, name := range slices.Sorted(maps.Keys(trees)) {
+		tree := trees[name]
+		w.inMain, w.loops, w.variables = name == templateName, 0, 0
 		steps := w.list(tree.Root, w.inMain, 0)
 		if w.inMain {
 			e.outline.steps = steps
 		} else {
-			enter := []parse.Node{action(spendName, steps), action(enterName, 1)}
-			tree.Root.Nodes = slices.Concat(enter, tree.Root.Nodes, []parse.Node{action(enterName, -1)})
+			// Loops count as levels, since the time for an error to leave them grows with their square.
+			enter := []parse.Node{action(spendName, steps), action(enterName, 1+w.loops)}
+			tree.Root.Nodes = slices.Concat(enter, tree.Root.Nodes, []parse.Node{action(enterName, -1-w.loops)})
 		}
 		if _, err := e.parsed.AddParseTree(name, tree); err != nil {
 			return err
@@ -68,10 +75,13 @@ func (e *Expression) parse(text string) error {
 
 type walker struct {
 	*outline
-	known  *Functions
-	trees  map[string]*parse.Tree
-	inMain bool
-	faults []string
+	known            *Functions
+	trees            map[string]*parse.Tree
+	inMain, readsAll bool
+	faults           []string
+	cures            int
+	// loops is how deep the deepest loop lies in this tree; variables counts its declarations so far.
+	loops, variables int
 }
 
 func (w *walker) fault(format string, args ...any) {
@@ -102,6 +112,7 @@ func (w *walker) list(list *parse.ListNode, atRoot bool, depth int) (steps int) 
 		case *parse.WithNode:
 			steps += w.operand(n.Pipe, atRoot, depth) + w.list(n.List, false, depth+1) + w.list(n.ElseList, atRoot, depth+1)
 		case *parse.RangeNode:
+			w.loops = max(w.loops, depth+1)
 			steps += w.operand(n.Pipe, atRoot, depth) + w.list(n.ElseList, atRoot, depth+1)
 			n.Pipe.Cmds = append(n.Pipe.Cmds, command(rangeName))
 			n.List.Nodes = append([]parse.Node{action(spendName, 1+w.list(n.List, false, depth+1))}, n.List.Nodes...)
@@ -109,7 +120,7 @@ func (w *walker) list(list *parse.ListNode, atRoot bool, depth int) (steps int) 
 			if w.trees[n.Name] == nil || n.Name == templateName {
 				w.fault("calls the template %q, which this text does not define", n.Name)
 			}
-			if n.Pipe != nil {
+			if steps += len(n.Name) / bytesPerStep; n.Pipe != nil {
 				steps += w.operand(n.Pipe, atRoot, depth)
 			}
 		}
@@ -124,6 +135,11 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 			w.fault("is over the limit of %d nested actions: flatten it", maxNesting)
 			return 0
 		}
+		for _, variable := range n.Decl {
+			if steps += w.stepsToFind(variable); !n.IsAssign {
+				w.variables++
+			}
+		}
 		for _, cmd := range n.Cmds {
 			for _, arg := range cmd.Args {
 				steps += w.operand(arg, atRoot, depth+1)
@@ -131,30 +147,46 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 		}
 		return steps
 	case *parse.ChainNode:
-		return len(n.Field) + w.operand(n.Node, atRoot, depth)
+		return len(n.Field) + stepsToFollow(n.Field) + w.operand(n.Node, atRoot, depth)
 	case *parse.IdentifierNode:
-		if w.functions[n.Ident] = true; !w.known.has(n.Ident) {
-			w.fault("%s", w.known.cureFor(n.Ident))
+		if !w.functions[n.Ident] && !w.known.has(n.Ident) {
+			if w.cures--; w.cures >= 0 {
+				w.fault("%s", w.known.cureFor(fmt.Sprintf("%.60s", n.Ident)))
+			} else {
+				w.fault("the function %.60q is not available", n.Ident)
+			}
 		}
+		w.functions[n.Ident] = true
 	case *parse.DotNode:
 		if atRoot {
 			w.reads(nil)
 		}
 	case *parse.FieldNode:
-		if steps = len(n.Ident) / 8; atRoot {
+		if steps = stepsToFollow(n.Ident); atRoot {
 			w.reads(n.Ident)
 		}
 	case *parse.VariableNode:
-		if steps = len(n.Ident) / 8; n.Ident[0] == "$" && w.inMain {
+		if steps = w.stepsToFind(n); n.Ident[0] == "$" && w.inMain {
 			w.reads(n.Ident[1:])
 		}
 	}
 	return steps + 1
 }
 
+func stepsToFollow(names []string) int {
+	return len(names)/8 + len(strings.Join(names, ""))/bytesPerStep
+}
+
+// stepsToFind allows for a search through every variable.
+func (w *walker) stepsToFind(variable *parse.VariableNode) int {
+	return stepsToFollow(variable.Ident) + w.variables*(16+len(variable.Ident[0]))/1024
+}
+
 func (w *walker) reads(path []string) {
 	switch {
+	case len(path) == 0 && w.readsAll:
 	case len(path) == 0:
+		w.readsAll = true
 		for _, root := range roots {
 			w.paths = append(w.paths, []string{root})
 		}

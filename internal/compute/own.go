@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,6 +31,10 @@ var own = map[string]any{
 	"urlquery": func(args ...any) string { return template.URLQueryEscaper(missingAsEmpty(args)...) },
 	"index":    index,
 	"len":      length,
+	"semver":   parseVersion,
+
+	// With slashes on every system, so that render and the webhook agree.
+	"osBase": path.Base, "osDir": path.Dir, "osClean": path.Clean, "osExt": path.Ext, "osIsAbs": path.IsAbs,
 
 	"eq": func(a, b any, others ...any) bool {
 		return equal(a, b) || slices.ContainsFunc(others, func(c any) bool { return equal(a, c) })

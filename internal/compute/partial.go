@@ -27,11 +27,14 @@ func IsComputed(node *jsontree.Node) bool {
 }
 
 // CompilePartial's name spells a path from the value for messages.
-func (l Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
+func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
 	var problems []schema.Problem
 	var compile func(node *jsontree.Node, shape kube.Shape, path []string) *Partial
 	compile = func(node *jsontree.Node, shape kube.Shape, path []string) *Partial {
 		p := &Partial{node: node, shape: shape.Seeing(node)}
+		if l.expressions > maxExpressions {
+			return nil // said once
+		}
 		if IsComputed(node) {
 			var err error
 			if s := shape.Schema(); s != nil && (s.Type == schema.Object || s.Type == schema.Array) {
@@ -57,7 +60,7 @@ func (l Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name fu
 		if !slices.ContainsFunc(p.children, func(child *Partial) bool { return child != nil }) {
 			return nil
 		}
-		p.plain = p.withoutExpressions()
+		p.field, p.plain = name(path), p.withoutExpressions()
 		return p
 	}
 	return compile(value, shape, nil), problems
@@ -142,6 +145,14 @@ func (e *Evaluation) fail(field string, err error) {
 	}
 }
 
+func (e *Evaluation) affords(p *Partial, steps int) bool {
+	err := e.Budget.Spend(steps)
+	if err != nil {
+		e.fail(p.field, err)
+	}
+	return err == nil
+}
+
 // Fill computes a partial object. sofar is the result so far at its position.
 func (e *Evaluation) Fill(p *Partial, sofar *jsontree.Node) *jsontree.Node {
 	return e.value(p, sofar, e.Scope, e.Place, true)
@@ -158,6 +169,8 @@ func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place 
 		return nil
 	case p.expression != nil:
 		return e.scalar(p, sofar, scope, place, stays)
+	case !e.affords(p, p.node.Len()/4): // what stands beside an expression is copied with it
+		return nil
 	case p.node.Kind() == jsontree.Object:
 		return p.rebuild(func(child *Partial, key string) *jsontree.Node {
 			return e.value(child, sofar.Get(key), scope, place, stays)
@@ -169,7 +182,7 @@ func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place 
 			return e.star(child, rule, sofar, scope, place)
 		}
 		var same *jsontree.Node
-		if rule.Join == kube.ByField {
+		if rule.Join == kube.ByField && e.affords(p, sofar.Len()/64) {
 			key := rule.KeyOf(child.node)
 			if at := slices.IndexFunc(sofar.Items(), func(item *jsontree.Node) bool { return rule.KeyOf(item) == key }); at >= 0 {
 				same = sofar.Items()[at]

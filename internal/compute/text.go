@@ -47,8 +47,8 @@ func (e *Evaluation) Render(t *Text) *jsontree.Node {
 
 func (t *Text) render(inputs []input, budget *Budget) (*jsontree.Node, error) {
 	f := filler{budget: budget}
-	skeleton, err := t.Expression.run(inputs, budget, func(text string) string {
-		f.values = append(f.values, text)
+	skeleton, err := t.Expression.run(inputs, budget, func(value printed) string {
+		f.values = append(f.values, value)
 		return markerStart + strconv.Itoa(len(f.values)-1) + markerEnd
 	})
 	if err != nil {
@@ -98,13 +98,31 @@ func yamlError(err error, skeleton string) error {
 // ConversionError is a printed value that does not fit its field.
 type ConversionError struct{ error }
 
+// printed is a value that a marker stands for.
+type printed struct {
+	text   string
+	quoted bool // by quote or squote
+	used   bool
+}
+
+// alone is the value as a whole scalar, where quoting is a habit from Helm and is undone.
+func (p printed) alone() string {
+	if !p.quoted {
+		return p.text
+	}
+	if unquoted, err := strconv.Unquote(p.text); err == nil && strings.HasPrefix(p.text, `"`) {
+		return unquoted
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(p.text, "'"), "'")
+}
+
 type filler struct {
 	budget *Budget
-	values []string
+	values []printed
 	err    error
 }
 
-func (f *filler) expand(text string) (expanded string, printed bool) {
+func (f *filler) expand(text string) (expanded string, computed bool) {
 	if !strings.Contains(text, markerStart) {
 		return text, false
 	}
@@ -114,10 +132,14 @@ func (f *filler) expand(text string) (expanded string, printed bool) {
 			return ""
 		}
 		// An alias can repeat a marker, so each use is paid for.
-		if f.err = f.budget.spendOn(float64(len(f.values[i]))); f.err != nil {
-			return ""
+		value := &f.values[i]
+		if value.used {
+			f.err = f.budget.print(len(value.text))
 		}
-		return f.values[i]
+		if value.used = true; marker == text {
+			return value.alone()
+		}
+		return value.text
 	}), true
 }
 
@@ -141,8 +163,8 @@ func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, isKe
 			return f.fill(item, shape.Item(), at, false)
 		})
 	default:
-		text, printed := f.expand(node.Text())
-		if !printed {
+		text, computed := f.expand(node.Text())
+		if !computed {
 			return node
 		}
 		if text == "" || f.err != nil {

@@ -1,0 +1,56 @@
+package compute
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Parsing takes time, memory and stack that grow faster than the text, so these are checked first.
+const (
+	maxExpressions  = 10_000   // in one base template
+	maxCodeBytes    = 64 << 10 // in one expression
+	maxAllCodeBytes = 256 << 10
+	maxBrackets     = 10_000
+	maxVariables    = 5000
+)
+
+func (l *Language) admit(text string) error {
+	code := codeOf(text)
+	switch l.expressions, l.code = l.expressions+1, l.code+len(code); {
+	case l.expressions > maxExpressions:
+		return errors.New("is over the limit of 10,000 computed strings in a template: use a range in templateText")
+	case len(code) > maxCodeBytes || l.code > maxAllCodeBytes:
+		return errors.New("is over the limit of 64 KiB inside {{ }}, or of 256 KiB in a whole template: shorten it")
+	case strings.Count(text, "{{")+strings.Count(code, "(") > maxBrackets || strings.Count(code, "$") > maxVariables:
+		return errors.New("is over the limit of 10,000 actions and parentheses, or of 5,000 uses of variables: split it")
+	}
+	return nil
+}
+
+// codeOf returns what stands inside the actions, less comments and the content of strings.
+// It stops at a fault at which the parser stops too.
+func codeOf(text string) string {
+	var code strings.Builder
+	for {
+		var found bool
+		if _, text, found = strings.Cut(text, "{{"); !found {
+			return code.String()
+		}
+		if comment, ok := strings.CutPrefix(strings.TrimLeft(text, "- \t\r\n"), "/*"); ok {
+			_, text, _ = strings.Cut(comment, "*/")
+		}
+		for text != "" && !strings.HasPrefix(text, "}}") {
+			length := 1
+			if strings.IndexByte("\"'`", text[0]) >= 0 {
+				literal, err := strconv.QuotedPrefix(text)
+				if err != nil {
+					return code.String()
+				}
+				length = len(literal)
+			}
+			code.WriteByte(text[0])
+			text = text[length:]
+		}
+	}
+}
