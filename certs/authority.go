@@ -15,12 +15,8 @@ import (
 	"time"
 )
 
-const (
-	caLifetime      = 10 * 365 * 24 * time.Hour
-	servingLifetime = 30 * 24 * time.Hour
-	// clockSkew is how far behind ours an API server's clock may be.
-	clockSkew = time.Hour
-)
+// clockSkew is how far behind ours an API server's clock may be.
+const clockSkew = time.Hour
 
 // The Secret's keys. Each holds one PEM block a CA, in the same order, oldest first.
 const (
@@ -33,14 +29,14 @@ type authority struct {
 	key         crypto.Signer
 }
 
-// authorities are the CAs in force, oldest first: one, or two during a rotation.
+// authorities are the CAs in force, oldest first: usually the one that signs and the one before it.
 type authorities []authority
 
-func newAuthority(now time.Time) (authority, error) {
+func newAuthority(now time.Time, lifetime time.Duration) (authority, error) {
 	return sign(&x509.Certificate{
 		Subject:               pkix.Name{CommonName: fmt.Sprintf("undercoat-ca@%d", now.Unix())},
 		NotBefore:             now.Add(-clockSkew),
-		NotAfter:              now.Add(caLifetime),
+		NotAfter:              roundUp(now.Add(lifetime)),
 		KeyUsage:              x509.KeyUsageCertSign,
 		IsCA:                  true,
 		BasicConstraintsValid: true,
@@ -65,13 +61,13 @@ func sign(certificate *x509.Certificate, issuer *authority) (authority, error) {
 	return authority{signed, key}, err
 }
 
-// issue makes a serving certificate.
-func (a authority) issue(dnsNames []string, now time.Time) (*tls.Certificate, error) {
+// issue makes a serving certificate, which never outlives the CA.
+func (a authority) issue(dnsName string, now time.Time, lifetime time.Duration) (*tls.Certificate, error) {
 	leaf, err := sign(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: "undercoat"},
-		DNSNames:    dnsNames,
+		DNSNames:    []string{dnsName},
 		NotBefore:   now.Add(-clockSkew),
-		NotAfter:    now.Add(servingLifetime),
+		NotAfter:    earliest(roundUp(now.Add(lifetime)), a.certificate.NotAfter),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, &a)
@@ -81,30 +77,34 @@ func (a authority) issue(dnsNames []string, now time.Time) (*tls.Certificate, er
 	return &tls.Certificate{Certificate: [][]byte{leaf.certificate.Raw}, PrivateKey: leaf.key, Leaf: leaf.certificate}, nil
 }
 
-// aging reports whether a certificate has entered the last third of its life.
-func aging(certificate *x509.Certificate, now time.Time) bool {
-	return certificate.NotAfter.Sub(now) < certificate.NotAfter.Sub(certificate.NotBefore)/3
+// roundUp keeps a short lifetime whole, since a certificate holds no fractions of a second.
+func roundUp(t time.Time) time.Time { return t.Add(time.Second - 1).Truncate(time.Second) }
+
+func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
+
+// halfLife is when the CA gets a successor. A lifetime that was shortened since counts at once.
+func (a authority) halfLife(lifetime time.Duration) time.Time {
+	made := a.certificate.NotBefore.Add(clockSkew)
+	return made.Add(min(lifetime, a.certificate.NotAfter.Sub(made)) / 2)
 }
 
-// renewed drops the expired CAs, and adds a new one when the newest is aging.
-func (as authorities) renewed(now time.Time) (authorities, error) {
+// renewed drops the expired CAs, and adds a new one when the newest is half through its life.
+func (as authorities) renewed(now time.Time, lifetime time.Duration) (authorities, error) {
 	as = slices.DeleteFunc(slices.Clone(as), func(a authority) bool { return now.After(a.certificate.NotAfter) })
-	if len(as) > 0 && !aging(as[len(as)-1].certificate, now) {
+	if len(as) > 0 && now.Before(as[len(as)-1].halfLife(lifetime)) {
 		return as, nil
 	}
-	next, err := newAuthority(now)
+	next, err := newAuthority(now, lifetime)
 	return append(as, next), err
 }
 
-// signer is the oldest CA that outlives a serving certificate. So a new CA is published long before
-// it signs, and an old one is out of use when it expires, with no agreement among the replicas.
-func (as authorities) signer(now time.Time) authority {
+// due is when renewed next changes something.
+func (as authorities) due(lifetime time.Duration) time.Time {
+	due := as[len(as)-1].halfLife(lifetime)
 	for _, a := range as {
-		if a.certificate.NotAfter.After(now.Add(servingLifetime)) {
-			return a
-		}
+		due = earliest(due, a.certificate.NotAfter)
 	}
-	return as[len(as)-1]
+	return due
 }
 
 func (as authorities) encode() (certificates, keys []byte, err error) {

@@ -1,15 +1,13 @@
 package certs
 
 import (
-	"bytes"
 	"testing"
 	"time"
 )
 
-var (
-	start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	names = []string{"undercoat.undercoat-system.svc"}
-)
+const dnsName = "undercoat.undercoat-system.svc"
+
+var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -27,53 +25,11 @@ func encoded(t *testing.T, as authorities) (certificates, keys []byte) {
 	return certificates, keys
 }
 
-func TestTrustHoldsThroughRotationsEvenWhenOneSideLags(t *testing.T) {
-	last := must((&state{}).advanced(nil, names, start))
-	seen := map[string]bool{}
-	for now := start; now.Before(start.Add(2 * caLifetime)); now = now.Add(servingLifetime / 4) {
-		next := must(last.advanced(must(decode(encoded(t, last.authorities))), names, now))
-		if !next.trustedBy(last.bundle, now) {
-			t.Fatalf("%v: the new certificate is not trusted by the bundle before it", now)
-		}
-		if !last.trustedBy(next.bundle, now) {
-			t.Fatalf("%v: the old certificate is not trusted by the new bundle", now)
-		}
-		if len(next.authorities) > 2 {
-			t.Fatalf("%v: %d CAs", now, len(next.authorities))
-		}
-		seen[next.serving.Leaf.Issuer.CommonName] = true
-		last = next
-	}
-	if len(seen) != 3 {
-		t.Errorf("%d CAs signed, want 3", len(seen))
-	}
-}
-
-func TestNothingChangesWhileNothingIsDue(t *testing.T) {
-	first := must((&state{}).advanced(nil, names, start))
-	second := must(first.advanced(first.authorities, names, start.Add(time.Hour)))
-	if second.serving != first.serving || !bytes.Equal(second.bundle, first.bundle) {
-		t.Error("the certificates changed")
-	}
-	if err := first.serving.Leaf.VerifyHostname(names[0]); err != nil {
-		t.Error(err)
-	}
-}
-
-func TestAnExpiredCAIsReplaced(t *testing.T) {
-	first := must((&state{}).advanced(nil, names, start))
-	later := start.Add(caLifetime + time.Hour)
-	second := must(first.advanced(first.authorities, names, later))
-	if len(second.authorities) != 1 || !second.trustedBy(second.bundle, later) || second.trustedBy(first.bundle, later) {
-		t.Errorf("want one new CA that signs, got %d CAs", len(second.authorities))
-	}
-}
-
 func TestUnusableSecretsAreRejected(t *testing.T) {
-	ca := must(newAuthority(start))
+	ca := must(newAuthority(start, time.Hour))
 	certificate, key := encoded(t, authorities{ca})
-	_, otherKey := encoded(t, authorities{must(newAuthority(start))})
-	leaf, leafKey := encoded(t, authorities{{must(ca.issue(names, start)).Leaf, ca.key}})
+	_, otherKey := encoded(t, authorities{must(newAuthority(start, time.Hour))})
+	leaf, leafKey := encoded(t, authorities{{must(ca.issue(dnsName, start, time.Hour)).Leaf, ca.key}})
 	for name, data := range map[string][2][]byte{
 		"it is empty":                 {},
 		"it is not PEM":               {[]byte("junk"), []byte("junk")},

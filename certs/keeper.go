@@ -1,142 +1,122 @@
 // Package certs keeps a webhook's certificates: a CA in a Secret that the replicas share, and for
-// each replica a serving certificate that never leaves its memory.
+// each replica a serving certificate that never leaves its memory. It can also serve a certificate
+// that another issues. Either way, a CA is used only once clients are seen to trust it.
 //
 // The Secret's ca.crt holds the CAs in force and ca.key their keys, as PEM blocks in the same
-// order, oldest first. There are two while one takes over from the other.
+// order, oldest first.
 package certs
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Keeper holds one replica's certificates.
+const (
+	// DefaultCALifetime is how long a CA is valid unless Options says otherwise.
+	DefaultCALifetime = 10 * 365 * 24 * time.Hour
+	// DefaultCertLifetime is the same for a serving certificate.
+	DefaultCertLifetime = 30 * 24 * time.Hour
+	// MinLifetime is the shortest of either, since a certificate counts in whole seconds.
+	MinLifetime = 3 * time.Second
+)
+
+// Options configure a Keeper.
+type Options struct {
+	// Secret holds the CAs, or with Provided the certificate.
+	Secret client.ObjectKey
+	// Provided says that another writes the Secret's tls.crt, tls.key and ca.crt. The Keeper only reads.
+	Provided bool
+	// DNSName is the name that clients expect in the certificate.
+	DNSName string
+	// CALifetime and CertLifetime are the defaults if zero, and never less than MinLifetime.
+	CALifetime, CertLifetime time.Duration
+}
+
+// Keeper holds one replica's certificates. Sync follows the Secret, and Rotate what clients trust.
 type Keeper struct {
-	client   client.Client
-	secret   client.ObjectKey
-	dnsNames []string
-	state    atomic.Pointer[state]
-}
-
-type state struct {
+	client  client.Client
+	options Options
+	// authorities are the last good CAs of the Secret. Only Sync uses them.
 	authorities authorities
-	bundle      []byte
-	serving     *tls.Certificate
+
+	mu       sync.RWMutex
+	rotation rotation
 }
 
-// NewKeeper returns a Keeper that serves the DNS names. It has no certificate until Sync succeeds.
-// The client must read from the API server, not from a cache.
-func NewKeeper(c client.Client, secret client.ObjectKey, dnsNames ...string) *Keeper {
-	k := &Keeper{client: c, secret: secret, dnsNames: dnsNames}
-	k.state.Store(&state{})
-	return k
+// NewKeeper returns a Keeper that has no certificate until Sync succeeds and Rotate sees its Bundle
+// registered. The client must read from the API server, not from a cache.
+func NewKeeper(c client.Client, options Options) *Keeper {
+	options.CALifetime = max(cmp.Or(options.CALifetime, DefaultCALifetime), MinLifetime)
+	options.CertLifetime = max(cmp.Or(options.CertLifetime, DefaultCertLifetime), MinLifetime)
+	return &Keeper{client: c, options: options, rotation: rotation{options: options}}
 }
 
-// Sync reads the Secret, writes it if it is missing, unusable or due for a new CA, and renews the
-// serving certificate if need be. Call it from one goroutine, when the Secret changes and at least daily.
-func (k *Keeper) Sync(ctx context.Context) error {
-	// Of replicas that write at once one wins, and the others read what it wrote.
-	lostRace := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	if err := retry.OnError(retry.DefaultRetry, lostRace, func() error { return k.sync(ctx, time.Now()) }); err != nil {
-		return fmt.Errorf("keeping the CA in Secret %s: %w", k.secret, err)
+// Sync reads the Secret and, unless it is provided, writes it if it is missing, unusable or due for
+// a new CA. After an error the last good content stays in force. Call it from one goroutine, when
+// the Secret changes and at the time returned, if that is not zero.
+func (k *Keeper) Sync(ctx context.Context) (due time.Time, err error) {
+	var next offer
+	if k.options.Provided {
+		next, err = k.readProvided(ctx)
+	} else {
+		next, due, err = k.keepAuthorities(ctx)
 	}
-	return nil
-}
-
-func (k *Keeper) sync(ctx context.Context, now time.Time) error {
-	secret := &corev1.Secret{}
-	if err := k.client.Get(ctx, k.secret, secret); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	last := k.state.Load()
-	stored, err := decode(secret.Data[certificatesKey], secret.Data[privateKeysKey])
 	if err != nil {
-		if len(secret.Data) > 0 {
-			logr.FromContextOrDiscard(ctx).Error(err, "Replacing the CA Secret's unusable content", "secret", k.secret)
-		}
-		// The API server trusts the CAs in memory already, so putting them back fails no request.
-		stored = last.authorities
+		return time.Time{}, err
 	}
-	next, err := last.advanced(stored, k.dnsNames, now)
-	if err != nil {
-		return err
-	}
-	if err := k.store(ctx, secret, next.authorities); err != nil {
-		return err
-	}
-	k.state.Store(next)
-	return nil
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.rotation.offer = next
+	return due, nil
 }
 
-// advanced returns the state that is right for these CAs at this time.
-func (s *state) advanced(stored authorities, dnsNames []string, now time.Time) (*state, error) {
-	current, err := stored.renewed(now)
-	if err != nil {
-		return nil, err
-	}
-	next := &state{authorities: current, serving: s.serving}
-	if next.bundle, _, err = current.encode(); err != nil {
-		return nil, err
-	}
-	signer := current.signer(now)
-	if s.serving == nil || aging(s.serving.Leaf, now) || s.serving.Leaf.CheckSignatureFrom(signer.certificate) != nil {
-		next.serving, err = signer.issue(dnsNames, now)
-	}
-	return next, err
-}
-
-func (k *Keeper) store(ctx context.Context, secret *corev1.Secret, as authorities) error {
-	certificates, keys, err := as.encode()
-	if err != nil {
-		return err
-	}
-	if bytes.Equal(certificates, secret.Data[certificatesKey]) && bytes.Equal(keys, secret.Data[privateKeysKey]) {
-		return nil
-	}
-	if secret.Data == nil {
-		secret.Data = map[string][]byte{}
-	}
-	secret.Data[certificatesKey], secret.Data[privateKeysKey] = certificates, keys
-	if secret.ResourceVersion != "" {
-		return k.client.Update(ctx, secret)
-	}
-	secret.Namespace, secret.Name = k.secret.Namespace, k.secret.Name
-	return k.client.Create(ctx, secret)
+// Rotate brings Bundle and the serving certificate up to date, given the PEM bundles that clients
+// have now. It makes no request. Call it after Sync, when those change, and at the time returned.
+func (k *Keeper) Rotate(registered [][]byte) (due time.Time, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.rotation.advance(registered, time.Now())
 }
 
 // GetCertificate returns the serving certificate. It fits tls.Config's field of that name.
 func (k *Keeper) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	if serving := k.state.Load().serving; serving != nil {
-		return serving, nil
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	if k.rotation.serving == nil {
+		return nil, errors.New("the CA has not been published yet")
 	}
-	return nil, errors.New("the CA has not been read yet")
+	return k.rotation.serving, nil
 }
 
-// Bundle returns the CAs that clients must trust, as PEM, or nil before the first Sync.
-func (k *Keeper) Bundle() []byte { return k.state.Load().bundle }
+// Bundle returns the CAs that clients must trust, as PEM, or nil before a Sync and a Rotate.
+func (k *Keeper) Bundle() []byte {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.rotation.bundle
+}
 
 // TrustedBy reports whether a client with this PEM bundle accepts the serving certificate.
 func (k *Keeper) TrustedBy(bundle []byte) bool {
-	return k.state.Load().trustedBy(bundle, time.Now())
-}
-
-func (s *state) trustedBy(bundle []byte, now time.Time) bool {
-	roots := x509.NewCertPool()
-	if s.serving == nil || !roots.AppendCertsFromPEM(bundle) {
+	serving, err := k.GetCertificate(nil)
+	if err != nil {
 		return false
 	}
-	_, err := s.serving.Leaf.Verify(x509.VerifyOptions{Roots: roots, CurrentTime: now})
+	_, err = verify(serving, k.options.DNSName, parseBundle(bundle), time.Now())
 	return err == nil
+}
+
+// Expiry returns when the serving certificate and the CA behind it expire, or zeros if there is none.
+func (k *Keeper) Expiry() (serving, ca time.Time) {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	if k.rotation.serving == nil {
+		return serving, ca
+	}
+	return k.rotation.serving.Leaf.NotAfter, k.rotation.source.root.NotAfter
 }

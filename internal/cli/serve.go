@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/undercoat-dev/undercoat/certs"
 	"github.com/undercoat-dev/undercoat/internal/server"
 )
 
@@ -66,6 +67,9 @@ The -t paths are reloaded when they change. While one is bad, the last good ones
 	flags.StringVar(&names.Service, "service", "undercoat", "`name` of the Service in front of the webhook")
 	flags.Int32Var(&names.ServicePort, "service-port", 443, "`port` of that Service")
 	flags.StringVar(&names.CASecret, "ca-secret", "undercoat-ca", "`name` of the Secret that holds the CA")
+	flags.StringVar(&names.CertSecret, "cert-secret", "", "`name` of a Secret with tls.crt, tls.key and ca.crt to serve, in place of --ca-secret")
+	flags.DurationVar(&names.CALifetime, "ca-lifetime", certs.DefaultCALifetime, "how long a CA is valid; the next is made halfway")
+	flags.DurationVar(&names.CertLifetime, "cert-lifetime", certs.DefaultCertLifetime, "how long a serving certificate is valid; the next is made halfway")
 	flags.StringVar(&names.Lease, "lease", "undercoat", "`name` of the Lease that picks the leader")
 	flags.StringVar(&names.Configuration, "webhook-configuration", "undercoat", "`name` of the two webhook configurations")
 	flags.DurationVar(&names.Timeout, "timeout", 10*time.Second, "how long the API server waits for the webhook, from 1s to 30s")
@@ -100,7 +104,13 @@ func (f *serveFlags) check() error {
 	case f.standalone && f.kubeconfig != "":
 		return errors.New("--standalone uses no cluster: leave out --kubeconfig")
 	case !f.standalone && f.server.CertDir != "":
-		return errors.New("--cert-dir needs --standalone: in a cluster, Undercoat makes its own certificates")
+		return errors.New("--cert-dir needs --standalone: in a cluster, Undercoat makes its own certificates or reads --cert-secret")
+	case f.standalone && f.server.Names.CertSecret != "":
+		return errors.New("--standalone reads no Secret: leave out --cert-secret")
+	case f.server.Names.CALifetime < certs.MinLifetime:
+		return fmt.Errorf("--ca-lifetime %s is too short: give %s or more", f.server.Names.CALifetime, certs.MinLifetime)
+	case f.server.Names.CertLifetime < certs.MinLifetime:
+		return fmt.Errorf("--cert-lifetime %s is too short: give %s or more", f.server.Names.CertLifetime, certs.MinLifetime)
 	case f.server.Names.Timeout < time.Second || f.server.Names.Timeout > 30*time.Second:
 		return fmt.Errorf("--timeout %s is not between 1s and 30s", f.server.Names.Timeout)
 	case port < 1 || port > 65535:

@@ -30,7 +30,11 @@ type Names struct {
 	Service     string
 	ServicePort int32
 	CASecret    string
-	Lease       string
+	// CertSecret, if set, holds a certificate that another issues, and takes CASecret's place.
+	CertSecret string
+	// CALifetime and CertLifetime are those of the certificates that Undercoat makes.
+	CALifetime, CertLifetime time.Duration
+	Lease                    string
 	// Configuration names both the mutating and the validating webhook configuration.
 	Configuration string
 	// Timeout is how long the API server waits for the webhook.
@@ -55,8 +59,8 @@ type Cluster struct {
 	crds     crdReader
 	targets  []schema.GroupKind
 
-	certify, rebuild, publish trigger
-	wasReady                  atomic.Bool
+	certify, rotate, rebuild, publish trigger
+	wasReady                          atomic.Bool
 }
 
 // NewCluster returns a Cluster that adds the cluster's templates to the catalogs once it runs.
@@ -65,20 +69,20 @@ func NewCluster(config *rest.Config, names Names, catalogs *Catalogs) (*Cluster,
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	secret := client.ObjectKey{Namespace: names.Namespace, Name: names.CASecret}
 	return &Cluster{
 		Catalogs:       catalogs,
 		config:         config,
 		names:          names,
 		live:           live,
 		cached:         cached,
-		keeper:         certs.NewKeeper(live, secret, names.Service+"."+names.Namespace+".svc"),
+		keeper:         certs.NewKeeper(live, names.certificates()),
 		crds:           crdReader{cached: cached, live: live},
 		early:          newEarlyReads(),
 		liveReads:      rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
 		namespaceReads: rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
 		reviewReads:    rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
 		certify:        newTrigger(),
+		rotate:         newTrigger(),
 		rebuild:        catalogs.reloaded,
 		publish:        catalogs.swapped,
 	}, nil
@@ -88,8 +92,8 @@ func NewCluster(config *rest.Config, names Names, catalogs *Catalogs) (*Cluster,
 func (c *Cluster) Run(ctx context.Context) error {
 	if err := errors.Join(
 		watch(ctx, c.cached, &corev1.Secret{}, c.certify),
-		watch(ctx, c.cached, &registrationv1.MutatingWebhookConfiguration{}, c.publish),
-		watch(ctx, c.cached, &registrationv1.ValidatingWebhookConfiguration{}, c.publish),
+		watch(ctx, c.cached, &registrationv1.MutatingWebhookConfiguration{}, c.publish, c.rotate),
+		watch(ctx, c.cached, &registrationv1.ValidatingWebhookConfiguration{}, c.publish, c.rotate),
 		watch(ctx, c.cached, crdMetadata(), c.rebuild),
 		watch(ctx, c.cached, &corev1.ConfigMap{}, c.rebuild),
 		watch(ctx, c.cached, namespaceMetadata()),
@@ -108,7 +112,8 @@ func (c *Cluster) Run(ctx context.Context) error {
 		})
 	}
 	group.Go(func() error { return c.cached.Start(ctx) })
-	start(c.certify, "certificates", c.syncCertificates)
+	start(c.certify, "certificate Secret", c.certify.timed(c.syncSecret))
+	start(c.rotate, "serving certificate", c.rotate.timed(c.rotateCertificate))
 	start(c.rebuild, "catalog", c.rebuildCatalog)
 	group.Go(func() error {
 		// A replica that cannot read the cluster must not take the lease from one that can.
@@ -121,11 +126,6 @@ func (c *Cluster) Run(ctx context.Context) error {
 		})
 	})
 	return group.Wait()
-}
-
-func (c *Cluster) syncCertificates(ctx context.Context) error {
-	defer c.publish.pull()
-	return c.keeper.Sync(ctx)
 }
 
 // GetCertificate returns the replica's serving certificate.

@@ -10,7 +10,7 @@ import (
 const (
 	firstRetry   = 50 * time.Millisecond
 	longestRetry = 10 * time.Second
-	// resync catches what only the clock changes, such as a certificate's age.
+	// resync catches what no event announces, such as a clock that was set.
 	resync = 10 * time.Minute
 )
 
@@ -43,5 +43,17 @@ func (t trigger) loop(ctx context.Context, job string, pass func(context.Context
 		case <-t:
 		case <-time.After(pause):
 		}
+	}
+}
+
+// timed pulls the trigger at the time that each pass returns, unless that is zero.
+func (t trigger) timed(pass func(context.Context) (time.Time, error)) func(context.Context) error {
+	alarm := time.AfterFunc(resync, t.pull)
+	return func(ctx context.Context) error {
+		due, err := pass(ctx)
+		if !due.IsZero() {
+			alarm.Reset(time.Until(due))
+		}
+		return err
 	}
 }

@@ -47,7 +47,7 @@ func connect(config *rest.Config, names Names) (client.Client, cache.Cache, erro
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            slim,
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}:    {Field: named(names.CASecret), Namespaces: map[string]cache.Config{names.Namespace: {}}},
+			&corev1.Secret{}:    {Field: named(names.certificates().Secret.Name), Namespaces: map[string]cache.Config{names.Namespace: {}}},
 			&corev1.ConfigMap{}: {Label: parameters, Namespaces: map[string]cache.Config{names.Namespace: {}}},
 			&registrationv1.MutatingWebhookConfiguration{}:   {Field: named(names.Configuration)},
 			&registrationv1.ValidatingWebhookConfiguration{}: {Field: named(names.Configuration)},
