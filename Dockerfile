@@ -1,12 +1,17 @@
-ARG BUILDER=golang:1.26
+# In full, because Podman and buildah assume no registry.
+ARG BUILDER=docker.io/library/golang:1.26
 
+# Go cross-compiles, so no architecture needs emulation.
 FROM --platform=$BUILDPLATFORM $BUILDER AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS TARGETARCH
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /undercoat ./cmd/undercoat
+# One a line: buildah 1.28 reads only the first name.
+ARG TARGETOS
+ARG TARGETARCH
+RUN --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /undercoat ./cmd/undercoat
 
 FROM scratch
 LABEL org.opencontainers.image.title="Undercoat" org.opencontainers.image.licenses="Apache-2.0"

@@ -3,8 +3,9 @@ unexport KUBECONFIG KUBERNETES_SERVICE_HOST KUBERNETES_SERVICE_PORT
 
 CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 CRDS := charts/undercoat/files/crds
+FUZZTIME ?= 2m
 
-.PHONY: help build test lint generate demo up down clean bin/cluster
+.PHONY: help build test soak fuzz image push lint generate demo up down clean bin/cluster
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -15,6 +16,20 @@ build: ## Build bin/undercoat
 # Go's test cache cannot see that a test runs the binary, hence -count=1.
 test: build ## Run every test, those on a real API server included
 	go test -count=1 $(TESTFLAGS) ./...
+
+soak: build ## Run the long tests of rotation, failover, edits and limits
+	UNDERCOAT_SOAK=1 go test -count=1 -timeout 2h -v ./test/soak
+	go build -race -o bin/undercoat-race ./cmd/undercoat
+	UNDERCOAT_SOAK=1 UNDERCOAT_BINARY="$(CURDIR)/bin/undercoat-race" go test -count=1 -timeout 1h -v -run Revision ./test/soak
+
+fuzz: ## Run each fuzz target for FUZZTIME (2m)
+	hack/fuzz.sh $(FUZZTIME)
+
+image: ## Build IMAGE for amd64 and arm64 with Docker, Podman or buildah
+	hack/image.sh build
+
+push: image ## Build IMAGE and push it to its registry
+	hack/image.sh push
 
 lint: bin/cluster ## Run go vet and golangci-lint, and check that generated files are current
 	hack/check-generated.sh
