@@ -64,6 +64,9 @@ func (a *admission) run() (*jsontree.Node, error) {
 	for _, warning := range p.warnings {
 		a.result.warn("%s", warning)
 	}
+	for _, conflict := range p.conflicts {
+		a.result.Conflicts = append(a.result.Conflicts, Conflict(conflict))
+	}
 	var applied []*template
 	for _, t := range p.inForce() {
 		if t.changes() {

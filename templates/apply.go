@@ -16,10 +16,15 @@ import (
 // MaxRequestBytes is the size of the largest request.
 const MaxRequestBytes = 7 << 20
 
+// maxWarnings is far more than the API server passes on.
+const maxWarnings = 500
+
 // Request is an object about to be created.
 type Request struct {
 	// Object is its JSON, with apiVersion and kind.
 	Object []byte
+	// Parsed takes the place of Object for Undercoat's own webhook, which has read it already.
+	Parsed *jsontree.Node
 	// Namespace is where it goes. When empty, the object's own counts.
 	Namespace string
 	// Use names templates as if the annotation ended with them, on everything that is or holds a Pod.
@@ -32,6 +37,9 @@ type Request struct {
 	// of an AdmissionRequest. When it is nil, the request is a CREATE by nobody.
 	Admission func() []byte
 }
+
+// Conflict is a template's value that would have made the object invalid.
+type Conflict struct{ Template, Path, Reason string }
 
 // Audit is what a template in Audit mode would change.
 type Audit struct {
@@ -49,6 +57,8 @@ type Result struct {
 	// Applied are the names of the templates in force, lowest first.
 	Applied []string
 	Audits  []Audit
+	// Conflicts are the values that were left out. Warnings tell of each.
+	Conflicts []Conflict
 
 	before, after *jsontree.Node
 }
@@ -67,7 +77,11 @@ func (c *Catalog) answer(request Request, admit func(*jsontree.Node, *Result) (*
 	if len(request.Object) > MaxRequestBytes {
 		return nil, errors.New("the object is over the limit of 7 MiB for a request")
 	}
-	object, err := jsontree.Parse(request.Object)
+	var err error
+	object := request.Parsed
+	if object == nil {
+		object, err = jsontree.Parse(request.Object)
+	}
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the object cannot be read: %w", err)
@@ -85,7 +99,7 @@ func (c *Catalog) answer(request Request, admit func(*jsontree.Node, *Result) (*
 }
 
 func (r *Result) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
+	if warning := fmt.Sprintf(format, args...); len(r.Warnings) < maxWarnings && !slices.Contains(r.Warnings, warning) {
 		r.Warnings = append(r.Warnings, warning)
 	}
 }

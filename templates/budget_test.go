@@ -160,6 +160,19 @@ func excesses() []excess {
 	matrix := func(a, b tree) tree { return tree{"matrix": tree{"generators": []any{a, b}}} }
 	generators := func(all ...any) tree { return tree{"generators": all} }
 	return append(all, []excess{
+		{"a long literal under a star", func() tree { return star(tree{"workingDir": strings.Repeat("a", 500_000)}) }, 1000},
+		{"many env entries under a star", func() tree {
+			return star(tree{"env": listOf(5000, func(name string) any { return tree{"name": name} })})
+		}, 1000},
+		{"a long literal in an override", func() tree { return override(strings.Repeat("a", 500_000)) }, 1000},
+		{"a text's star over its own containers", func() tree {
+			return tree{"templateText": "spec:\n  containers:\n  - name: '*'\n    workingDir: {{ repeat 500000 \"a\" }}\n" +
+				"{{ range 1000 }}  - {name: x{{ . }}, image: a}\n{{ end }}"}
+		}, 0},
+		{"a merge on a long value", func() tree {
+			long := matrix(list(1, "big", strings.Repeat("k", 800_000)), list(5000, "a", ""))
+			return generators(tree{"merge": tree{"mergeKeys": []any{"big"}, "generators": []any{long, list(1, "q", "")}}})
+		}, 0},
 		{"steps under a star", func() tree { return star(tree{"workingDir": slow}) }, 2000},
 		{"text under a star", func() tree { return star(tree{"workingDir": `{{ repeat 9000 "a" }}`}) }, 2000},
 		{"the whole object under a star", func() tree { return star(tree{"workingDir": `{{ len .object }}`}) }, 2000},

@@ -8,7 +8,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
@@ -139,7 +138,7 @@ func (p *pass) overBudget(plan *plan, u *unit, err error) error {
 	}
 	blamed.units = []*unit{u}
 	for _, s := range slices.Concat(plan.merges, plan.patches) {
-		if s.key.namespace != "" && (s.language != nil || s.generators != nil) && u.key.namespace == "" {
+		if s.key.namespace != "" && u.key.namespace == "" {
 			blamed.units = append(blamed.units, s.unit)
 		}
 	}
@@ -170,9 +169,4 @@ func (p *pass) build(b builder, sofar *jsontree.Node) (*jsontree.Node, error) {
 	}
 	origin := b.origin()
 	return jsontree.Stamp(p.shape.Normalize(root), func([]string) *jsontree.Origin { return origin }), nil
-}
-
-// plainlyMerged is the object with the plan's plain values, which computed ones can build on.
-func (p *pass) plainlyMerged(plan *plan, sofar *jsontree.Node) *jsontree.Node {
-	return merge.Under(sofar, plan.shape, plan.plainLayers(), kube.NewAuthor(p.object, p.arrival))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
@@ -24,8 +25,9 @@ type pass struct {
 	auditing *template // the one template whose Audit parts count
 	verifies bool      // this is the fresh pass over another's result
 
-	matched  []*template // lowest first
-	warnings []string
+	matched   []*template // lowest first
+	warnings  []string
+	conflicts []kube.Conflict
 
 	computing *compute.Session
 	lastSeen  [2]*jsontree.Node // an object, and it as templates see it
@@ -63,7 +65,9 @@ func (p *pass) run() (*jsontree.Node, error) {
 		var fault error
 		if plan.computes {
 			if replan {
-				sofar = p.plainlyMerged(plan, current)
+				if sofar, err = p.merge(plan, current, plan.plainLayers(), kube.NewAuthor(p.object, p.arrival)); err != nil {
+					return nil, err
+				}
 			}
 			p.session().Changed = false
 			if layers, fault = p.computeLayers(plan, sofar); compute.IsFinal(fault) {
@@ -71,7 +75,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 			}
 		}
 		if !replan && (!plan.computes || !p.session().Changed) {
-			p.warnings = append(p.warnings, last.notes...)
+			p.warnings, p.conflicts = append(p.warnings, last.notes...), last.conflicts
 			if err := cmp.Or(fault, last.fault); err != nil {
 				return nil, err
 			}

@@ -12,9 +12,10 @@ import (
 
 // settled is the end of one round.
 type settled struct {
-	object *jsontree.Node
-	notes  []string
-	fault  error // of an override's value; it counts if no round follows
+	object    *jsontree.Node
+	notes     []string
+	conflicts []kube.Conflict
+	fault     error // of an override's value; it counts if no round follows
 }
 
 // settle merges and overrides until nothing changes, since an override may leave a gap that a
@@ -27,7 +28,10 @@ func (p *pass) settle(plan *plan, layers []merge.Layer) (settled, error) {
 		if err := p.ctx.Err(); err != nil {
 			return settled{}, fmt.Errorf("the request's deadline passed: %w", err)
 		}
-		merged := merge.Under(current, shape, layers, author)
+		merged, err := p.merge(plan, current, layers, author)
+		if err != nil {
+			return settled{}, err
+		}
 		refreshed := author.Refresh(merged, shape)
 		resolved, conflicts := kube.Resolve(refreshed, shape, referee)
 		next, err := p.override(resolved, plan)
@@ -47,12 +51,24 @@ func (p *pass) settle(plan *plan, layers []merge.Layer) (settled, error) {
 			current = next.object
 			continue
 		}
-		next.notes = notesOn(conflicts, author)
+		next.notes, next.conflicts = notesOn(conflicts, author), conflicts
 		return next, nil
 	}
 }
 
+func (p *pass) merge(plan *plan, object *jsontree.Node, layers []merge.Layer, author *kube.Author) (*jsontree.Node, error) {
+	merged, overflow := merge.Under(object, plan.shape, layers, author)
+	if overflow == nil {
+		return merged, nil
+	}
+	if u := plan.unitOf(overflow.Origin()); u != nil {
+		return nil, p.overBudget(plan, u, jsontree.ErrTooLarge)
+	}
+	return nil, jsontree.ErrTooLarge
+}
+
 func (p *pass) override(object *jsontree.Node, plan *plan) (result settled, err error) {
+	room := jsontree.MaxGrowth
 	for _, s := range plan.patches {
 		var failure error
 		value := func(value *compute.Partial, part, item *jsontree.Node, place string) *jsontree.Node {
@@ -65,10 +81,12 @@ func (p *pass) override(object *jsontree.Node, plan *plan) (result settled, err 
 			return computed
 		}
 		for _, entry := range s.overrides {
-			patched, err := entry.Apply(object.At(s.at...), shapeAt(plan.shape, s.at), value)
+			patched, err := entry.Apply(object.At(s.at...), shapeAt(plan.shape, s.at), value, &room)
 			switch {
 			case compute.IsFinal(failure):
 				return result, p.overBudget(plan, s.unit, failure)
+			case room < 0:
+				return result, p.overBudget(plan, s.unit, jsontree.ErrTooLarge)
 			case err != nil:
 				return result, blameOn(s.unit, err)
 			}

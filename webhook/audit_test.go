@@ -24,15 +24,15 @@ func TestTheAuditAnnotationNamesTemplatesAndFields(t *testing.T) {
 
 func TestTheAuditCounterHasABoundedNumberOfSeries(t *testing.T) {
 	registry := prometheus.NewRegistry()
-	counter := newAuditCounter(registry)
-	for i := range 2 * maxAuditSeries {
-		counter.count([]templates.Audit{{Template: fmt.Sprint("shop/", i)}, {Template: fmt.Sprint("cluster-", i)}})
+	counter := newMetrics(registry)
+	for i := range 2 * maxTemplateSeries {
+		counter.count(&templates.Result{Audits: []templates.Audit{{Template: fmt.Sprint("shop/", i)}, {Template: fmt.Sprint("cluster-", i)}}})
 	}
 	families, err := registry.Gather()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := len(families[0].GetMetric()); got != maxAuditSeries+2 {
+	if got := len(families[0].GetMetric()); got != maxTemplateSeries+1 {
 		t.Errorf("there are %d series", got)
 	}
 }

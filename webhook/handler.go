@@ -41,18 +41,18 @@ type Catalogs interface {
 // NewHandler returns the handler of the paths that [Registration] registers:
 // POST /mutate for objects, /validate for templates and /hint for workloads.
 // It adds its metrics to the registerer, which may be nil.
-func NewHandler(catalogs Catalogs, log logr.Logger, metrics prometheus.Registerer) http.Handler {
-	h := handler{catalogs, newAuditCounter(metrics)}
-	mux := http.NewServeMux()
-	mux.Handle("POST "+mutatePath, endpoint{h.mutate, log})
-	mux.Handle("POST "+validatePath, endpoint{h.validate, log})
-	mux.Handle("POST "+hintPath, endpoint{h.hint, log})
+func NewHandler(catalogs Catalogs, log logr.Logger, registerer prometheus.Registerer) http.Handler {
+	h := handler{catalogs, newMetrics(registerer)}
+	mux, gate := http.NewServeMux(), newGate()
+	for path, decide := range map[string]func(context.Context, *request) response{mutatePath: h.mutate, validatePath: h.validate, hintPath: h.hint} {
+		mux.Handle("POST "+path, &endpoint{decide, log, gate, h.metrics.of(path)})
+	}
 	return mux
 }
 
 type handler struct {
 	catalogs Catalogs
-	audits   *auditCounter
+	metrics  *metrics
 }
 
 var starting = refused(http.StatusServiceUnavailable, "Undercoat is starting and has not read its templates yet: try again")
@@ -68,7 +68,7 @@ func (h handler) mutate(ctx context.Context, req *request) response {
 	if err != nil {
 		return refused(http.StatusBadRequest, err.Error())
 	}
-	h.audits.count(result.Audits)
+	h.metrics.count(result)
 	return response{patch: result.Patch, warnings: result.Warnings, audit: auditText(result.Audits)}
 }
 
@@ -86,7 +86,7 @@ func (h handler) hint(ctx context.Context, req *request) response {
 
 func (h handler) apply(ctx context.Context, req *request) (*templates.Result, error) {
 	request := templates.Request{
-		Object: req.object.Append(nil), Namespace: req.namespace,
+		Parsed: req.object, Namespace: req.namespace,
 		LookUpNamespace: h.catalogs.Namespace, Admission: req.withoutObjects,
 	}
 	for finds := 0; ; finds++ {

@@ -23,20 +23,43 @@ const (
 	maxPooledBytes = 256 << 10
 	// maxTimeout is the longest that an API server waits for a webhook.
 	maxTimeout = 30 * time.Second
+	// uploadTimeout is for the body of a large request.
+	uploadTimeout = 5 * time.Second
 )
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // endpoint is the HTTP side of one admission decision.
 type endpoint struct {
-	decide func(context.Context, *request) response
-	log    logr.Logger
+	decide  func(context.Context, *request) response
+	log     logr.Logger
+	gate    *gate
+	metrics pathMetrics
 }
 
-func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	start := time.Now()
+	e.metrics.requests[e.serve(w, r)].Inc()
+	e.metrics.duration.Observe(time.Since(start).Seconds())
+}
+
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 	if !isJSON(r.Header.Get("Content-Type")) {
 		http.Error(w, "the Content-Type must be application/json", http.StatusUnsupportedMediaType)
-		return
+		return invalid
+	}
+	if r.ContentLength > templates.MaxRequestBytes {
+		return tooLarge(w)
+	}
+	ctx, cancel := context.WithTimeout(logr.NewContext(r.Context(), e.log), timeout(r))
+	defer cancel()
+	if room := weight(r.ContentLength); room > 0 {
+		if e.gate.large.Acquire(ctx, room) != nil {
+			return tooBusy(w)
+		}
+		defer e.gate.large.Release(room)
+		// A slow upload holds that room. Only a test's recorder cannot set a deadline.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
@@ -45,36 +68,54 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			buffers.Put(buffer)
 		}
 	}()
-	req, err := readRequest(buffer, w, r)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(w, "the request is larger than the limit of 7 MiB", http.StatusRequestEntityTooLarge)
-		return
-	} else if err != nil {
-		http.Error(w, "cannot read the AdmissionReview: "+err.Error(), http.StatusBadRequest)
-		return
+	buffer.Grow(int(max(0, r.ContentLength)) + bytes.MinRead)
+	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, templates.MaxRequestBytes))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooLarge(w)
 	}
+	if err != nil {
+		return unreadable(w, err)
+	}
+	return e.answer(ctx, w, buffer)
+}
 
-	ctx, cancel := context.WithTimeout(logr.NewContext(r.Context(), e.log), timeout(r))
-	defer cancel()
+// answer takes the body in buffer, and reuses that for the response.
+func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, buffer *bytes.Buffer) outcome {
+	if !e.gate.startWork(ctx) {
+		return tooBusy(w)
+	}
+	req, err := parseRequest(buffer.Bytes())
+	if err != nil {
+		e.gate.endWork()
+		return unreadable(w, err)
+	}
+	decision := e.decideSafely(ctx, req)
+	e.gate.endWork()
 	buffer.Reset()
-	buffer.Write(e.decideSafely(ctx, req).appendReview(buffer.AvailableBuffer(), req.uid))
+	buffer.Write(decision.appendReview(buffer.AvailableBuffer(), req.uid))
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
 	_, _ = w.Write(buffer.Bytes()) // a caller that has gone away cannot be told
+	return decision.outcome()
 }
 
-func readRequest(buffer *bytes.Buffer, w http.ResponseWriter, r *http.Request) (*request, error) {
-	if r.ContentLength > templates.MaxRequestBytes {
-		return nil, &http.MaxBytesError{Limit: templates.MaxRequestBytes}
-	}
-	if _, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, templates.MaxRequestBytes)); err != nil {
-		return nil, err
-	}
-	return parseRequest(buffer.Bytes())
+func tooLarge(w http.ResponseWriter) outcome {
+	http.Error(w, "the request is larger than the limit of 7 MiB", http.StatusRequestEntityTooLarge)
+	return invalid
+}
+
+func tooBusy(w http.ResponseWriter) outcome {
+	http.Error(w, "the request's deadline passed while Undercoat was at its limit of requests in flight: try again", http.StatusServiceUnavailable)
+	return overloaded
+}
+
+func unreadable(w http.ResponseWriter, err error) outcome {
+	http.Error(w, "cannot read the AdmissionReview: "+err.Error(), http.StatusBadRequest)
+	return invalid
 }
 
 // decideSafely turns a panic into a refusal, which unlike a dropped connection tells the user why.
-func (e endpoint) decideSafely(ctx context.Context, req *request) (answer response) {
+func (e *endpoint) decideSafely(ctx context.Context, req *request) (answer response) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			// The panic's value could quote the object, so only its type is logged.

@@ -1,9 +1,11 @@
 package webhook
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,7 +17,7 @@ import (
 )
 
 const (
-	timeoutSeconds = 10
+	defaultTimeout = 10 * time.Second
 	// lenientTimeoutSeconds is all the delay that an entry which never blocks can add in an outage.
 	lenientTimeoutSeconds = 2
 )
@@ -44,6 +46,8 @@ type Registration struct {
 	Port               int32
 	// CABundle holds the CAs of the handler's certificate, as PEM.
 	CABundle []byte
+	// Timeout is how long the API server waits for an entry that blocks. Zero is 10 seconds.
+	Timeout time.Duration
 	// Annotations are the keys that name templates.
 	Annotations []string
 	// Kinds are the kinds that can name a template: sandboxes and templates' targets. Pods always can.
@@ -118,7 +122,7 @@ func (r Registration) needsTemplate(kinds []schema.GroupKind) string {
 // Validating returns the webhooks of the ValidatingWebhookConfiguration.
 func (r Registration) Validating() []registrationv1.ValidatingWebhook {
 	writes := []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
-	templates := r.validating("templates", validatePath, registrationv1.Fail, timeoutSeconds)
+	templates := r.validating("templates", validatePath, registrationv1.Fail, r.timeoutSeconds())
 	templates.Rules = []registrationv1.RuleWithOperations{rule(writes, v1alpha1.GroupVersion.Group, "basetemplates", "clusterbasetemplates")}
 	// A label or a finalizer can be changed on a broken template, and in an outage.
 	templates.MatchConditions = []registrationv1.MatchCondition{{
@@ -127,7 +131,7 @@ func (r Registration) Validating() []registrationv1.ValidatingWebhook {
 	}}
 
 	// An outage must not keep a template from being deleted. A denial still refuses.
-	deletions := r.validating("deletions", validatePath, registrationv1.Ignore, timeoutSeconds)
+	deletions := r.validating("deletions", validatePath, registrationv1.Ignore, r.timeoutSeconds())
 	deletions.Rules = []registrationv1.RuleWithOperations{
 		rule([]registrationv1.OperationType{registrationv1.Delete}, v1alpha1.GroupVersion.Group, "clusterbasetemplates"),
 	}
@@ -155,7 +159,7 @@ func (r Registration) mutating(name string, kinds []schema.GroupKind, conditions
 		NamespaceSelector:       &metav1.LabelSelector{},
 		ObjectSelector:          &metav1.LabelSelector{},
 		SideEffects:             new(registrationv1.SideEffectClassNone),
-		TimeoutSeconds:          new(int32(timeoutSeconds)),
+		TimeoutSeconds:          new(r.timeoutSeconds()),
 		AdmissionReviewVersions: []string{"v1"},
 	}
 }
@@ -222,4 +226,8 @@ func rule(operations []registrationv1.OperationType, group string, resources ...
 			Scope:       new(registrationv1.AllScopes),
 		},
 	}
+}
+
+func (r Registration) timeoutSeconds() int32 {
+	return int32(cmp.Or(r.Timeout, defaultTimeout) / time.Second)
 }

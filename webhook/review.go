@@ -3,6 +3,7 @@ package webhook
 import (
 	"encoding/base64"
 	"errors"
+	"net/http"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,6 +16,9 @@ import (
 
 // maxWarningBytes is below the 256 characters past which the API server may cut a warning.
 const maxWarningBytes = 255
+
+// maxValues bounds the memory of a request that is all tiny values. Seven MiB of env entries have fewer.
+const maxValues = 600_000
 
 // request is the part of an AdmissionReview that Undercoat reads. The rest stays unparsed.
 type request struct {
@@ -29,7 +33,7 @@ type request struct {
 }
 
 func parseRequest(body []byte) (*request, error) {
-	review, err := jsontree.Parse(body)
+	review, err := jsontree.ParseAtMost(body, maxValues)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +96,18 @@ type response struct {
 }
 
 func refused(code int, reason string) response { return response{code: code, reason: reason} }
+
+func (r response) outcome() outcome {
+	switch {
+	case r.code == http.StatusInternalServerError:
+		return panicked
+	case r.code != 0:
+		return denied
+	case r.patch != nil:
+		return patched
+	}
+	return unchanged
+}
 
 func (r response) appendReview(out []byte, uid string) []byte {
 	out = append(out, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":`...)

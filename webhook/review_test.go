@@ -18,7 +18,8 @@ func answerOf(t *testing.T, decide func(context.Context, *request) response) (an
 		"request": {"uid": "a\"b", "operation": "CREATE", "kind": {"kind": "Pod"}, "object": {"password": "hunter2"}}}`))
 	r.Header.Set("Content-Type", "application/json; charset=utf-8")
 	w := httptest.NewRecorder()
-	endpoint{decide, funcr.New(func(_, line string) { log += line }, funcr.Options{})}.ServeHTTP(w, r)
+	e := endpoint{decide, funcr.New(func(_, line string) { log += line }, funcr.Options{}), newGate(), newMetrics(nil).of(mutatePath)}
+	e.ServeHTTP(w, r)
 	var review admissionv1.AdmissionReview
 	if err := json.Unmarshal(w.Body.Bytes(), &review); err != nil || review.Response.UID != `a"b` {
 		t.Fatalf("%v: %s", err, w.Body)

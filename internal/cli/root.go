@@ -58,7 +58,7 @@ Exit status: 0 on success, 1 for a refusal or a finding, 2 for wrong usage.`,
 		SilenceUsage:               true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
-	root.AddCommand(newRenderCommand(), newCheckCommand(), newServeCommand())
+	root.AddCommand(newRenderCommand(), newCheckCommand(), newServeCommand(), newPingCommand())
 	root.InitDefaultCompletionCmd()
 	checkUsageFirst(root)
 	return root

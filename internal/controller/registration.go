@@ -33,13 +33,16 @@ func (c *Cluster) publishCatalog(ctx context.Context) error {
 		Namespace:          c.names.Namespace,
 		Service:            c.names.Service,
 		Port:               c.names.ServicePort,
+		Timeout:            c.names.Timeout,
 		CABundle:           bundle,
 		Annotations:        catalog.AnnotationKeys(),
 		Kinds:              catalog.SandboxKinds(),
 		ExcludedNamespaces: catalog.ExcludedNamespaces(),
 	}
 	addTemplates(&want, infos)
-	if err := errors.Join(c.registerMutating(ctx, want), c.registerValidating(ctx, want)); err != nil {
+	if err := errors.Join(c.registerMutating(ctx, want), c.registerValidating(ctx, want)); apierrors.IsConflict(err) {
+		return nil // the watch is about to bring the newer configuration, and another pass
+	} else if err != nil {
 		return err
 	}
 	return c.writeStatuses(ctx, infos)
@@ -167,10 +170,14 @@ func setWebhooks[W any](ctx context.Context, c *Cluster, configuration client.Ob
 			selector.MatchExpressions = withPlatformTerms(selector.MatchExpressions, stored[name].MatchExpressions)
 		}
 	}
+	if _, mutates := configuration.(*registrationv1.MutatingWebhookConfiguration); mutates && isOff(configuration) {
+		want = nil
+	}
 	if equality.Semantic.DeepEqual(*webhooks, want) {
 		return false, nil
 	}
-	patch := client.MergeFrom(configuration.DeepCopyObject().(client.Object))
+	// The lock keeps a cache that has not seen the off switch from undoing it.
+	patch := client.MergeFromWithOptions(configuration.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
 	*webhooks = want
 	if err := c.live.Patch(ctx, configuration, patch); err != nil {
 		return false, fmt.Errorf("registering the webhooks: %w", err)
@@ -195,6 +202,12 @@ func withPlatformTerms(ours, stored []metav1.LabelSelectorRequirement) []metav1.
 		return stored // in the platform's order
 	}
 	return append(ours, platform...)
+}
+
+// Off reports whether the off switch is set.
+func (c *Cluster) Off(ctx context.Context) bool {
+	configuration := &registrationv1.MutatingWebhookConfiguration{}
+	return c.cached.Get(ctx, client.ObjectKey{Name: c.names.Configuration}, configuration, client.UnsafeDisableDeepCopy) == nil && isOff(configuration)
 }
 
 func isOff(configuration metav1.Object) bool {

@@ -43,11 +43,18 @@ func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
 	}
 	before := status.DeepCopy()
 	status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
-	meta.SetStatusCondition(&status.Conditions, readyCondition(info))
+	ready := readyCondition(info)
+	meta.SetStatusCondition(&status.Conditions, ready)
 	if equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
-	return c.live.Status().Update(ctx, template)
+	if err := c.live.Status().Update(ctx, template); err != nil {
+		return err
+	}
+	if was := meta.FindStatusCondition(before.Conditions, ready.Type); was == nil || was.Reason != ready.Reason || before.Revision != info.Revision {
+		c.recordEvent(ctx, info, ready)
+	}
+	return nil
 }
 
 func emptyTemplate(namespace string) (client.Object, *v1alpha1.TemplateStatus) {

@@ -98,11 +98,11 @@ func matrix(first, second generator) generator {
 }
 
 func merge(keys []string, generators []generator) generator {
-	keyOf := func(set Set) (string, bool) {
+	keyOf := func(set Set, budget *compute.Budget) (string, bool) {
 		var key strings.Builder
 		for _, name := range keys {
 			value, found := lookup(set.Values, name)
-			if !found {
+			if !found || budget.Spend(len(value)/128) != nil {
 				return "", false
 			}
 			key.WriteString(strconv.Quote(value))
@@ -119,12 +119,12 @@ func merge(keys []string, generators []generator) generator {
 			return nil, err
 		}
 		for i, set := range sets {
-			if key, ok := keyOf(set); ok {
+			if key, ok := keyOf(set, r.budget); ok {
 				positions[key] = append(positions[key], i)
 			}
 		}
 		for _, later := range slices.Concat(all[1:]...) {
-			key, _ := keyOf(later)
+			key, _ := keyOf(later, r.budget)
 			for _, at := range positions[key] {
 				if sets[at].Values, err = overlay(sets[at].Values, later.Values, false, r.budget); err != nil {
 					return nil, err
@@ -132,7 +132,7 @@ func merge(keys []string, generators []generator) generator {
 				sets[at].Overlays = slices.Concat(sets[at].Overlays, later.Overlays)
 			}
 		}
-		return sets, nil
+		return sets, r.budget.Spend(0) // it fails if keyOf ran out
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
+const maxKeyBytes = 1024
+
 // Set is one choice of parameters.
 type Set struct {
 	Values *jsontree.Node
@@ -26,7 +28,13 @@ func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) 
 		}
 		return prefix + "." + key
 	}
+	if len(prefix) > maxKeyBytes {
+		return // no choice can name it
+	}
 	for _, member := range node.Members() {
+		if len(member.Key) > maxKeyBytes {
+			continue
+		}
 		flatten(join(member.Key), member.Value, yield)
 	}
 	for i, item := range node.Items() {
@@ -76,7 +84,7 @@ func ParseChoice(text string) (Choice, error) {
 		switch {
 		case !found || pair.Key == "":
 			return nil, fmt.Errorf("has %.60q: write key=value, separated by commas", strings.TrimSpace(part))
-		case len(choice) == most || len(pair.Key) > 1024:
+		case len(choice) == most || len(pair.Key) > maxKeyBytes:
 			return nil, fmt.Errorf("is over the limit of %d keys of 1,024 bytes", most)
 		case slices.ContainsFunc(choice, func(p Pair) bool { return p.Key == pair.Key && p != pair }):
 			return nil, fmt.Errorf("gives %.60q two values: keep one", pair.Key)
@@ -103,10 +111,13 @@ func indexed(sets []Set) *Table {
 	index, entries := map[string]map[string][]int32{}, 0
 	for i, set := range sets {
 		flatten("", set.Values, func(key, value string) {
+			if entries > mostEntries {
+				return
+			}
 			if index[key] == nil {
 				index[key] = map[string][]int32{}
 			}
-			index[key][value], entries = append(index[key][value], int32(i)), entries+1
+			index[key][value], entries = append(index[key][value], int32(i)), entries+1+(len(key)+len(value))/64
 		})
 		if entries > mostEntries {
 			return t
@@ -132,7 +143,11 @@ func (t *Table) Keys() []string {
 	const mostSets = 100
 	keys := map[string]bool{}
 	for _, set := range t.Sets[:min(mostSets, len(t.Sets))] {
-		flatten("", set.Values, func(key, _ string) { keys[key] = true })
+		flatten("", set.Values, func(key, _ string) {
+			if len(keys) < mostSets {
+				keys[key] = true
+			}
+		})
 	}
 	return slices.Sorted(maps.Keys(keys))
 }

@@ -2,6 +2,7 @@ package jsontree
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -110,4 +111,28 @@ func FromStringMap(texts map[string]string) *Node {
 		members = append(members, Member{key, NewString(texts[key])})
 	}
 	return NewObject(members...)
+}
+
+// MaxGrowth bounds what a "*" may multiply a template into.
+const MaxGrowth = 7 << 20
+
+// ErrTooLarge is the answer to growth beyond MaxGrowth.
+var ErrTooLarge = errors.New(`what "*" adds to every item is over the limit of 7 MiB for an object: add less, or to fewer items`)
+
+// Size is about the length of the node's JSON.
+func (n *Node) Size() int {
+	if n == nil {
+		return 0
+	}
+	size := len(n.raw)
+	if size > 0 {
+		return size
+	}
+	for _, member := range n.members {
+		size += len(member.Key) + len(`"":,`) + member.Value.Size()
+	}
+	for _, item := range n.items {
+		size += item.Size() + 1
+	}
+	return size
 }

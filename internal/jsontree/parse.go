@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -22,13 +23,22 @@ var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // Parse checks that data is one JSON value and returns it. It keeps no reference to data.
 // As in encoding/json, the last of two equal keys counts. Errors never quote the input.
-func Parse(data []byte) (*Node, error) {
+func Parse(data []byte) (*Node, error) { return ParseAtMost(data, math.MaxInt) }
+
+// ParseAtMost is Parse with a limit on the number of values, and so on the tree's memory.
+func ParseAtMost(data []byte, values int) (*Node, error) {
 	if err := validate(data); err != nil {
 		return nil, err
 	}
 	text := string(bytes.TrimSpace(data))
-	if _, depth := valueEnd(text, 0); depth > MaxDepth {
-		return nil, ErrTooDeep
+	// Most texts have too few brackets and commas to pass either limit, and counting is quick.
+	if brackets := strings.Count(text, "{") + strings.Count(text, "["); brackets > MaxDepth || len(text)/2 > values {
+		switch depth, count := measure(text); {
+		case depth > MaxDepth:
+			return nil, ErrTooDeep
+		case count > values:
+			return nil, fmt.Errorf("it is over the limit of %d JSON values", values)
+		}
 	}
 	root := fromText(text)
 	return &root, nil
@@ -95,7 +105,7 @@ func (n *Node) split() {
 	var buffer [48]string
 	tokens := buffer[:0] // a list's items, or a map's keys and values in turn
 	for i := skipSeparators(n.raw, 1); i < len(n.raw)-1; i = skipSeparators(n.raw, i) {
-		end, _ := valueEnd(n.raw, i)
+		end := valueEnd(n.raw, i)
 		tokens = append(tokens, n.raw[i:end])
 		i = end
 	}
@@ -170,17 +180,35 @@ func skipSeparators(text string, i int) int {
 	return i
 }
 
-// valueEnd returns where the value at i ends and how deep it nests.
-func valueEnd(text string, i int) (end, deepest int) {
+func measure(text string) (deepest, values int) {
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = stringEnd(text, i) - 1
+		case '{', '[':
+			depth++
+			deepest, values = max(deepest, depth), values+1
+		case '}', ']':
+			depth--
+		case ',':
+			values++
+		}
+	}
+	return deepest, values
+}
+
+// valueEnd returns where the value at i ends.
+func valueEnd(text string, i int) int {
 	switch text[i] {
 	case '"':
-		return stringEnd(text, i), 0
+		return stringEnd(text, i)
 	case '{', '[':
 	default:
 		for i < len(text) && text[i] > ' ' && text[i] != ',' && text[i] != '}' && text[i] != ']' {
 			i++
 		}
-		return i, 0
+		return i
 	}
 	for depth := 0; ; i++ {
 		switch text[i] {
@@ -188,10 +216,9 @@ func valueEnd(text string, i int) (end, deepest int) {
 			i = stringEnd(text, i) - 1
 		case '{', '[':
 			depth++
-			deepest = max(deepest, depth)
 		case '}', ']':
 			if depth--; depth == 0 {
-				return i + 1, deepest
+				return i + 1
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -84,6 +85,9 @@ func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule,
 
 // item merges everything that the layers say about one key under own.
 func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []itemSet, rule kube.ListRule, shape kube.Shape) *jsontree.Node {
+	if m.overflow != nil {
+		return own
+	}
 	mark := len(m.parts)
 	for _, set := range sets {
 		if named := set.named[key]; named != nil {
@@ -98,6 +102,9 @@ func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []ite
 			}
 			if rule.StarReaches(s.written, step.Item) {
 				m.parts = append(m.parts, part{s.fields, set.layer})
+				if m.growth += s.fields.Size() + len(`{"name":"*"}`); m.growth > jsontree.MaxGrowth {
+					m.overflow = cmp.Or(m.overflow, s.written)
+				}
 			}
 		}
 	}

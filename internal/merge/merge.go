@@ -31,13 +31,16 @@ type part struct {
 
 type merger struct {
 	author        *kube.Author
+	growth        int
+	overflow      *jsontree.Node
 	path          kube.Path
 	podTemplateAt []string
 	parts         []part // a stack that the levels of the walk share
 }
 
-// Under merges the layers, lowest first, underneath the object.
-func Under(object *jsontree.Node, shape kube.Shape, layers []Layer, author *kube.Author) *jsontree.Node {
+// Under merges the layers, lowest first, underneath the object. If the "*" items come to more than
+// jsontree.MaxGrowth, it returns the one that was too much, and the result is of no use.
+func Under(object *jsontree.Node, shape kube.Shape, layers []Layer, author *kube.Author) (merged, overflow *jsontree.Node) {
 	m := merger{author: author, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
 	for i := range slices.Backward(layers) {
 		layer := &layers[i]
@@ -52,9 +55,10 @@ func Under(object *jsontree.Node, shape kube.Shape, layers []Layer, author *kube
 		m.parts = append(m.parts, part{root, layer})
 	}
 	if len(m.parts) == 0 {
-		return object
+		return object, nil
 	}
-	return m.value(object, m.parts, shape)
+	merged = m.value(object, m.parts, shape)
+	return merged, m.overflow
 }
 
 // value merges parts, highest first, under own. It returns own when there is nothing to add.

@@ -42,11 +42,12 @@ var errTestFailed = errors.New("the test failed")
 // Nil means that there is none.
 type Compute func(value *compute.Partial, object, item *jsontree.Node, place string) *jsontree.Node
 
-// Apply runs the entry. A failing test returns the object as it came.
-func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute) (*jsontree.Node, error) {
+// Apply runs the entry. A failing test returns the object as it came. What it reaches and
+// writes comes out of room, in bytes, and it stops when that is below zero.
+func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, room *int) (*jsontree.Node, error) {
 	result := object
 	for i := range e.ops {
-		r := run{operation: e.ops[i], skipContainers: e.skipContainers, compute: compute, object: result}
+		r := run{operation: e.ops[i], skipContainers: e.skipContainers, compute: compute, object: result, room: room}
 		var err error
 		result, err = r.at(result, shape, r.path)
 		switch {
@@ -62,6 +63,7 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute) (
 // run is one operation under way.
 type run struct {
 	operation
+	room           *int
 	compute        Compute
 	object, item   *jsontree.Node
 	place          string // the positions picked so far
@@ -71,6 +73,10 @@ type run struct {
 
 // at returns what node becomes, nil for nothing.
 func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree.Node, error) {
+	const visit = 8
+	if *r.room -= visit + node.Len(); *r.room < 0 {
+		return nil, jsontree.ErrTooLarge
+	}
 	if len(path) == 0 {
 		return r.arrive(node, shape)
 	}
@@ -114,7 +120,8 @@ func (r *run) hasValue() bool {
 	if r.computed != nil {
 		r.value = r.compute(r.computed, r.object, r.item, r.place)
 	}
-	return r.value != nil
+	*r.room -= r.value.Size()
+	return r.value != nil && *r.room >= 0
 }
 
 func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {

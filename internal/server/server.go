@@ -45,10 +45,11 @@ type backend interface {
 	webhook.Catalogs
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	Ready(context.Context) error
+	Off(context.Context) bool
 	Run(context.Context) error
 }
 
-// Run serves until ctx ends. It logs to the logger in ctx.
+// Run serves until ctx has ended and the drain is over. It logs to the logger in ctx.
 func Run(ctx context.Context, options Options) error {
 	catalogs, err := controller.NewCatalogs(options.Engine, options.Paths)
 	if err != nil {
@@ -65,16 +66,20 @@ func Run(ctx context.Context, options Options) error {
 	}
 
 	registry := prometheus.NewRegistry()
+	registerGauges(registry, source)
+	stopping := drain{ctx}
+	ctx, cancel := stopping.outlive(options.Drain)
+	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, port := range []listener{
 		{
 			name:    "webhook",
 			address: options.Listen,
-			handler: webhook.NewHandler(source, logr.FromContextOrDiscard(ctx), registry),
+			handler: stopping.handOver(webhook.NewHandler(source, logr.FromContextOrDiscard(ctx), registry)),
 			tls:     &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: source.GetCertificate},
 		},
 		{name: "metrics", address: options.MetricsListen, handler: metricsHandler(registry)},
-		{name: "health", address: options.HealthListen, handler: healthHandler(source.Ready)},
+		{name: "health", address: options.HealthListen, handler: healthHandler(stopping.ready(source.Ready))},
 	} {
 		group.Go(func() error { return port.serve(ctx) })
 	}
@@ -104,6 +109,8 @@ func newStandalone(certDir string, catalogs *controller.Catalogs) (standalone, e
 func (s standalone) Run(ctx context.Context) error { return s.Start(ctx) }
 
 func (standalone) Ready(context.Context) error { return nil }
+
+func (standalone) Off(context.Context) bool { return false }
 
 func (standalone) CRD(context.Context, schema.GroupKind) *templates.CRD { return nil }
 

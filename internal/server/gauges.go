@@ -1,0 +1,38 @@
+package server
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// registerGauges adds the state that is read at each scrape.
+func registerGauges(registry prometheus.Registerer, source backend) {
+	factory := promauto.With(registry)
+	for _, ready := range []bool{true, false} {
+		factory.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "undercoat_templates", Help: "Templates in the catalog, the library aside, by whether they are Ready.",
+			ConstLabels: prometheus.Labels{"ready": strconv.FormatBool(ready)},
+		}, func() (count float64) {
+			if catalog := source.Current(); catalog != nil {
+				for _, info := range catalog.Templates() {
+					if !info.Builtin && info.Ready() == ready {
+						count++
+					}
+				}
+			}
+			return count
+		})
+	}
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "undercoat_mutation_off", Help: "1 while the off switch is set."}, func() float64 {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if source.Off(ctx) {
+			return 1
+		}
+		return 0
+	})
+}
