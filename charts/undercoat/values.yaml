@@ -14,20 +14,65 @@ clusterLabels: {}
 # Namespaces where no template's match applies. Undercoat's own is always one.
 excludeNamespaces: [kube-system]
 
+# Further annotations that name templates. `names` is a glob that limits which. For example:
+#   - {key: opensandbox.io/extensions.template, names: "sandbox-*"}
+annotationKeys: []
+# Further kinds that take Pod templates, with the path to their pod template. For example:
+#   - {group: example.com, kind: Workspace, path: spec.podTemplate}
+sandboxKinds: []
+
+webhook:
+  # The API server calls mutating webhooks in the order of their configurations' names.
+  # The name of the chart's other objects when empty.
+  configurationName: ""
+  # How long the API server waits for an answer, from 1 to 30.
+  timeoutSeconds: 10
+  # Annotations of the two webhook configurations.
+  annotations: {}
+
+# By default Undercoat makes and rotates its own certificates.
+certificates:
+  # Lifetimes of the CA and of the serving certificate, such as 2160h. The issuer's default when empty.
+  caLifetime: ""
+  lifetime: ""
+  # A Secret of your own in Undercoat's namespace, with tls.crt, tls.key and ca.crt.
+  existingSecret: ""
+  certManager:
+    enabled: false
+    # An issuer that fills in ca.crt, such as {kind: ClusterIssuer, name: internal}. The chart makes one when empty.
+    issuerRef: {}
+
 image:
   # Build the image from the Dockerfile, push it, and name it here.
   repository: undercoat
   # The chart's appVersion when empty.
   tag: ""
+  # Pins the image, as sha256:...
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 # Every replica serves requests; one of them writes status and registration.
 replicas: 2
+# How long a stopping replica keeps answering, while the Service forgets it.
+drainSeconds: 5
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# A constraint without a labelSelector selects Undercoat's Pods.
+topologySpreadConstraints:
+- {topologyKey: kubernetes.io/hostname, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+- {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [pod-template-hash]}
+priorityClassName: ""
 
+# GOMEMLIMIT follows the memory limit.
 resources:
   requests: {cpu: 50m, memory: 64Mi}
   limits: {memory: 256Mi}
+
+# For an API server that cannot reach Pods' addresses, as on EKS with another network plugin.
+# The webhook's port 10250, which the kubelet has there, becomes 10270.
+hostNetwork: false
 
 ports:
   # Private GKE clusters let the API server reach 10250 without a firewall rule.
@@ -38,6 +83,31 @@ ports:
 service:
   # The port at which the API server calls the Service.
   port: 443
+
+networkPolicy:
+  enabled: false
+  # The peers that may reach the webhook and the metrics. Anyone when empty.
+  webhookFrom: []
+  metricsFrom: []
+  # Egress rules, which must let Undercoat reach the API server. No limit when empty.
+  egress: []
+
+# These two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+# A ConfigMap for Grafana's dashboard sidecar.
+grafanaDashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+crds:
+  # Turn this off if something else installs them, or to render what `kubectl delete` should remove.
+  install: true
 
 rbac:
   # Let the built-in roles admin and edit write BaseTemplates in their namespace, and view read them.

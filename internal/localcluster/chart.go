@@ -83,3 +83,6 @@ func (c *Cluster) podSpec(ctx context.Context) (corev1.PodSpec, error) {
 	}
 	return deployment.Spec.Template.Spec, nil
 }
+
+// ServicePort returns the service.port for a caller that installs the chart without InstallChart.
+func (c *Cluster) ServicePort() int { return c.servicePort }

@@ -65,6 +65,11 @@ func FindHelm(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return FindHelmVersion(ctx, version)
+}
+
+// FindHelmVersion returns the path of one release of helm, installing it if need be.
+func FindHelmVersion(ctx context.Context, version string) (string, error) {
 	major, _, _ := strings.Cut(version, ".")
 	return goProgram(ctx, "helm", version, "kubernetes-helm", "helm.sh/helm/v"+major+"/cmd/helm")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ type WebhookOptions struct {
 	// Listen is where the replica serves, for example a FreeAddress. The default is the Service's
 	// address, which one replica at a time can hold.
 	Listen string
-	// Args and Env are added to the Deployment's.
+	// Args and Env are added to the Deployment's. A replica drains only if Args or extraArgs has --drain.
 	Args, Env []string
 	// NoWait returns as soon as the process runs, without waiting for it to be ready.
 	NoWait bool
@@ -81,7 +82,7 @@ func (c *Cluster) launchWebhook(ctx context.Context, options WebhookOptions) (*W
 	if err != nil {
 		return nil, err
 	}
-	args := append(c.localArgs(pod.Containers[0]),
+	args := append(withoutDrain(c.localArgs(pod.Containers[0])),
 		"--kubeconfig="+kubeconfig,
 		"--listen="+webhook.Address,
 		"--metrics-listen="+webhook.MetricsAddress,
@@ -92,6 +93,14 @@ func (c *Cluster) launchWebhook(ctx context.Context, options WebhookOptions) (*W
 		return nil, err
 	}
 	return webhook, nil
+}
+
+// withoutDrain spares each stop the chart's wait for endpoints. A later --drain still wins.
+func withoutDrain(args []string) []string {
+	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--drain=") }); i >= 0 {
+		args[i] = "--drain=0s"
+	}
+	return args
 }
 
 func (c *Cluster) chooseAddresses(ctx context.Context, listen string) (*Webhook, error) {

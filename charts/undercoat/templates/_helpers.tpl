@@ -15,3 +15,51 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end -}}
+
+{{- define "undercoat.configurationName" -}}
+{{- .Values.webhook.configurationName | default (include "undercoat.name" .) -}}
+{{- end -}}
+
+{{- define "undercoat.image" -}}
+{{- $image := .Values.image -}}
+{{- printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion) -}}
+{{- with $image.digest }}@{{ . }}{{ end -}}
+{{- end -}}
+
+{{/* On a node's own network, 10250 is the kubelet's. */}}
+{{- define "undercoat.webhookPort" -}}
+{{- $port := int .Values.ports.webhook -}}
+{{- ternary 10270 $port (and .Values.hostNetwork (eq $port 10250)) -}}
+{{- end -}}
+
+{{/* The TLS Secret that someone else fills, or nothing when Undercoat makes its own certificates. */}}
+{{- define "undercoat.certSecret" -}}
+{{- if .Values.certificates.certManager.enabled -}}
+{{ include "undercoat.name" . }}-tls
+{{- else -}}
+{{ .Values.certificates.existingSecret }}
+{{- end -}}
+{{- end -}}
+
+{{/* Go's limit is soft and covers only its own memory, so it stays a fifth below the container's. */}}
+{{- define "undercoat.goMemoryLimit" -}}
+{{- $limit := toString . -}}
+{{- $units := dict "Mi" 1048576 "Gi" 1073741824 "M" 1000000 "G" 1000000000 -}}
+{{- if regexMatch "^[0-9.]+[MG]i?$" $limit -}}
+value: {{ mulf (regexFind "^[0-9.]+" $limit) (get $units (regexFind "[MG]i?$" $limit)) 0.8 | int64 | quote }}
+{{- else -}}
+valueFrom:
+  resourceFieldRef: {resource: limits.memory, divisor: "1"}
+{{- end -}}
+{{- end -}}
+
+{{- define "undercoat.podSecurityContext" -}}
+runAsNonRoot: true
+seccompProfile: {type: RuntimeDefault}
+{{- end -}}
+
+{{- define "undercoat.containerSecurityContext" -}}
+allowPrivilegeEscalation: false
+readOnlyRootFilesystem: true
+capabilities: {drop: [ALL]}
+{{- end -}}

@@ -1,3 +1,4 @@
+{{- include "undercoat.checkValues" . -}}
 {{- $name := include "undercoat.name" . -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -8,7 +9,12 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
+    {{- if .Values.hostNetwork }}
+    # A further Pod would wait for a node whose ports are free.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   selector:
     matchLabels: {{- include "undercoat.selectorLabels" . | nindent 6 }}
   template:
@@ -20,23 +26,40 @@ spec:
     spec:
       serviceAccountName: {{ $name }}
       enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
+      # The drain, the last request, and time to give up the Lease.
+      terminationGracePeriodSeconds: {{ add .Values.drainSeconds .Values.webhook.timeoutSeconds 15 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      securityContext: {{- include "undercoat.podSecurityContext" . | nindent 8 }}
       containers:
       - name: undercoat
-        image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+        image: {{ include "undercoat.image" . | quote }}
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - serve
-        - --listen=:{{ .Values.ports.webhook }}
+        - --listen=:{{ include "undercoat.webhookPort" . }}
         - --metrics-listen=:{{ .Values.ports.metrics }}
         - --health-listen=:{{ .Values.ports.health }}
         - --namespace={{ .Release.Namespace }}
         - --service={{ $name }}
         - --service-port={{ .Values.service.port }}
+        - --lease={{ $name }}
+        - --webhook-configuration={{ include "undercoat.configurationName" . }}
+        - --timeout={{ .Values.webhook.timeoutSeconds }}s
+        - --drain={{ .Values.drainSeconds }}s
+        {{- with include "undercoat.certSecret" . }}
+        - --cert-secret={{ . }}
+        {{- else }}
         - --ca-secret={{ $name }}-ca
-        - --webhook-configuration={{ $name }}
+        {{- with .Values.certificates.caLifetime }}
+        - --ca-lifetime={{ . }}
+        {{- end }}
+        {{- with .Values.certificates.lifetime }}
+        - --cert-lifetime={{ . }}
+        {{- end }}
+        {{- end }}
         - -t
         - /etc/undercoat/templates
         {{- with .Values.clusterName }}
@@ -46,35 +69,47 @@ spec:
         - {{ printf "--cluster-label=%s=%s" $key $value | quote }}
         {{- end }}
         - {{ printf "--exclude-namespace=%s" (join "," .Values.excludeNamespaces) | quote }}
+        {{- range .Values.annotationKeys }}
+        - {{ printf "--annotation=%s" (list .key .names | compact | join "=") | quote }}
+        {{- end }}
+        {{- range .Values.sandboxKinds }}
+        - {{ printf "--sandbox-kind=%s.%s=%s" .kind .group .path | quote }}
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
+        {{- with ((.Values.resources).limits).memory }}
         env:
         - name: GOMEMLIMIT
-          valueFrom:
-            resourceFieldRef: {resource: limits.memory, divisor: "1"}
+          {{- include "undercoat.goMemoryLimit" . | nindent 10 }}
+        {{- end }}
         ports:
-        - {name: webhook, containerPort: {{ .Values.ports.webhook }}}
+        - {name: webhook, containerPort: {{ include "undercoat.webhookPort" . }}}
         - {name: metrics, containerPort: {{ .Values.ports.metrics }}}
         - {name: health, containerPort: {{ .Values.ports.health }}}
         readinessProbe:
           httpGet: {path: /readyz, port: health}
           periodSeconds: 2
+          timeoutSeconds: 2
         livenessProbe:
           httpGet: {path: /healthz, port: health}
           timeoutSeconds: 5
         resources: {{- toYaml .Values.resources | nindent 10 }}
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities: {drop: [ALL]}
+        securityContext: {{- include "undercoat.containerSecurityContext" . | nindent 10 }}
         volumeMounts:
         - {name: templates, mountPath: /etc/undercoat/templates, readOnly: true}
       volumes:
       - name: templates
         configMap:
           name: {{ $name }}-templates
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- with .Values.topologySpreadConstraints }}
+      {{- $ours := dict "labelSelector" (dict "matchLabels" (include "undercoat.selectorLabels" $ | fromYaml)) }}
+      topologySpreadConstraints:
+      {{- range . }}
+      {{- list (ternary . (merge (dict) . $ours) (hasKey . "labelSelector")) | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      {{- range $field := list "priorityClassName" "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -26,10 +26,10 @@ rules:
   verbs: [get, list, watch]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
-  resourceNames: [{{ $name }}]
+  resourceNames: [{{ include "undercoat.configurationName" . | quote }}]
   verbs: [get, list, watch, update, patch]
-# An event about a BaseTemplate belongs in that template's namespace.
-- apiGroups: ["", events.k8s.io]
+# An event about a BaseTemplate belongs in that template's namespace, and the others in default.
+- apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
 ---
@@ -48,22 +48,33 @@ metadata:
   name: {{ $name }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "undercoat.labels" . | nindent 4 }}
-# RBAC cannot limit create to a name.
 rules:
+{{- with include "undercoat.certSecret" . }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [{{ quote . }}]
+  verbs: [get, list, watch]
+{{- else }}
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [{{ $name }}-ca]
   verbs: [get, list, watch, update, patch]
+# RBAC cannot limit create to a name.
 - apiGroups: [""]
   resources: [secrets]
   verbs: [create]
+{{- end }}
 # Parameter sets. RBAC cannot limit a read to a label.
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [get, create, update]
+  resourceNames: [{{ $name }}]
+  verbs: [get, update]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

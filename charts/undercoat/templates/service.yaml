@@ -10,3 +10,6 @@ spec:
   - name: https
     port: {{ .Values.service.port }}
     targetPort: webhook
+  - name: metrics
+    port: {{ .Values.ports.metrics }}
+    targetPort: metrics

@@ -4,6 +4,9 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ . }}
 metadata:
-  name: {{ include "undercoat.name" $ }}
+  name: {{ include "undercoat.configurationName" $ | quote }}
   labels: {{- include "undercoat.labels" $ | nindent 4 }}
+  {{- with $.Values.webhook.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
 {{- end }}

@@ -1,0 +1,52 @@
+# Prometheus alert rules. The chart narrows the job selector to its own release.
+groups:
+- name: undercoat
+  rules:
+  - alert: UndercoatDown
+    expr: absent(up{job="undercoat"} == 1)
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: No replica of Undercoat answers.
+      description: Objects that need a template are refused. Look at the Pods of its Deployment.
+  - alert: UndercoatOverloaded
+    expr: sum by (namespace) (rate(undercoat_requests_total{job="undercoat",result="overloaded"}[5m])) > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: Undercoat turns requests away.
+      description: Too many large requests are in flight. Add replicas.
+  - alert: UndercoatPanicked
+    expr: sum by (namespace) (increase(undercoat_requests_total{job="undercoat",result="panic"}[15m])) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: Undercoat refused a request because of a bug.
+      description: Please report the stack trace in its log.
+  - alert: UndercoatSlow
+    expr: histogram_quantile(0.99, sum by (namespace, le) (rate(undercoat_request_duration_seconds_bucket{job="undercoat"}[5m]))) > 0.5
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: One request in a hundred takes Undercoat over half a second.
+      description: Look for CPU throttling and for costly computed values.
+  - alert: UndercoatTemplatesNotReady
+    expr: max by (namespace) (undercoat_templates{job="undercoat",ready="false"}) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $value }} templates are not Ready."
+      description: Objects that name them are refused. `kubectl get undercoat -A` shows which.
+  - alert: UndercoatMutationOff
+    expr: max by (namespace) (undercoat_mutation_off{job="undercoat"}) == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Undercoat is switched off.
+      description: Objects are created without their templates until the annotation undercoat.dev/off is removed from the MutatingWebhookConfiguration.
+  - alert: UndercoatCertificateExpiring
+    expr: min by (namespace, certificate) (undercoat_certificate_expiry_timestamp_seconds{job="undercoat"} > 0) - time() < 3 * 86400
+    for: 15m
+    labels: {severity: critical}
+    annotations:
+      summary: Undercoat's {{ $labels.certificate }} certificate expires within three days.
+      description: It was not renewed. Look at Undercoat's log, or at whatever issues the certificate.
