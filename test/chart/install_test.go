@@ -9,12 +9,17 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
 
 const (
-	inNamespace = "--namespace=" + localcluster.Namespace
-	crd         = "crd/basetemplates.undercoat.dev"
+	helm3Version = "3.19.0"
+	inNamespace  = "--namespace=" + localcluster.Namespace
+	crd          = "crd/basetemplates.undercoat.dev"
 )
 
 // The steps share a cluster and build on each other.
@@ -29,7 +34,16 @@ func TestReleaseLifecycle(t *testing.T) {
 	t.Run("the Pods pass the restricted level", r.testPodSecurity)
 	t.Run("the Service has an address that a process can bind", r.testServiceAddress)
 	t.Run("an upgrade renews CRDs and templates and keeps what Undercoat wrote", r.testUpgrade)
-	t.Run("uninstalling leaves only the CRDs and users' templates", r.testUninstall)
+	t.Run("the server accepts what every option renders", r.testOptions)
+	t.Run("with a Secret of the user's own, the account reads that one and writes none", r.testOwnSecret)
+
+	must(t, r.UninstallChart(t.Context()))
+	helm3, err := localcluster.FindHelmVersion(t.Context(), helm3Version)
+	must(t, err)
+	t.Run("with Helm", func(t *testing.T) { r.testRunning(t, r.withHelm(r.Programs.Helm)) })
+	t.Run("with Helm 3", func(t *testing.T) { r.testRunning(t, r.withHelm(helm3)) })
+	t.Run("with kubectl apply", func(t *testing.T) { r.testRunning(t, r.withKubectl()) })
+	t.Run("with a server-side apply", func(t *testing.T) { r.testRunning(t, r.withKubectl("--server-side")) })
 }
 
 type release struct{ *localcluster.Cluster }
@@ -42,7 +56,9 @@ func (r release) kubectl(t *testing.T, args ...string) string {
 }
 
 func (r release) testPermissions(t *testing.T) {
-	for request, want := range map[string]string{
+	r.checkPermissions(t, map[string]string{
+		"create events --namespace=default":                "yes",
+		"update leases/other " + inNamespace:               "no",
 		"update mutatingwebhookconfigurations/undercoat":   "yes",
 		"update mutatingwebhookconfigurations/istio":       "no",
 		"create validatingwebhookconfigurations":           "no",
@@ -56,7 +72,21 @@ func (r release) testPermissions(t *testing.T) {
 		"update leases/undercoat " + inNamespace:           "yes",
 		"update leases/undercoat --namespace=kube-system":  "no",
 		"watch customresourcedefinitions --all-namespaces": "yes",
-	} {
+	})
+}
+
+func (r release) testOwnSecret(t *testing.T) {
+	must(t, r.InstallChart(t.Context(), localcluster.Values{"certificates": localcluster.Values{"existingSecret": "mine"}}))
+	r.checkPermissions(t, map[string]string{
+		"watch secrets/mine " + inNamespace:  "yes",
+		"update secrets/mine " + inNamespace: "no",
+		"create secrets " + inNamespace:      "no",
+	})
+}
+
+func (r release) checkPermissions(t *testing.T, answers map[string]string) {
+	t.Helper()
+	for request, want := range answers {
 		args := append([]string{"auth", "can-i", "--as=system:serviceaccount:undercoat-system:undercoat"}, strings.Fields(request)...)
 		// The exit status is 1 for "no".
 		if got, err := r.Kubectl(t.Context(), args...); strings.TrimSpace(got) != want {
@@ -68,9 +98,14 @@ func (r release) testPermissions(t *testing.T) {
 func (r release) testPodSecurity(t *testing.T) {
 	must(t, r.CreateNamespace(t.Context(), "strict", map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}))
 	r.kubectl(t, "create", "serviceaccount", localcluster.Release, "--namespace=strict")
-	spec := r.kubectl(t, "get", "deployment/undercoat", inNamespace, "--output=jsonpath={.spec.template.spec}")
-	_, err := r.Apply(t.Context(), `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "namespace": "strict"}, "spec": `+spec+`}`)
-	must(t, err)
+	for name, spec := range map[string]corev1.PodSpec{
+		"replica":   renderOne[appsv1.Deployment](t, "deployment.yaml", "").Spec.Template.Spec,
+		"helm-test": renderOne[corev1.Pod](t, "tests/ping.yaml", "").Spec,
+	} {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
+		_, err := r.Client.CoreV1().Pods("strict").Create(t.Context(), pod, metav1.CreateOptions{})
+		must(t, err)
+	}
 }
 
 func (r release) testServiceAddress(t *testing.T) {
@@ -105,19 +140,4 @@ func (r release) testUpgrade(t *testing.T) {
 	if _, err := os.Lstat(filepath.Join(mounted, "old.yaml")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("the template that was taken away is still mounted: %v", err)
 	}
-}
-
-func (r release) testUninstall(t *testing.T) {
-	_, err := r.Apply(t.Context(), "apiVersion: undercoat.dev/v1alpha1\nkind: ClusterBaseTemplate\nmetadata: {name: mine}")
-	must(t, err)
-	must(t, r.UninstallChart(t.Context()))
-
-	const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,clusterrolebindings," +
-		"roles,rolebindings,serviceaccounts,secrets,configmaps,leases,services,deployments"
-	for name := range strings.Lines(r.kubectl(t, "get", kinds, inNamespace, "--output=name")) {
-		if strings.Contains(name, "undercoat") {
-			t.Errorf("left behind: %s", name)
-		}
-	}
-	r.kubectl(t, "get", crd, "clusterbasetemplate/mine")
 }

@@ -62,9 +62,10 @@ func TestChartPassesHelmLint(t *testing.T) {
 }
 
 func TestTwoRendersAreTheSame(t *testing.T) {
-	const values = "{clusterLabels: {a: b, c: d, e: f}, templates: {x: {}, z: {lists: Replace}}}"
-	if diff := cmp.Diff(render(t, values), render(t, values)); diff != "" {
-		t.Error(diff)
+	for _, option := range options {
+		if diff := cmp.Diff(render(t, option.values), render(t, option.values)); diff != "" {
+			t.Errorf("%s: %s", option.name, diff)
+		}
 	}
 }
 
@@ -126,6 +127,9 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		{"a template that is no map", "templates: {web: text}", "web"},
 		{"a template name that Kubernetes would refuse", "templates: {My/Web: {}}", "My/Web"},
 		{"a label that is no string", "clusterLabels: {tier: 1}", "tier"},
+		{"a timeout that Kubernetes would refuse", "webhook: {timeoutSeconds: 31}", "timeoutSeconds"},
+		{"a budget that would block every drain", "podDisruptionBudget: {maxUnavailable: 0}", "maxUnavailable"},
+		{"a sandbox kind without a path", "sandboxKinds: [{group: example.com, kind: Box}]", "path"},
 		{"a port out of range", "service: {port: 70000}", "port"},
 	}
 	for _, test := range tests {
