@@ -85,6 +85,7 @@ func (s *Source) addFile(file string, data []byte) error {
 func (s *Source) addDocument(document *manifest.Document) error {
 	kind := kube.KindOf(document.Root)
 	switch {
+	case kind.Group == v1alpha1.GroupVersion.Group && kind.Kind == "TemplateTest": // a case for undercoat test
 	case kind.Group == v1alpha1.GroupVersion.Group, kind.Kind == clusterKind, kind.Kind == namespacedKind:
 		defined, err := resourceDefinition(document)
 		if err != nil {
