@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
@@ -19,12 +20,16 @@ import (
 // previewFlags are the flags of a command that runs objects from files through the engine.
 type previewFlags struct {
 	engineFlags
+	cluster   clusterFlags
+	live      bool
 	use       []string
 	namespace string
 }
 
 func (f *previewFlags) register(flags *pflag.FlagSet) {
 	f.engineFlags.register(flags)
+	f.cluster.register(flags)
+	flags.BoolVar(&f.live, "live", false, "take templates, namespaces and schemas from the cluster, with -t files in place of those of the same name")
 	flags.StringSliceVar(&f.use, "use", nil, "template `NAMES` to apply to everything that is or holds a Pod, as if its annotation ended with them")
 	flags.StringVarP(&f.namespace, "namespace", "n", "default", "the `NAMESPACE` of objects that name none")
 }
@@ -38,11 +43,12 @@ type outcome struct {
 
 // previewer admits documents. It gathers refusals, so that one does not hide the next.
 type previewer struct {
-	cmd       *cobra.Command
-	catalog   *templates.Catalog
-	use       []string
-	namespace string
-	refusals  []error
+	cmd             *cobra.Command
+	catalog         *templates.Catalog
+	use             []string
+	namespace       string
+	refusals        []error
+	lookUpNamespace func(context.Context, string) (*metav1.ObjectMeta, error) // nil offline
 }
 
 // preview returns the outcome of each document in the paths that is not refused, and the refusals.
@@ -54,8 +60,14 @@ func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, e
 	if faults := content.IsDNS1123Label(f.namespace); len(faults) > 0 {
 		return nil, usageError(fmt.Errorf("--namespace %q: %s", f.namespace, faults[0]))
 	}
-	catalog, unloaded := loadCatalog(options, f.paths, cmd.InOrStdin())
 	documents, unread := readDocuments(paths, cmd.InOrStdin())
+	p := previewer{cmd: cmd, namespace: f.namespace}
+	var unloaded error
+	if f.live {
+		unloaded = f.goLive(&p, documents)
+	} else {
+		p.catalog, unloaded = loadCatalog(options, f.paths, cmd.InOrStdin())
+	}
 	if err := errors.Join(unloaded, unread); err != nil {
 		return nil, err
 	}
@@ -63,7 +75,6 @@ func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, e
 		warn(cmd, "no objects found in the input")
 	}
 
-	p := previewer{cmd: cmd, catalog: catalog, namespace: f.namespace}
 	for _, name := range f.use {
 		if name = strings.TrimSpace(name); name != "" {
 			p.use = append(p.use, name)
@@ -78,6 +89,29 @@ func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, e
 	refused := errors.Join(p.refusals...)
 	p.warnOfBrokenTemplates(refused)
 	return outcomes, refused
+}
+
+// goLive gives the previewer the cluster's catalog, with the BaseTemplates of the documents' namespaces.
+func (f *previewFlags) goLive(p *previewer, documents []*manifest.Document) error {
+	cluster, current, err := f.cluster.connect()
+	if err != nil {
+		return err
+	}
+	if !p.cmd.Flags().Changed("namespace") {
+		p.namespace = current
+	}
+	var namespaces []string
+	for _, document := range documents {
+		for _, item := range document.Items() {
+			namespaces = append(namespaces, cmp.Or(item.Root.At("metadata", "namespace").Text(), p.namespace))
+		}
+	}
+	if len(namespaces) == 0 {
+		namespaces = []string{p.namespace}
+	}
+	p.lookUpNamespace = cluster.LookUpNamespace
+	p.catalog, err = liveCatalog(p.cmd, cluster, &f.engineFlags, namespaces...)
+	return err
 }
 
 func (p *previewer) admit(ctx context.Context, document *manifest.Document) (outcome, bool) {
@@ -97,9 +131,10 @@ func (p *previewer) admitObject(ctx context.Context, document *manifest.Document
 		return unchanged, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
 	}
 	result, err := p.catalog.Preview(ctx, templates.Request{
-		Object:    document.Root.Append(nil),
-		Namespace: cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
-		Use:       p.use,
+		Object:          document.Root.Append(nil),
+		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
+		Use:             p.use,
+		LookUpNamespace: p.lookUpNamespace,
 	})
 	if err != nil {
 		return unchanged, err

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/undercoat-dev/undercoat/internal/live"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// clusterFlags find a cluster as kubectl does.
+type clusterFlags struct{ kubeconfig, context string }
+
+func (f *clusterFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE`; by default $KUBECONFIG or ~/.kube/config")
+	flags.StringVar(&f.context, "context", "", "the `NAME` of a context in the kubeconfig")
+}
+
+// connect also returns the context's namespace.
+func (f *clusterFlags) connect() (*live.Cluster, string, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	loaded := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
+	config, err := loaded.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("no cluster is configured: give --kubeconfig, or set KUBECONFIG")
+	} else if err != nil {
+		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	namespace, _, err := loaded.Namespace()
+	if err != nil {
+		return nil, "", err
+	}
+	ctrllog.SetLogger(logr.Discard())
+	config.UserAgent, config.QPS, config.WarningHandler = "undercoat", -1, rest.NoWarnings{}
+	cluster, err := live.Connect(config)
+	return cluster, namespace, err
+}
+
+// installFlags reads a Deployment's arguments as serve does. Nil gives serve's defaults.
+func installFlags(deployment *appsv1.Deployment) (*pflag.FlagSet, error) {
+	flags := newServeCommand().Flags()
+	flags.ParseErrorsAllowlist.UnknownFlags = true // of a newer release
+	flags.SetOutput(io.Discard)
+	if deployment == nil {
+		return flags, nil
+	}
+	if err := flags.Parse(live.Args(deployment)); err != nil {
+		return nil, fmt.Errorf("the arguments of Deployment %s/%s: %w", deployment.Namespace, deployment.Name, err)
+	}
+	return flags, nil
+}
+
+// liveCatalog is the install's catalog, with the -t files in place of live templates of their names.
+// Engine flags on the command line win over the install's. No namespaces means all.
+func liveCatalog(cmd *cobra.Command, cluster *live.Cluster, engine *engineFlags, namespaces ...string) (*templates.Catalog, error) {
+	query := live.Query{Namespaces: namespaces}
+	var err error
+	if query.Deployment, err = cluster.Deployment(cmd.Context()); err != nil {
+		return nil, err
+	}
+	installed, err := installFlags(query.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	effective := *engine
+	for name, values := range map[string]*[]string{
+		"cluster-label": &effective.clusterLabels, "annotation": &effective.annotations,
+		"sandbox-kind": &effective.sandboxKinds, "exclude-namespace": &effective.excluded,
+	} {
+		if !cmd.Flags().Changed(name) {
+			*values = installed.Lookup(name).Value.(pflag.SliceValue).GetSlice()
+		}
+	}
+	if !cmd.Flags().Changed("cluster-name") {
+		effective.clusterName = installed.Lookup("cluster-name").Value.String()
+	}
+	if query.Options, err = effective.options(); err != nil {
+		return nil, err
+	}
+	query.Options.Namespace = installed.Lookup("namespace").Value.String()
+	for _, path := range engine.paths {
+		source, err := templates.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		query.Files = append(query.Files, source)
+	}
+	catalog, err := cluster.Catalog(cmd.Context(), query)
+	for _, warning := range cluster.Warnings {
+		warn(cmd, "%s", warning)
+	}
+	cluster.Warnings = nil
+	return catalog, err
+}
