@@ -17,7 +17,7 @@ import (
 // maxWarningBytes is below the 256 characters past which the API server may cut a warning.
 const maxWarningBytes = 255
 
-// maxValues bounds the memory of a request that is all tiny values. Seven MiB of env entries have fewer.
+// maxValues bounds the memory of a request that is all tiny values. No object that etcd can store has as many.
 const maxValues = 600_000
 
 // request is the part of an AdmissionReview that Undercoat reads. The rest stays unparsed.

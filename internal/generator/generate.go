@@ -102,7 +102,7 @@ func merge(keys []string, generators []generator) generator {
 		var key strings.Builder
 		for _, name := range keys {
 			value, found := lookup(set.Values, name)
-			if !found || budget.Spend(len(value)/128) != nil {
+			if !found || budget.Spend(len(value)/32) != nil {
 				return "", false
 			}
 			key.WriteString(strconv.Quote(value))

@@ -26,10 +26,11 @@ const goodReview = `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionRevi
 
 // standalone is `undercoat serve --standalone` with the one template file base.yaml.
 type standalone struct {
-	dir, address string
-	client       *http.Client
+	binary, dir, address string
+	client               *http.Client
 }
 
+// startStandalone runs it as the chart's Pod would, with 256 MiB of memory.
 func startStandalone(t *testing.T) *standalone {
 	t.Helper()
 	binary, err := localcluster.Binary()
@@ -38,7 +39,7 @@ func startStandalone(t *testing.T) *standalone {
 	check(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
-	s := &standalone{dir: t.TempDir(), client: &http.Client{Transport: &http.Transport{
+	s := &standalone{binary: binary, dir: t.TempDir(), client: &http.Client{Transport: &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots}, ExpectContinueTimeout: patience,
 	}}}
 	s.address, err = localcluster.FreeAddress()
@@ -49,7 +50,8 @@ func startStandalone(t *testing.T) *standalone {
 
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	check(t, err)
-	command := cluster.Command(t.Context(), binary, "serve", "--standalone", "--cert-dir", s.dir, "-t", s.dir,
+	command := cluster.Command(t.Context(), "sh", "-c", `ulimit -d 262144 && GOMEMLIMIT=200MiB exec "$@"`, "sh",
+		binary, "serve", "--standalone", "--cert-dir", s.dir, "-t", s.dir,
 		"--listen", s.address, "--metrics-listen", "0", "--health-listen", "0")
 	command.Stderr = log
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
