@@ -44,6 +44,7 @@ type definition struct {
 	document *manifest.Document
 	plain    bool // a bare manifest: the document is spec.template
 	kindless bool // fits whatever names it
+	unplaced bool // a BaseTemplate that names no namespace
 
 	builtin    bool
 	uid        types.UID
@@ -70,7 +71,7 @@ func resourceDefinition(document *manifest.Document) (*definition, error) {
 		return fail("the %s has no metadata.name: give it one", kind.Kind)
 	case kind.Kind == namespacedKind:
 		if d.key.namespace = root.At("metadata", "namespace").Text(); d.key.namespace == "" {
-			return fail("BaseTemplate %q has no metadata.namespace: give it one, or make it a %s", name, clusterKind)
+			d.key.namespace, d.unplaced = metav1.NamespaceDefault, true
 		}
 	}
 	d.problems = resourceSchema().Check(root, schema.CheckOptions{})

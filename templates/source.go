@@ -64,6 +64,24 @@ func Parse(file string, data []byte) (*Source, error) {
 	return source, source.addFile(file, data)
 }
 
+// InNamespace returns the source with the BaseTemplates that name no namespace in this one, as
+// kubectl's --namespace does. Until then they are in "default". The error names those that are now
+// defined twice, and comes with the rest.
+func (s *Source) InNamespace(namespace string) (*Source, error) {
+	placed := *s
+	placed.definitions, placed.byKey = nil, map[key]*definition{}
+	var errs []error
+	for _, d := range s.definitions {
+		if d.unplaced {
+			moved := *d
+			moved.key.namespace = namespace
+			d = &moved
+		}
+		errs = append(errs, placed.define(d))
+	}
+	return &placed, errors.Join(errs...)
+}
+
 func newSource() *Source {
 	return &Source{byKey: map[key]*definition{}, namespaces: map[string]*jsontree.Node{}}
 }

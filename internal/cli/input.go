@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -16,6 +18,11 @@ const (
 
 // loadCatalog compiles the paths as layers. With an error, the catalog holds the paths that could be read.
 func loadCatalog(options templates.Options, paths []string, stdin io.Reader) (*templates.Catalog, error) {
+	return loadCatalogIn(metav1.NamespaceDefault, options, paths, stdin)
+}
+
+// loadCatalogIn puts BaseTemplates that name no namespace in this one. Further layers lie above the paths.
+func loadCatalogIn(namespace string, options templates.Options, paths []string, stdin io.Reader, above ...*templates.Source) (*templates.Catalog, error) {
 	compiler, err := templates.NewCompiler(options)
 	if err != nil {
 		return nil, usageError(err)
@@ -27,6 +34,11 @@ func loadCatalog(options templates.Options, paths []string, stdin io.Reader) (*t
 		if errs = append(errs, err); source != nil {
 			contents.Sources = append(contents.Sources, source)
 		}
+	}
+	contents.Sources = append(contents.Sources, above...)
+	for i, source := range contents.Sources {
+		contents.Sources[i], err = source.InNamespace(namespace)
+		errs = append(errs, err)
 	}
 	return compiler.Compile(contents), errors.Join(errs...)
 }

@@ -31,7 +31,7 @@ func (f *previewFlags) register(flags *pflag.FlagSet) {
 	f.cluster.register(flags)
 	flags.BoolVar(&f.live, "live", false, "take templates, namespaces and schemas from the cluster, with -t files in place of those of the same name")
 	flags.StringSliceVar(&f.use, "use", nil, "template `NAMES` to apply to everything that is or holds a Pod, as if its annotation ended with them")
-	flags.StringVarP(&f.namespace, "namespace", "n", "default", "the `NAMESPACE` of objects that name none")
+	flags.StringVarP(&f.namespace, "namespace", "n", "default", "the `NAMESPACE` of objects and BaseTemplates that name none")
 }
 
 // outcome is what admission makes of one document.
@@ -53,6 +53,13 @@ type previewer struct {
 
 // preview returns the outcome of each document in the paths that is not refused, and the refusals.
 func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, error) {
+	documents, unread := readDocuments(paths, cmd.InOrStdin())
+	return f.previewDocuments(cmd, documents, unread)
+}
+
+// previewDocuments reports what could not be read together with the faults of the templates.
+// Offline, the sources are layers above those of -t.
+func (f *previewFlags) previewDocuments(cmd *cobra.Command, documents []*manifest.Document, unread error, sources ...*templates.Source) ([]outcome, error) {
 	options, err := f.options()
 	if err != nil {
 		return nil, err
@@ -60,13 +67,12 @@ func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, e
 	if faults := content.IsDNS1123Label(f.namespace); len(faults) > 0 {
 		return nil, usageError(fmt.Errorf("--namespace %q: %s", f.namespace, faults[0]))
 	}
-	documents, unread := readDocuments(paths, cmd.InOrStdin())
 	p := previewer{cmd: cmd, namespace: f.namespace}
 	var unloaded error
 	if f.live {
 		unloaded = f.goLive(&p, documents)
 	} else {
-		p.catalog, unloaded = loadCatalog(options, f.paths, cmd.InOrStdin())
+		p.catalog, unloaded = loadCatalogIn(f.namespace, options, f.paths, cmd.InOrStdin(), sources...)
 	}
 	if err := errors.Join(unloaded, unread); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/undercoat-dev/undercoat/internal/manifest"
@@ -16,6 +17,7 @@ import (
 // formats are the values of -o. Each adds one outcome to the output so far.
 var formats = map[string]func(out *bytes.Buffer, o outcome){
 	"yaml":  writeYAML,
+	"diff":  writeDiff,
 	"json":  writeJSON,
 	"patch": writePatch,
 }
@@ -28,7 +30,8 @@ func newRenderCommand() *cobra.Command {
 		Use:   "render [-t PATH]... FILE...",
 		Short: "Show what admission would make of objects",
 		Long: `Render runs objects through the webhook's own engine and prints the result. It
-contacts no cluster. Each FILE is a file, a folder or - for standard input.
+contacts no cluster without --live. Each FILE is a file, a folder or - for
+standard input. Given a ResourceList, it is a KRM function.
 
 A Pod is treated as if sent with kubectl apply. For a Deployment or another
 workload, the pod template shows what its Pods will get.`,
@@ -38,6 +41,9 @@ workload, the pod template shows what its Pods will get.`,
   # Try a template on a whole chart
   helm template shop ./chart | undercoat render -t templates/ --use web -
 
+  # What an edited template would do, among the cluster's other templates
+  undercoat render --live -t web.yaml -o diff pod.yaml
+
   # The JSON patch for one cluster
   undercoat render -t templates/ --cluster-name prod-eu --cluster-label env=prod -o patch pod.yaml`,
 		Args: needsPaths("objects"),
@@ -46,7 +52,14 @@ workload, the pod template shows what its Pods will get.`,
 			if !known {
 				return usageError(fmt.Errorf("unknown output format %q: choose one of %s", format, formatNames))
 			}
-			outcomes, refused := flags.preview(cmd, paths)
+			documents, unread := readDocuments(paths, cmd.InOrStdin())
+			if unread == nil && isResourceList(documents) {
+				if format != "yaml" || flags.live {
+					return usageError(errors.New("a ResourceList is answered offline, as YAML: leave out --live and -o"))
+				}
+				return flags.runFunction(cmd, cmd.Flags(), documents[0])
+			}
+			outcomes, refused := flags.previewDocuments(cmd, documents, unread)
 			var out bytes.Buffer
 			for _, o := range outcomes {
 				write(&out, o)
@@ -60,16 +73,35 @@ workload, the pod template shows what its Pods will get.`,
 	return command
 }
 
-// writeYAML prints an untouched document as it was written.
+// writeYAML prints what did not change as it was written.
 func writeYAML(out *bytes.Buffer, o outcome) {
 	text := o.document.Text
 	if o.patch != nil || text == "" {
-		text = string(manifest.ToYAML(o.object))
+		text = o.document.Rewrite(o.object)
+	}
+	if o.document.Text == "" && o.document.Before != "" {
+		text = o.document.Before + "---\n" + text
+	} else {
+		text = o.document.Before + text
 	}
 	if out.Len() > 0 && !manifest.StartsWithMarker(text) {
 		out.WriteString("---\n")
 	}
-	out.WriteString(text)
+	out.WriteString(text + o.document.After)
+}
+
+// writeDiff compares each object, as kubectl diff does, with both sides in one layout.
+func writeDiff(out *bytes.Buffer, o outcome) {
+	if o.patch == nil {
+		return
+	}
+	merged := (&manifest.Document{Root: o.object}).Items()
+	for i, item := range o.document.Items() {
+		from, to := "original/"+objectID(item.Root), "rendered/"+objectID(item.Root)
+		if diff := udiff.Unified(from, to, string(manifest.ToYAML(item.Root)), string(manifest.ToYAML(merged[i].Root))); diff != "" {
+			fmt.Fprintf(out, "diff -u -N %s %s\n%s", from, to, diff)
+		}
+	}
 }
 
 func writeJSON(out *bytes.Buffer, o outcome) { out.WriteString(o.object.String() + "\n") }

@@ -24,9 +24,13 @@ func TestRender(t *testing.T) {
 	const render = "render -t templates "
 	web, team := pod("undercoat.dev/template: web"), pod("undercoat.dev/template: team")
 	runCommandLines(t, []commandLine{
-		{name: "a Pod gets its template", args: render + "pods/pod.yaml", stdout: texts("kind: Pod\n", "  containers:\n  - name: app\n", "  hostname: web\n")},
+		{name: "a Pod gets its template", args: render + "pods/pod.yaml", stdout: texts("kind: Pod\n", "  containers: [{name: app, image: nginx}]\n", "  hostname: web\n")},
 		{name: "a folder is read", args: render + "pods", stdout: texts("hostname: web")},
 		{name: "untouched documents come out as written", args: render + "pods -", stdin: service + "---\n" + service, stdout: texts("hostname: web\n---\n" + service + "---\n" + service)},
+		{name: "documents of comments alone stay", args: render + "-", stdin: "# a\n---\n" + web + "---\n# b\n---\n" + service + "---\n# c\n", stdout: texts("# a\n---\napiVersion", "---\n# b\n---\n"+service+"---\n# c\n")},
+		{name: "a changed list keeps its comments", args: render + "-", stdin: list(service, "# mine\n"+web), stdout: texts(list(service)+"- # mine\n", "hostname: web")},
+		{name: "a diff shows each changed object", args: render + "-o diff -", stdin: list(service, web), stdout: texts("diff -u -N original/v1.Pod.shop rendered/v1.Pod.shop\n--- ", "@@", "\n+  hostname: web\n")},
+		{name: "no change is no diff", args: render + "-o diff -", stdin: service},
 		{name: "JSON has one line a document", args: render + "-o json - pods", stdin: service, stdout: texts(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"s"}}`+"\n{", `"hostname":"web"`)},
 		{name: "no change is an empty patch", args: render + "-o patch -", stdin: service, stdout: texts("[]\n")},
 		{name: "large integers survive", args: render + "-", stdin: web + "future: 9007199254740993\n", stdout: texts("future: 9007199254740993\n")},

@@ -18,6 +18,7 @@ const (
 	defaultHelmVersion       = "4.2.0"
 	etcdVersion              = "3.4.16"
 	linterVersion            = "2.12.2"
+	kustomizeVersion         = "5.8.1"
 	setupEnvtest             = "sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3"
 
 	kubernetesVersionVariable = "UNDERCOAT_KUBERNETES_VERSION"
@@ -77,6 +78,11 @@ func FindHelmVersion(ctx context.Context, version string) (string, error) {
 // FindLinter returns the path of golangci-lint, installing it if need be.
 func FindLinter(ctx context.Context) (string, error) {
 	return goProgram(ctx, "golangci-lint", linterVersion, "golangci-lint", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint")
+}
+
+// FindKustomize returns the path of kustomize, installing it if need be.
+func FindKustomize(ctx context.Context) (string, error) {
+	return goProgram(ctx, "kustomize", kustomizeVersion, "kustomize", "sigs.k8s.io/kustomize/kustomize/v5")
 }
 
 func controlPlaneDir(ctx context.Context) (string, error) {

@@ -19,6 +19,9 @@ type Document struct {
 	// "---" if it had one. It is empty for JSON, for the items of a list, and where the text could
 	// not be copied into another stream.
 	Text string
+	// Before is the text of the documents without an object, such as those of comments alone,
+	// that lead up to this one. After is that of those that end the file.
+	Before, After string
 
 	position *position
 }
@@ -65,7 +68,7 @@ func (d *Document) LineOf(path ...string) int {
 func (d *Document) IsList() bool {
 	kind, items := d.Root.Get("kind").Text(), d.Root.Get("items")
 	if items.IsNull() {
-		return kind == "List"
+		return kind == "List" || kind == "ResourceList"
 	}
 	return strings.HasSuffix(kind, "List") && items.Kind() == jsontree.Array
 }
@@ -92,7 +95,7 @@ func (d *Document) Children() []*Document {
 		if d.position != nil {
 			child.position = &d.position.child("items").children[i]
 		}
-		if kind != "" && root.Kind() == jsontree.Object && root.Get("kind").IsNull() {
+		if kind != "" && kind != "Resource" && root.Kind() == jsontree.Object && root.Get("kind").IsNull() {
 			root = root.With("kind", jsontree.NewString(kind))
 			if root.Get("apiVersion").IsNull() {
 				root = root.With("apiVersion", d.Root.Get("apiVersion"))

@@ -12,14 +12,23 @@ import (
 
 // ToYAML writes a value as kubectl would, but with its keys in their own order.
 func ToYAML(n *jsontree.Node) []byte {
+	text, err := encodeNode(toNode(n))
+	if err != nil {
+		return []byte(n.String() + "\n") // JSON is YAML too
+	}
+	return text
+}
+
+func encodeNode(n *yaml.Node) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	if encoder.Encode(toNode(n)) != nil || encoder.Close() != nil {
-		return []byte(n.String() + "\n") // JSON is YAML too
+	if err := encoder.Encode(n); err != nil {
+		return nil, err
 	}
-	return out.Bytes()
+	err := encoder.Close()
+	return out.Bytes(), err
 }
 
 func toNode(n *jsontree.Node) *yaml.Node {

@@ -59,12 +59,12 @@ func (w *walker) visit(path string) {
 	info, err := os.Stat(path)
 	if err != nil {
 		// A broken link matters only if it was meant to be a manifest.
-		if hasManifestExtension(path) || errors.Is(err, fs.ErrPermission) {
+		if HasExtension(path) || errors.Is(err, fs.ErrPermission) {
 			w.faults = append(w.faults, explainPath(path, err))
 		}
 		return
 	}
-	isManifest := info.Mode().IsRegular() && hasManifestExtension(path)
+	isManifest := info.Mode().IsRegular() && HasExtension(path)
 	if !isManifest && !info.IsDir() || !w.firstVisit(path) {
 		return
 	}
@@ -95,7 +95,8 @@ func (w *walker) firstVisit(path string) bool {
 	return first
 }
 
-func hasManifestExtension(path string) bool {
+// HasExtension reports whether a name ends as a manifest's does.
+func HasExtension(path string) bool {
 	extension := strings.ToLower(filepath.Ext(path))
 	return extension == ".yaml" || extension == ".yml" || extension == ".json"
 }

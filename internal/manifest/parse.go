@@ -22,8 +22,23 @@ func Parse(file string, data []byte) ([]*Document, error) {
 		return nil, err
 	}
 	r := reader{file: file, aliasBudget: maxAliasBytesPerFile}
+	var skipped strings.Builder
 	for _, s := range splitSections(text) {
-		r.read(s)
+		first := len(r.documents)
+		if r.read(s); len(r.documents) == first {
+			skipped.WriteString(s.text)
+			continue
+		}
+		if r.documents[first].Text == "" {
+			skipped.WriteString(strings.TrimSuffix(s.text, s.content().text))
+		}
+		if strings.Contains(skipped.String(), "#") {
+			r.documents[first].Before = strings.TrimRight(skipped.String(), " \t")
+		}
+		skipped.Reset()
+	}
+	if len(r.documents) > 0 && strings.Contains(skipped.String(), "#") {
+		r.documents[len(r.documents)-1].After = skipped.String()
 	}
 	return r.documents, errors.Join(r.faults...)
 }
