@@ -61,6 +61,7 @@ func (a *admission) run() (*jsontree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.outcome, a.result.passes = settled, append(a.result.passes, p)
 	for _, warning := range p.warnings {
 		a.result.warn("%s", warning)
 	}

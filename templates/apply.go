@@ -61,6 +61,7 @@ type Result struct {
 	Conflicts []Conflict
 
 	before, after *jsontree.Node
+	passes        []*pass // the object's, then its pod templates', kept to explain them on demand
 }
 
 // Object returns the patched object as JSON on one line.
@@ -69,7 +70,7 @@ func (r *Result) Object() []byte { return []byte(r.after.String()) }
 // Apply admits an object that comes from the API server. An error is the reason to refuse it.
 func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
 	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
-		return c.newAdmission(ctx, &request, object, kube.Admitted, result).run()
+		return c.ofFirstCall(ctx, object, request.Namespace).newAdmission(ctx, &request, object, kube.Admitted, result).run()
 	})
 }
 

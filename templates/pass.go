@@ -28,6 +28,7 @@ type pass struct {
 	matched   []*template // lowest first
 	warnings  []string
 	conflicts []kube.Conflict
+	outcome   *jsontree.Node // set on the pass that counts
 
 	computing *compute.Session
 	lastSeen  [2]*jsontree.Node // an object, and it as templates see it

@@ -20,11 +20,18 @@ const (
 
 // Run runs one command line, given without the program's name, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return RunAs(ctx, "undercoat", args, stdin, stdout, stderr)
+}
+
+// RunAs is [Run] under a program name, which may be that of a kubectl plugin.
+func RunAs(ctx context.Context, program string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := newRootCommand()
-	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCobraCommands(root)
+	checkUsageFirst(root)
+	root.SetArgs(adoptName(root, program, args))
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -58,9 +65,10 @@ Exit status: 0 on success, 1 for a refusal or a finding, 2 for wrong usage.`,
 		SilenceUsage:               true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
-	root.AddCommand(newRenderCommand(), newCheckCommand(), newServeCommand(), newPingCommand())
-	root.InitDefaultCompletionCmd()
-	checkUsageFirst(root)
+	root.AddCommand(newRenderCommand(), newExplainCommand(), newCheckCommand(), newServeCommand(), newPingCommand())
+	root.AddCommand(newTestCommand(), newSchemaCommand(), newVersionCommand())
+	root.Version = versionText()
+	root.SetVersionTemplate("{{.Version}}")
 	return root
 }
 

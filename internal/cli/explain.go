@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/undercoat-dev/undercoat/internal/explain"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+func newExplainCommand() *cobra.Command {
+	var flags previewFlags
+	var format string
+	command := &cobra.Command{
+		Use:   "explain [-t PATH]... (FILE... | --live KIND/NAME...)",
+		Short: "Show where each field of an object comes from",
+		Long: `Explain prints what admission makes of an object, with the origin of each field
+beside it: a template's file and line, an override, or a server default. Then it
+lists what was removed or left out, and the templates that did not match, and why.
+
+Each FILE is a file, a folder or - for standard input. With --live the templates
+are the cluster's, and KIND/NAME explains an object that is stored there.
+
+The output has colour on a terminal, unless NO_COLOR is set.`,
+		Example: `  # Which template sets which field?
+  undercoat explain -t templates/ pod.yaml
+
+  # The same with the cluster's templates
+  undercoat explain --live pod.yaml
+
+  # A Pod that is already running
+  undercoat explain --live -n shop pod/web-0
+
+  # The fields that overrides set
+  undercoat explain -t templates/ -o json pod.yaml | jq '.fields[] | select(.origin == "override")'`,
+		Args: needsPaths("objects, a KIND/NAME with --live"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if format != "yaml" && format != "json" {
+				return usageError(fmt.Errorf("unknown output format %q: choose one of json, yaml", format))
+			}
+			reports, refused := explainArgs(cmd, &flags, args)
+			return errors.Join(refused, writeReports(cmd.OutOrStdout(), reports, format))
+		},
+	}
+	flags.register(command.Flags())
+	command.Flags().StringVarP(&format, "output", "o", "yaml", "the output `FORMAT`: json, yaml")
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return command
+}
+
+func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*explain.Report, error) {
+	options, err := flags.options()
+	if err != nil {
+		return nil, err
+	}
+	if faults := content.IsDNS1123Label(flags.namespace); len(faults) > 0 {
+		return nil, usageError(fmt.Errorf("--namespace %q: %s", flags.namespace, faults[0]))
+	}
+	at := slices.IndexFunc(args, namesStoredObject)
+	switch {
+	case at < 0:
+		return explainFiles(cmd, flags, options, args)
+	case !flags.live:
+		return nil, fmt.Errorf("%s: no such file: for an object in the cluster, add --live", args[at])
+	case slices.ContainsFunc(args, func(arg string) bool { return !namesStoredObject(arg) }):
+		return nil, usageError(fmt.Errorf("%s is no file: give either files or KIND/NAME, not both", args[at]))
+	case len(flags.use) > 0:
+		return nil, usageError(errors.New("--use is for files: a stored object has already named its templates"))
+	}
+	return explainStored(cmd, flags, args)
+}
+
+func explainFiles(cmd *cobra.Command, flags *previewFlags, options templates.Options, paths []string) ([]*explain.Report, error) {
+	documents, unread := readDocuments(paths, cmd.InOrStdin())
+	p := previewer{cmd: cmd, namespace: flags.namespace}
+	var unloaded error
+	if flags.live {
+		unloaded = flags.goLive(&p, documents)
+	} else {
+		p.catalog, unloaded = loadCatalog(options, flags.paths, cmd.InOrStdin())
+	}
+	if err := errors.Join(unloaded, unread); err != nil {
+		return nil, err
+	}
+	for _, name := range flags.use {
+		if name = strings.TrimSpace(name); name != "" {
+			p.use = append(p.use, name)
+		}
+	}
+	var reports []*explain.Report
+	for _, document := range documents {
+		for _, item := range document.Items() {
+			if report, err := p.explain(item); err != nil {
+				p.refusals = append(p.refusals, fmt.Errorf("%s: %w", describe(item), err))
+			} else {
+				reports = append(reports, report)
+			}
+		}
+	}
+	if len(reports)+len(p.refusals) == 0 {
+		warn(cmd, "no objects found in the input")
+	}
+	refused := errors.Join(p.refusals...)
+	p.warnOfBrokenTemplates(refused)
+	return reports, refused
+}
+
+func (p *previewer) explain(document *manifest.Document) (*explain.Report, error) {
+	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
+		return nil, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
+	}
+	result, err := p.catalog.Preview(p.cmd.Context(), templates.Request{
+		Object:          document.Root.Append(nil),
+		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
+		Use:             p.use,
+		LookUpNamespace: p.lookUpNamespace,
+	})
+	if err != nil {
+		return nil, err
+	}
+	report := explain.Preview(p.catalog, result)
+	report.Source = fmt.Sprintf("%s:%d", document.File, document.Line)
+	return report, nil
+}
+
+func writeReports(out io.Writer, reports []*explain.Report, format string) error {
+	file, isFile := out.(*os.File)
+	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	separator := ""
+	for _, report := range reports {
+		var err error
+		if format == "json" {
+			err = encoder.Encode(report)
+		} else {
+			_, err = io.WriteString(out, separator+report.Text(colour))
+		}
+		if err != nil {
+			return err
+		}
+		separator = "---\n"
+	}
+	return nil
+}

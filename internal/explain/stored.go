@@ -1,0 +1,106 @@
+package explain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+var appliedPointer = keyPointer("/metadata/annotations", v1alpha1.AppliedAnnotation)
+
+// limits is what a stored object cannot tell.
+var limits = []string{
+	"the object as it was sent is not stored: origins are inferred from managedFields and the templates as they are now",
+	"not known: what was removed or replaced, who sent the request, and what other webhooks or later edits changed",
+}
+
+// Stored explains an object from a cluster, given as request.Parsed. It does so also when the
+// templates would refuse the object today.
+func Stored(ctx context.Context, catalog *templates.Catalog, request templates.Request) *Report {
+	object := request.Parsed
+	r := newReport(object.With("status", nil).WithAt([]string{"metadata", "managedFields"}, nil))
+	root := evidence{shape: catalog.Shape(object), value: r.Object}
+	for _, entry := range object.At("metadata", "managedFields").Items() {
+		root.managed = append(root.managed, entry.Get("fieldsV1"))
+	}
+
+	applied := object.At("metadata", "annotations", v1alpha1.AppliedAnnotation).Text()
+	result, err := catalog.Apply(ctx, request)
+	if err != nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("the object would be refused today, so no field is traced to a template: %v", err))
+	} else {
+		r.addVerdicts(result)
+		r.addPending(result)
+		if applied != "" { // else no template has had a part in it
+			if root.offered, err = result.Offered(); err != nil {
+				r.Notes = append(r.Notes, fmt.Sprintf("no field is traced to a template: %v", err))
+			}
+		}
+	}
+	root.stale = r.compareRevisions(catalog, applied)
+	r.infer(kube.NewAuthor(object, kube.Admitted), root)
+	if len(root.managed) == 0 {
+		r.Notes = append(r.Notes, "the object has no managedFields, so its author's values cannot be told from others")
+	}
+	holdsPods := false
+	kube.EditPodTemplates(object, func(_ []string, template *jsontree.Node) *jsontree.Node {
+		holdsPods = true
+		return template
+	})
+	if holdsPods {
+		r.Notes = append(r.Notes, "its Pods are mutated when they are created: explain one of them to see what they get")
+	}
+	r.Notes = append(r.Notes, limits...)
+	return r
+}
+
+func (r *Report) addPending(result *templates.Result) {
+	for _, change := range result.Changes() {
+		if isAppliedAnnotation(change.Path) {
+			continue
+		}
+		writer := Writer{Origin: FromUndercoat}
+		if change.Template != "" {
+			writer = writerOf(&jsontree.Origin{Template: change.Template, File: change.File, Line: change.Line, Override: change.Override})
+		}
+		r.Pending = append(r.Pending, Pending{change.Path, change.Removed, writer})
+	}
+}
+
+// compareRevisions holds the applied annotation against the templates of today.
+func (r *Report) compareRevisions(catalog *templates.Catalog, applied string) (stale bool) {
+	revisions := map[string][]string{}
+	for _, t := range catalog.Templates() {
+		if t.Namespace == "" || t.Namespace == r.Namespace {
+			revisions[t.Name] = append(revisions[t.Name], t.Revision)
+		}
+	}
+	var recorded []string
+	for entry := range strings.SplitSeq(applied, ",") {
+		name, revision, _ := strings.Cut(strings.TrimSpace(entry), "@")
+		recorded = append(recorded, name)
+		switch now := revisions[name]; {
+		case name == "":
+		case len(now) == 0:
+			stale = true
+			r.Notes = append(r.Notes, fmt.Sprintf("template %q was applied and no longer exists: what it wrote cannot be traced", name))
+		case !slices.Contains(now, revision):
+			stale = true
+			r.Notes = append(r.Notes, fmt.Sprintf(
+				"template %q was applied at an older revision, %s, and is now at %s: values that it no longer has cannot be traced",
+				name, revision, now[len(now)-1]))
+		}
+	}
+	for _, name := range r.Templates {
+		if !slices.Contains(recorded, strings.TrimPrefix(name, r.Namespace+"/")) {
+			r.Notes = append(r.Notes, fmt.Sprintf("template %q is in force now, and was not applied when the object was created", name))
+		}
+	}
+	return stale
+}
