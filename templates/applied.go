@@ -36,10 +36,14 @@ func (a *admission) markApplied(object *jsontree.Node, applied []*template) *jso
 }
 
 // appliedEarlier returns the templates whose current revision the annotation names.
-func (a *admission) appliedEarlier() (earlier []*template) {
-	for entry := range strings.SplitSeq(a.object.At(appliedPath...).Text(), ",") {
+func (a *admission) appliedEarlier() []*template {
+	return a.catalog.appliedIn(a.object.At(appliedPath...).Text(), a.namespace)
+}
+
+func (c *Catalog) appliedIn(annotation, namespace string) (earlier []*template) {
+	for entry := range strings.SplitSeq(annotation, ",") {
 		name, revision, _ := strings.Cut(strings.TrimSpace(entry), "@")
-		for _, top := range []*template{a.catalog.byKey[key{a.namespace, name}], a.catalog.byKey[key{name: name}]} {
+		for _, top := range []*template{c.byKey[key{namespace, name}], c.byKey[key{name: name}]} {
 			for t := top; t != nil; t = t.beneath {
 				if (t == top || t.inForce) && t.revision == revision && !slices.Contains(earlier, t) {
 					earlier = append(earlier, t)

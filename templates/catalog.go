@@ -16,6 +16,8 @@ import (
 type Catalog struct {
 	settings *settings
 	contents Contents
+	history  *history
+	serial   uint64 // in that history
 	units    map[unitKey]*unit
 
 	crds       map[runtimeschema.GroupKind]*schema.Kind

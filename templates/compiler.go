@@ -35,6 +35,8 @@ type Contents struct {
 type Compiler struct {
 	settings *settings
 
+	history history
+
 	mutex sync.Mutex
 	units map[unitKey]*unit // replaced, never changed
 }
@@ -62,7 +64,8 @@ func (c *Compiler) Compile(contents Contents) *Catalog {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	catalog := build(c.settings, contents, c.units)
-	c.units = catalog.units
+	c.units, catalog.history = catalog.units, &c.history
+	c.history.add(catalog)
 	return catalog
 }
 

@@ -55,3 +55,11 @@ func (g *gate) startWork(ctx context.Context) bool {
 }
 
 func (g *gate) endWork() { <-g.working }
+
+// leave collects a very large request's garbage before the next one comes in, so that two never add up.
+func (g *gate) leave(room int64) {
+	if room > largeBytesInFlight/4 {
+		runtime.GC()
+	}
+	g.large.Release(room)
+}

@@ -57,7 +57,7 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 		if e.gate.large.Acquire(ctx, room) != nil {
 			return tooBusy(w)
 		}
-		defer e.gate.large.Release(room)
+		defer e.gate.leave(room)
 		// A slow upload holds that room. Only a test's recorder cannot set a deadline.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTimeout))
 	}

@@ -103,8 +103,11 @@ func walk(n *Node) any {
 		}
 		return items
 	case Object:
-		members := map[string]any{}
+		members, unsplit := map[string]any{}, *n
 		for _, member := range n.Members() {
+			if unsplit.TextOf(member.Key) != member.Value.Text() {
+				return "TextOf disagrees with Get on " + member.Key
+			}
 			members[member.Key] = walk(n.Get(member.Key))
 		}
 		return members

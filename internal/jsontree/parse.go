@@ -133,6 +133,24 @@ func (n *Node) split() {
 	}
 }
 
+// TextOf is Get(key).Text() that makes no children, for a look at each item of a long list.
+func (n *Node) TextOf(key string) string {
+	if n.Kind() != Object || !n.unsplit {
+		return n.Get(key).Text()
+	}
+	var found Node
+	for i := skipSeparators(n.raw, 1); i < len(n.raw)-1; {
+		keyEnd := stringEnd(n.raw, i)
+		start := skipSeparators(n.raw, keyEnd)
+		end := valueEnd(n.raw, start)
+		if unquote(n.raw[i:keyEnd]) == key {
+			found = fromText(n.raw[start:end])
+		}
+		i = skipSeparators(n.raw, end)
+	}
+	return found.Text()
+}
+
 // Index finds keys among members: by looking when they are few, by a map when they are many.
 type Index map[string]int
 

@@ -242,3 +242,14 @@ func managedItem(set, item *jsontree.Node) *jsontree.Node {
 	}
 	return nil
 }
+
+// AddedInAdmission reports whether managedFields shows that a field of an object that is being
+// created came from a plugin or a webhook.
+func AddedInAdmission(object *jsontree.Node, keys ...string) bool {
+	var path Path
+	for _, key := range keys {
+		path = path.with(key)
+	}
+	a := NewAuthor(object, Admitted)
+	return object.At("metadata", "uid") == nil && a.hasManagedFields() && !manages(a.applied, path) && !manages(a.other, path)
+}

@@ -142,7 +142,7 @@ func (r ListRule) KeyOf(item *jsontree.Node) string {
 }
 
 func (k Key) of(item *jsontree.Node) string {
-	if text := item.Get(k.Field).Text(); text != "" {
+	if text := item.TextOf(k.Field); text != "" {
 		if k.Field == "mountPath" {
 			return strings.TrimSuffix(text, "/")
 		}

@@ -86,9 +86,21 @@ func join(upper, lower []*jsontree.Node, rule kube.ListRule) []*jsontree.Node {
 	if len(upper) == 0 {
 		return lower
 	}
-	taken := make(map[string]bool, len(upper))
+	// Only the names that matter are kept, since upper can be far longer.
+	taken := make(map[string]bool)
+	for _, item := range lower {
+		taken[rule.KeyOf(item)] = false
+		if rule.Env {
+			for name := range references(item.TextOf("value")) {
+				taken[name] = false
+			}
+		}
+	}
 	for _, item := range upper {
-		taken[rule.KeyOf(item)] = true
+		key := rule.KeyOf(item)
+		if _, matters := taken[key]; matters {
+			taken[key] = true
+		}
 	}
 	var fresh []*jsontree.Node
 	for _, item := range lower {

@@ -170,7 +170,7 @@ func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []toke
 		if failure != nil || t.pick == byPosition && i != t.index || t.pick != byPosition && !t.selects(item, shape.Item()) {
 			return item
 		}
-		if slices.Contains(skipped, item.Get("name").Text()) {
+		if len(skipped) > 0 && slices.Contains(skipped, item.TextOf("name")) {
 			return item
 		}
 		outer, place := r.item, r.place

@@ -80,7 +80,10 @@ func TestEachLimitIsRefusedByName(t *testing.T) {
 
 func TestSixtyFourOfTheLargestRequestsAtOnceDoNotKillTheServer(t *testing.T) {
 	s := startStandalone(t)
-	s.write(t, "base.yaml", `spec: {nodeSelector: {pool: second}, containers: [{name: "*", env: [{name: TZ, value: UTC}]}]}`)
+	// The override makes the engine look inside every entry.
+	s.write(t, "base.yaml", template("ClusterBaseTemplate", "base", `{
+		template: {spec: {nodeSelector: {pool: second}, containers: [{name: "*", env: [{name: TZ, value: UTC}]}]}},
+		overrides: [{patch: [{op: remove, path: "/spec/containers/*/env/[name=E7]"}]}]}`))
 	eventually(t, func() error { return s.patches("second") })
 	pad := func(body string) string { return body + strings.Repeat(" ", 7<<20-len(body)) }
 	bodies := []string{

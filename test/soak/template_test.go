@@ -39,6 +39,8 @@ spec:
       containers:
       - name: "*"
         env: [{name: EDITION_%[1]d, value: "%[1]d"}]
+      # The API server mounts the token in it, and so calls a second time.
+      - {name: sidecar, image: "sidecar:1"}
   overrides:
   - patch:
     - {path: /spec/nodeSelector/edition, value: "%[1]d"}
