@@ -1,0 +1,147 @@
+package cases
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// Runner runs cases, one at a time.
+type Runner struct {
+	// Options hold for every case. A case's own cluster name and labels win.
+	Options templates.Options
+	// Paths are layers beneath each case's own templates.
+	Paths []string
+	// Update rewrites whole results and warnings that differ.
+	Update bool
+
+	catalogs map[string]*templates.Catalog
+}
+
+// Verdict is how a case went.
+type Verdict struct {
+	*Case
+	// Failure says how the outcome differs, or why the case could not run. It is empty for a pass.
+	Failure  string
+	Updated  bool
+	Duration time.Duration
+}
+
+// outcome is what the engine made of a case's input.
+type outcome struct {
+	input, object *jsontree.Node
+	warnings      []string
+	refusal       error
+}
+
+// Run runs one case.
+func (r *Runner) Run(ctx context.Context, c *Case) Verdict {
+	start, verdict := time.Now(), Verdict{Case: c}
+	got, err := r.admit(ctx, c)
+	if err == nil {
+		expect := c.spec.Get("expect")
+		if err = got.compare(expect); err != nil && r.Update && got.refusal == nil {
+			expect = got.recordedIn(expect)
+			if err = got.compare(expect); err == nil {
+				err = c.rewrite(expect)
+				verdict.Updated = err == nil
+			}
+		}
+	}
+	if err != nil {
+		verdict.Failure = err.Error()
+	}
+	verdict.Duration = time.Since(start)
+	return verdict
+}
+
+func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	input, unread := c.input()
+	catalog, broken := r.catalog(c)
+	if err := errors.Join(unread, broken); err != nil {
+		return nil, err
+	}
+	namespace := c.spec.Get("namespace")
+	own, given := input.At("metadata", "namespace").Text(), namespace.Get("name").Text()
+	if own != "" && given != "" && own != given {
+		return nil, c.fault(fmt.Sprintf("the input is in %q: make them agree, or leave one out", own), "spec", "namespace", "name")
+	}
+	request := templates.Request{Object: input.Append(nil), Namespace: cmp.Or(own, given, "default"), Use: textsOf(c.spec.Get("use"))}
+	if namespace.Get("labels") != nil || namespace.Get("annotations") != nil {
+		request.LookUpNamespace = func(_ context.Context, name string) (*metav1.ObjectMeta, error) {
+			labels := map[string]string{corev1.LabelMetadataName: name}
+			maps.Copy(labels, namespace.Get("labels").StringMap())
+			return &metav1.ObjectMeta{Name: name, Labels: labels, Annotations: namespace.Get("annotations").StringMap()}, nil
+		}
+	}
+	got := &outcome{input: withoutRevisions(input)}
+	result, refusal := catalog.Preview(ctx, request)
+	if got.refusal = refusal; refusal != nil {
+		return got, ctx.Err()
+	}
+	object, err := jsontree.Parse(result.Object())
+	got.object, got.warnings = withoutRevisions(object), result.Warnings
+	return got, err
+}
+
+// catalog fails on any broken template: its match would not be in force, so a case could pass by accident.
+func (r *Runner) catalog(c *Case) (*templates.Catalog, error) {
+	paths := slices.Clone(r.Paths)
+	for _, path := range textsOf(c.spec.Get("templates")) {
+		paths = append(paths, c.beside(path))
+	}
+	if len(paths) == 0 && c.spec.Get("templates").IsNull() {
+		paths = []string{filepath.Dir(c.File)}
+	}
+	options, cluster := r.Options, c.spec.Get("cluster")
+	options.ClusterName = cmp.Or(cluster.Get("name").Text(), options.ClusterName)
+	if labels := cluster.Get("labels"); labels != nil {
+		options.ClusterLabels = labels.StringMap()
+	}
+	key := fmt.Sprintf("%q %q %q", paths, options.ClusterName, options.ClusterLabels)
+	if catalog := r.catalogs[key]; catalog != nil {
+		return catalog, nil
+	}
+	catalog, err := compile(options, paths)
+	if err == nil {
+		// Neighbours share their templates, so only the last catalog is worth its memory.
+		r.catalogs = map[string]*templates.Catalog{key: catalog}
+	}
+	return catalog, err
+}
+
+func compile(options templates.Options, paths []string) (*templates.Catalog, error) {
+	compiler, err := templates.NewCompiler(options)
+	if err != nil {
+		return nil, err
+	}
+	var contents templates.Contents
+	var errs []error
+	for _, path := range paths {
+		source, err := templates.Load(path)
+		if errs = append(errs, err); source != nil {
+			contents.Sources = append(contents.Sources, source)
+		}
+	}
+	catalog := compiler.Compile(contents)
+	for _, template := range catalog.Templates() {
+		for _, problem := range template.Problems {
+			errs = append(errs, problem)
+		}
+	}
+	return catalog, errors.Join(errs...)
+}
