@@ -136,6 +136,7 @@ func (p *previewer) admitObject(ctx context.Context, document *manifest.Document
 	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
 		return unchanged, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
 	}
+	warnOfQuoting(p.cmd, document)
 	result, err := p.catalog.Preview(ctx, templates.Request{
 		Object:          document.Root.Append(nil),
 		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),

@@ -30,6 +30,11 @@ func TestRender(t *testing.T) {
 		{name: "documents of comments alone stay", args: render + "-", stdin: "# a\n---\n" + web + "---\n# b\n---\n" + service + "---\n# c\n", stdout: texts("# a\n---\napiVersion", "---\n# b\n---\n"+service+"---\n# c\n")},
 		{name: "a changed list keeps its comments", args: render + "-", stdin: list(service, "# mine\n"+web), stdout: texts(list(service)+"- # mine\n", "hostname: web")},
 		{name: "a diff shows each changed object", args: render + "-o diff -", stdin: list(service, web), stdout: texts("diff -u -N original/v1.Pod.shop rendered/v1.Pod.shop\n--- ", "@@", "\n+  hostname: web\n")},
+		{
+			name: "wrong quoting in an object gets a warning", args: "render -o patch -", stdout: texts("[]"),
+			stdin:  "apiVersion: v1\nkind: Pod\nspec:\n  hostname: on\n  containers: [{ports: [{containerPort: '80'}]}]\n",
+			stderr: texts("warning: stdin:4: spec.hostname: must be a string", "stdin:5: spec.containers[0].ports[0].containerPort:", "remove the quotes"),
+		},
 		{name: "no change is no diff", args: render + "-o diff -", stdin: service},
 		{name: "JSON has one line a document", args: render + "-o json - pods", stdin: service, stdout: texts(`{"apiVersion":"v1","kind":"Service","metadata":{"name":"s"}}`+"\n{", `"hostname":"web"`)},
 		{name: "no change is an empty patch", args: render + "-o patch -", stdin: service, stdout: texts("[]\n")},

@@ -80,6 +80,8 @@ func TestParseErrors(t *testing.T) {
 		{"a duplicate key names both lines", "a: 1\nb: 2\na: 3", []string{`f.yaml:3: duplicate key "a", first written on line 1`}},
 		{"a duplicate key in JSON", "{\"a\":1,\n\"\\u0061\":2}", []string{`f.yaml:2: duplicate key "a"`}},
 		{"a tab", "a:\n  b: 1\n\tc: 2\nd: 3", []string{"f.yaml:3: a tab"}},
+		{"a Markdown fence", "```yaml\na: 1\n```", []string{"f.yaml:1: a Markdown code fence"}},
+		{"a no-break space", "a:\u00a01\nb: 2", []string{"f.yaml:1: a no-break space"}},
 		{"a tab on the first line", "\ta: 1", []string{"f.yaml:1: a tab"}},
 		{"bad indentation is found at its own line", "x: 1\n---\na:\n    b: 1\n    c: 1\n  d: 2\ne: 1\n", []string{"f.yaml:6: invalid YAML"}},
 		{"an open quote is found where it opens", "a: 1\nb: \"x\nc: 2\n", []string{"f.yaml:2:", "close the quote"}},

@@ -30,6 +30,9 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 
 var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
+// noBreakSpace matches one where YAML needs a space: in the indentation, or after a dash or a key.
+var noBreakSpace = regexp.MustCompile(`^[ -]*([^\s:#]+:)?\x{a0}`)
+
 var cures = []struct{ symptom, cure string }{
 	{"unknown anchor", `define the anchor earlier in the same document, or quote a value that starts with "*"`},
 	{"alphabetic or numeric character", `quote a value that starts with "*" or "&", as in name: "*"`},
@@ -58,6 +61,14 @@ func explainSyntax(file string, s section, err error) error {
 		return errorAt(file, s.line+at, "a tab in the indentation, which YAML forbids; indent with spaces")
 	case strings.Contains(cause, "max depth"):
 		return errorAt(file, s.line+at, tooDeep)
+	case strings.HasPrefix(lines[at], "```"):
+		return errorAt(file, s.line+at, "a Markdown code fence; remove the lines that start with ```")
+	}
+	// Such a space joins its line to the next, which is where the parser stops.
+	for i := max(at-1, 0); i <= at; i++ {
+		if noBreakSpace.MatchString(lines[i]) {
+			return errorAt(file, s.line+i, "a no-break space (U+00A0), as copied from a web page; type a plain space in its place")
+		}
 	}
 	cure := "check the indentation and the quotes"
 	for _, known := range cures {
