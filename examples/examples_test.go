@@ -3,10 +3,8 @@ package examples_test
 
 import (
 	"bytes"
-	"flag"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,12 +16,6 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
-)
-
-var (
-	update   = flag.Bool("update", false, "rewrite each expected.yaml")
-	revision = regexp.MustCompile(`@[0-9a-f]+\b`)
-	applied  = regexp.MustCompile(`undercoat\.dev/applied: .*`)
 )
 
 // recipe is a folder's name.
@@ -68,20 +60,21 @@ func (r recipe) render(t *testing.T, input, format string) string {
 
 func (r recipe) result(t *testing.T) string {
 	t.Helper()
-	return r.render(t, read(t, r.file("input.yaml")), "yaml")
+	var inputs []string
+	for _, test := range parse(t, read(t, r.file("test.yaml"))) {
+		inputs = append(inputs, string(manifest.ToYAML(test.At("spec", "input"))))
+	}
+	return r.render(t, strings.Join(inputs, "---\n"), "yaml")
 }
 
-func TestARecipeGivesItsExpectedOutput(t *testing.T) {
+func TestARecipePassesItsCases(t *testing.T) {
 	eachRecipe(t, func(t *testing.T, r recipe) {
-		got := applied.ReplaceAllStringFunc(r.result(t), func(line string) string { return revision.ReplaceAllString(line, "@REVISION") })
-		if *update {
-			must(t, os.WriteFile(r.file("expected.yaml"), []byte(got), 0o644))
+		var output bytes.Buffer
+		if cli.Run(t.Context(), []string{"test", string(r)}, nil, &output, &output) != 0 {
+			t.Error(&output)
 		}
-		if got != read(t, r.file("expected.yaml")) {
-			t.Errorf("expected.yaml differs from:\n%s", got)
-		}
-		if !applied.MatchString(got) {
-			t.Error("the template applies to nothing in input.yaml")
+		if !strings.Contains(r.result(t), "undercoat.dev/applied") {
+			t.Error("the template applies to no case")
 		}
 	})
 }
