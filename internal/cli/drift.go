@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/undercoat-dev/undercoat/internal/drift"
+)
+
+type driftFlags struct {
+	surveyFlags
+	engine engineFlags
+}
+
+func newDriftCommand() *cobra.Command {
+	var f driftFlags
+	cmd := &cobra.Command{
+		Use:   "drift",
+		Short: "Find live objects that missed a template or carry an old revision",
+		Long: `Find live objects that missed a template or carry an old revision. Each Pod, sandbox and object of
+a targeted kind goes through the engine again. Findings are grouped by the workload that owns them,
+with what would change and the cure. The exit status is 1 if there are any.
+
+With -t, the files take the place of the live templates of the same names, and only the objects
+that this edit would touch are shown.`,
+		Example: `  # What is out of date, in the whole cluster?
+  undercoat drift -A
+
+  # What would this edit touch in one namespace?
+  undercoat drift -n shop -t web.yaml
+
+  # List the cures
+  undercoat drift -A -o json | jq -r .cure`,
+		Args: f.check,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	f.register(cmd)
+	f.engine.register(cmd.Flags())
+	cmd.Flags().Lookup("templates").Usage = "a file or folder of edited templates, to see what they would touch; each `PATH` is a layer"
+	return cmd
+}
+
+func (f *driftFlags) run(cmd *cobra.Command) error {
+	if _, err := f.engine.options(); err != nil {
+		return err
+	}
+	cluster, current, err := f.cluster.connect()
+	if err != nil {
+		return err
+	}
+	options := drift.Options{Namespace: f.scope(current), LookUpNamespace: cluster.LookUpNamespace}
+	if options.Namespace != "" {
+		// A misspelt namespace would pass for a clean one.
+		if found, err := cluster.LookUpNamespace(cmd.Context(), options.Namespace); err == nil && found == nil {
+			return fmt.Errorf("namespace %q does not exist: check -n", options.Namespace)
+		}
+	}
+	if options.Catalog, err = liveCatalog(cmd, cluster, &f.engine, options.Namespace); err != nil {
+		return err
+	}
+	state := "out of date"
+	if len(f.engine.paths) > 0 {
+		state = "touched by this edit"
+		unedited := f.engine
+		unedited.paths = nil
+		if options.Baseline, err = liveCatalog(cmd, cluster, &unedited, options.Namespace); err != nil {
+			return err
+		}
+		if err := brokenByEdit(options); err != nil {
+			return err
+		}
+	}
+	status := statusLine(cmd.ErrOrStderr())
+	options.Progress = func(resource string, checked, found int) {
+		status(fmt.Sprintf("%s: %d checked, %d %s", resource, checked, found, state))
+	}
+	report, scanErr := drift.Scan(cmd.Context(), cluster.Config, options)
+	status("")
+	if report == nil {
+		return scanErr
+	}
+	return errors.Join(scanErr, f.print(cmd.OutOrStdout(), report, state))
+}
+
+// brokenByEdit returns the problems that only the edited catalog has. A template that is not Ready
+// matches nothing, so that a broken edit would seem to touch little.
+func brokenByEdit(options drift.Options) error {
+	known := map[string]bool{}
+	for _, info := range options.Baseline.Templates() {
+		for _, problem := range info.Problems {
+			known[problem.Error()] = true
+		}
+	}
+	var errs []error
+	for _, info := range options.Catalog.Templates() {
+		for _, problem := range info.Problems {
+			if !known[problem.Error()] {
+				errs = append(errs, problem)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (f *driftFlags) print(w io.Writer, report *drift.Report, state string) error {
+	write := report.WriteText
+	if f.output == "json" {
+		write = report.WriteJSON
+	}
+	summary := fmt.Sprintf("%d of %d objects %s", report.Found, report.Checked, state)
+	err := write(w)
+	if err == nil && report.Found > 0 {
+		return errors.New(summary)
+	}
+	if err == nil && f.output == "text" {
+		_, err = fmt.Fprintln(w, summary)
+	}
+	return err
+}
+
+// statusLine returns a function that rewrites one line of a terminal, and does nothing in a pipe.
+func statusLine(w io.Writer) func(text string) {
+	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return func(string) {}
+	}
+	width := 0
+	return func(text string) {
+		width = max(width, len(text))
+		_, _ = fmt.Fprintf(w, "\r%-*s\r", width, text) // progress is not worth failing for
+	}
+}

@@ -1,0 +1,172 @@
+package drift
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// Verdict says how a stored object differs from what admission would make of it now.
+type Verdict struct {
+	// Missed are the templates that apply and left no trace, as name@revision.
+	Missed []string `json:"missed,omitempty"`
+	// Outdated are the revisions on the object that are no longer current.
+	Outdated []Revision `json:"outdated,omitempty"`
+	Changes  []*Change  `json:"changes,omitempty"`
+	// Refusal is why the object could not be created again.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Revision is a template that has changed since the object was made. Current is empty if it is gone.
+type Revision struct {
+	Template string `json:"template"`
+	Applied  string `json:"applied"`
+	Current  string `json:"current,omitempty"`
+}
+
+// Change is one value that admission would set or remove.
+type Change struct {
+	Path    string `json:"path"`
+	Removed bool   `json:"removed,omitempty"`
+	// Value is JSON text. It is left out where it may be a secret.
+	Value    string `json:"value,omitempty"`
+	Template string `json:"template,omitempty"`
+}
+
+func (v *Verdict) clean() bool {
+	return len(v.Missed)+len(v.Outdated)+len(v.Changes) == 0 && v.Refusal == ""
+}
+
+type templateKey struct{ namespace, name string }
+
+// judge holds stored objects against one catalog.
+type judge struct {
+	catalog   *templates.Catalog
+	lookUp    NamespaceLookup
+	revisions map[templateKey][]string // lowest layer first
+}
+
+func newJudge(catalog *templates.Catalog, lookUp NamespaceLookup) *judge {
+	j := &judge{catalog: catalog, lookUp: lookUp, revisions: map[templateKey][]string{}}
+	for _, info := range catalog.Templates() {
+		key := templateKey{info.Namespace, info.Name}
+		j.revisions[key] = append(j.revisions[key], info.Revision)
+	}
+	return j
+}
+
+func (j *judge) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
+	result, err := j.catalog.Apply(ctx, templates.Request{Parsed: object, LookUpNamespace: j.lookUp})
+	after := object
+	if err == nil && result.Patch != nil {
+		after, err = jsontree.Parse(result.Object())
+	}
+	if err != nil {
+		return &Verdict{Refusal: err.Error()}
+	}
+	verdict := &Verdict{}
+	namespace, carried := object.At("metadata", "namespace").Text(), appliedEntries(object)
+	for _, entry := range carried {
+		name, revision, _ := strings.Cut(strings.Clone(entry), "@")
+		current := slices.Concat([]string{""}, j.revisions[templateKey{name: name}], j.revisions[templateKey{namespace, name}])
+		if !slices.Contains(current[1:], revision) {
+			verdict.Outdated = append(verdict.Outdated, Revision{name, revision, current[len(current)-1]})
+		}
+	}
+	for _, entry := range appliedEntries(after) {
+		replaces := func(old Revision) bool { return strings.HasPrefix(entry, old.Template+"@") }
+		if !slices.Contains(carried, entry) && !slices.ContainsFunc(verdict.Outdated, replaces) {
+			verdict.Missed = append(verdict.Missed, strings.Clone(entry))
+		}
+	}
+	isSecret := object.Get("kind").Text() == "Secret"
+	for _, change := range result.Changes() {
+		if changesLater(change.Path) {
+			continue
+		}
+		shown := &Change{Path: change.Path, Removed: change.Removed, Template: change.Template}
+		isEnvValue := strings.Contains(change.Path, "/env/") && strings.HasSuffix(change.Path, "/value")
+		if !change.Removed && !isSecret && !isEnvValue {
+			shown.Value = valueAt(after, change.Path).String()
+		}
+		verdict.Changes = append(verdict.Changes, shown)
+	}
+	return verdict
+}
+
+func appliedEntries(object *jsontree.Node) []string {
+	text := object.At("metadata", "annotations", v1alpha1.AppliedAnnotation).Text()
+	return strings.Fields(strings.ReplaceAll(text, ",", " "))
+}
+
+func valueAt(node *jsontree.Node, pointer string) *jsontree.Node {
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(node.Items()) {
+			node = node.Items()[i]
+		} else {
+			node = node.Get(jsontree.UnescapeKey(token))
+		}
+	}
+	return node
+}
+
+// laterPaths are what controllers are meant to change after creation, and our own annotation.
+var laterPaths = []string{
+	"/metadata/annotations/" + jsontree.EscapeKey(v1alpha1.AppliedAnnotation),
+	"/metadata/finalizers", "/spec/schedulingGates", "/spec/replicas", "/spec/suspend",
+}
+
+func changesLater(pointer string) bool {
+	return slices.ContainsFunc(laterPaths, func(path string) bool { return pointer == path || strings.HasPrefix(pointer, path+"/") })
+}
+
+// passedOver reports whether an object has finished, is on its way out, or mirrors a static Pod.
+func passedOver(object *jsontree.Node) bool {
+	if !object.At("metadata", "deletionTimestamp").IsNull() {
+		return true
+	}
+	switch kube.KindOf(object).GroupKind() {
+	case kube.Pod:
+		phase := object.At("status", "phase").Text()
+		return phase == "Succeeded" || phase == "Failed" || object.At("metadata", "annotations", kube.MirrorAnnotation) != nil
+	case jobKind:
+		return slices.ContainsFunc(object.At("status", "conditions").Items(), func(condition *jsontree.Node) bool {
+			sort := condition.Get("type").Text()
+			return (sort == "Complete" || sort == "Failed") && condition.Get("status").Text() == "True"
+		})
+	}
+	return false
+}
+
+// asCreated takes away what an object gains after admission, which conditions and computed values
+// did not see then.
+func asCreated(object *jsontree.Node) *jsontree.Node {
+	const longestPrefix, randomLength = 58, 5 // of a generated name
+	metadata := object.Get("metadata")
+	for _, key := range []string{"uid", "resourceVersion", "creationTimestamp", "generation"} {
+		metadata = metadata.With(key, nil)
+	}
+	if prefix := metadata.Get("generateName").Text(); prefix != "" {
+		suffix, generated := strings.CutPrefix(metadata.Get("name").Text(), prefix[:min(len(prefix), longestPrefix)])
+		if generated && len(suffix) == randomLength {
+			metadata = metadata.With("name", nil)
+		}
+	}
+	object = object.With("metadata", metadata).With("status", nil)
+	if kube.KindOf(object).GroupKind() == kube.Pod {
+		spec := object.Get("spec").With("ephemeralContainers", nil)
+		pinned := func(entry *jsontree.Node) bool { return entry.At("fieldsV1", "f:spec", "f:nodeName") != nil }
+		if !slices.ContainsFunc(metadata.Get("managedFields").Items(), pinned) {
+			spec = spec.With("nodeName", nil) // the scheduler's
+		}
+		object = object.With("spec", spec)
+	}
+	// The engine takes an edited node for a template's work.
+	return jsontree.MustParse(object.String())
+}

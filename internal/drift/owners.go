@@ -1,0 +1,97 @@
+package drift
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// maxOwnerDepth ends a loop of owner references.
+const maxOwnerDepth = 10
+
+var (
+	jobKind     = schema.GroupKind{Group: "batch", Kind: "Job"}
+	cronJobKind = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	restartable = []schema.GroupKind{{Group: "apps", Kind: "Deployment"}, {Group: "apps", Kind: "StatefulSet"}, {Group: "apps", Kind: "DaemonSet"}}
+)
+
+// Owner is the top of an object's chain of controllers: the object itself if it has none.
+type Owner struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+func (o Owner) kind() schema.GroupKind { return schema.GroupKind{Group: o.Group, Kind: o.Kind} }
+
+type owners struct {
+	client metadata.Interface
+	mapper meta.RESTMapper
+	tops   map[Owner]Owner
+}
+
+// topOf clones its strings, which would otherwise keep the whole object in memory.
+func (o *owners) topOf(ctx context.Context, object *jsontree.Node) Owner {
+	namespace := object.At("metadata", "namespace").Text()
+	named := func(typed *jsontree.Node, name string) Owner {
+		kind := kube.KindOf(typed)
+		return Owner{strings.Clone(kind.Group), strings.Clone(kind.Kind), strings.Clone(namespace), strings.Clone(name)}
+	}
+	for _, reference := range object.At("metadata", "ownerReferences").Items() {
+		if reference.Get("controller").IsTrue() {
+			return o.climb(ctx, named(reference, reference.Get("name").Text()), maxOwnerDepth)
+		}
+	}
+	return named(object, object.At("metadata", "name").Text())
+}
+
+// climb stops at an owner that it cannot read, which still groups what is beneath it.
+func (o *owners) climb(ctx context.Context, owner Owner, depth int) Owner {
+	if top, known := o.tops[owner]; known {
+		return top
+	}
+	top := owner
+	if mapping, err := o.mapper.RESTMapping(owner.kind()); err == nil && depth > 0 {
+		if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
+			top.Namespace = ""
+		}
+		if stored, err := o.client.Resource(mapping.Resource).Namespace(top.Namespace).Get(ctx, top.Name, metav1.GetOptions{}); err == nil {
+			if above := metav1.GetControllerOf(stored); above != nil {
+				group := schema.FromAPIVersionAndKind(above.APIVersion, above.Kind).Group
+				top = o.climb(ctx, Owner{group, above.Kind, top.Namespace, above.Name}, depth-1)
+			}
+		}
+	}
+	o.tops[owner] = top
+	return top
+}
+
+// cure says how to send a group's objects through admission again.
+func cure(group *Group) string {
+	owner := group.Owner
+	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(group.Findings, test) }
+	switch {
+	case has(func(f *Finding) bool { return f.Refusal != "" }):
+		return "mend the cause of the refusal first: a replacement could not be created"
+	case has(func(f *Finding) bool { return f.kind == owner.kind() }):
+		return fmt.Sprintf("delete this %s and create it again from its manifest", owner.Kind)
+	case has(func(f *Finding) bool { return f.kind != kube.Pod }):
+	case slices.Contains(restartable, owner.kind()):
+		return fmt.Sprintf("kubectl rollout restart %s/%s -n %s", strings.ToLower(owner.Kind), owner.Name, owner.Namespace)
+	case owner.kind() == cronJobKind:
+		return "wait for the next run"
+	case owner.kind() == jobKind:
+		return "let the Job finish, or delete it and create it again"
+	}
+	return fmt.Sprintf("delete the objects listed, if this %s makes them again", owner.Kind)
+}

@@ -1,0 +1,89 @@
+package drift
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"unicode"
+)
+
+// What the text shows of one finding. JSON has it all.
+const mostNames, mostChanges, longestValue = 5, 10, 80
+
+// WriteJSON writes a line for each group, so that no report is ever whole in memory as text.
+func (r *Report) WriteJSON(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out)
+	for _, group := range r.Groups {
+		if err := encoder.Encode(group); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// WriteText writes a paragraph for each group.
+func (r *Report) WriteText(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	line := func(format string, args ...any) {
+		// Annotations and keys are anybody's text, and must not steer the terminal. Flush reports a failure.
+		_, _ = fmt.Fprintln(out, strings.Map(printable, fmt.Sprintf(format, args...)))
+	}
+	for _, group := range r.Groups {
+		line("%s %s", group.Owner.Kind, path.Join(group.Owner.Namespace, group.Owner.Name))
+		for _, finding := range group.Findings {
+			finding.describe(line)
+		}
+		line("  cure: %s", group.Cure)
+		line("")
+	}
+	return out.Flush()
+}
+
+func printable(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+func (f *Finding) describe(line func(format string, args ...any)) {
+	names := strings.Join(f.Names[:min(len(f.Names), mostNames)], ", ")
+	if more := len(f.Names) - mostNames; more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	line("  %s %s", f.Kind, names)
+	if f.Refusal != "" {
+		line("    would be refused: %s", f.Refusal)
+	}
+	for _, entry := range f.Missed {
+		line("    missed %s", entry)
+	}
+	for _, old := range f.Outdated {
+		line("    old revision %s@%s, now %s", old.Template, old.Applied, cmp.Or(old.Current, "gone"))
+	}
+	for _, change := range f.Changes[:min(len(f.Changes), mostChanges)] {
+		line("    %s", change)
+	}
+	if more := len(f.Changes) - mostChanges; more > 0 {
+		line("    and %d more: -o json lists them", more)
+	}
+}
+
+func (c *Change) String() string {
+	if c.Removed {
+		return "remove " + c.Path
+	}
+	value := cmp.Or(c.Value, "(hidden)")
+	if len(value) > longestValue {
+		value = strings.ToValidUTF8(value[:longestValue], "") + "..."
+	}
+	if c.Template != "" {
+		value += "  # " + c.Template
+	}
+	return "set " + c.Path + ": " + value
+}

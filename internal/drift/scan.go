@@ -1,0 +1,178 @@
+// Package drift finds stored objects that admission would treat differently today.
+package drift
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// pageSize is half of kubectl's: a page is held twice while it is split.
+const pageSize = "250"
+
+// NamespaceLookup returns a namespace's metadata.
+type NamespaceLookup = func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
+
+// Options say what to scan, and against what.
+type Options struct {
+	Catalog *templates.Catalog
+	// Baseline, when set, leaves out the objects that it judges as Catalog does. What remains is
+	// what the step from one to the other touches.
+	Baseline        *templates.Catalog
+	LookUpNamespace NamespaceLookup
+	// Namespace is empty for all of them, and for cluster-scoped objects too.
+	Namespace string
+	// Progress is called after each page.
+	Progress func(resource string, checked, found int)
+}
+
+type scan struct {
+	Options
+	client          rest.Interface
+	judge, baseline *judge
+	findings        *collector
+}
+
+// Scan pages through every kind that a template can reach. If some kinds cannot be listed, it
+// returns the report on the others with the error.
+func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, error) {
+	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := restmapper.GetAPIGroupResources(discoverer)
+	if err != nil {
+		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
+	}
+	mapper := restmapper.NewDiscoveryRESTMapper(groups)
+	s := &scan{
+		Options: options, client: discoverer.RESTClient(), judge: newJudge(options.Catalog, options.LookUpNamespace),
+		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
+	}
+	if options.Baseline != nil {
+		s.baseline = newJudge(options.Baseline, options.LookUpNamespace)
+	}
+	var errs []error
+	for _, kind := range reachedKinds(options.Catalog, options.Baseline) {
+		mapping, err := mapper.RESTMapping(kind)
+		if meta.IsNoMatchError(err) {
+			continue // its CRD is not installed
+		}
+		if err == nil && (s.Namespace == "" || mapping.Scope.Name() == meta.RESTScopeNameNamespace) {
+			err = s.list(ctx, mapping)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("the report lacks objects of kind %s: %w", kind, err))
+		}
+	}
+	return s.findings.report(), errors.Join(errs...)
+}
+
+func reachedKinds(catalogs ...*templates.Catalog) []schema.GroupKind {
+	kinds := []schema.GroupKind{kube.Pod}
+	for _, catalog := range catalogs {
+		if catalog == nil {
+			continue
+		}
+		more := catalog.SandboxKinds()
+		for _, info := range catalog.Templates() {
+			if info.Namespace == "" && info.Resource != "" && info.Target.Group != v1alpha1.GroupVersion.Group {
+				more = append(more, info.Target)
+			}
+		}
+		for _, kind := range more {
+			if !slices.Contains(kinds, kind) {
+				kinds = append(kinds, kind)
+			}
+		}
+	}
+	return kinds
+}
+
+func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
+	resource := mapping.Resource
+	root := path.Join("/apis", resource.Group, resource.Version)
+	if resource.Group == "" {
+		root = path.Join("/api", resource.Version)
+	}
+	for token := ""; ; {
+		request := s.client.Get().AbsPath(root).NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(resource.Resource).
+			SetHeader("Accept", "application/json").Param("limit", pageSize)
+		if token != "" {
+			request.Param("continue", token)
+		}
+		response := request.Do(ctx)
+		if err := response.Error(); err != nil {
+			// A long scan outlives its snapshot. The server then offers to go on from the same key.
+			status, ok := errors.AsType[*apierrors.StatusError](err)
+			if !ok || !apierrors.IsResourceExpired(err) || status.ErrStatus.Continue == "" || status.ErrStatus.Continue == token {
+				return err
+			}
+			token = status.ErrStatus.Continue
+			continue
+		}
+		var page struct {
+			Metadata metav1.ListMeta
+			Items    []json.RawMessage
+		}
+		body, _ := response.Raw() // its error is the one above
+		if err := json.Unmarshal(body, &page); err != nil {
+			return err
+		}
+		for _, item := range page.Items {
+			if err := s.check(ctx, mapping.GroupVersionKind, item); err != nil {
+				return err
+			}
+		}
+		if s.Progress != nil {
+			s.Progress(resource.Resource, s.findings.checked, s.findings.found)
+		}
+		if token = page.Metadata.Continue; token == "" {
+			return nil
+		}
+	}
+}
+
+func (s *scan) check(ctx context.Context, kind schema.GroupVersionKind, item []byte) error {
+	stored, err := jsontree.Parse(item)
+	if err != nil {
+		return err
+	}
+	// The items of a built-in kind's list do not say what they are.
+	stored = stored.With("apiVersion", jsontree.NewString(kind.GroupVersion().String())).With("kind", jsontree.NewString(kind.Kind))
+	if passedOver(stored) {
+		return nil
+	}
+	s.findings.checked++
+	object := asCreated(stored)
+	verdict := s.judge.verdict(ctx, object)
+	if verdict.clean() || s.baseline != nil && reflect.DeepEqual(verdict, s.baseline.verdict(ctx, object)) {
+		return nil
+	}
+	if err := ctx.Err(); err != nil {
+		return err // the engine's refusal says nothing of the object
+	}
+	return s.findings.add(ctx, kind.GroupKind(), stored, verdict)
+}
