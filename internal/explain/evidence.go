@@ -127,7 +127,7 @@ func (e evidence) field(author *kube.Author) Field {
 		}
 	case e.plugin:
 		f.Origin = FromServer
-	case author.Filled(e.shape, e.path, e.parent, e.value), !managed && e.shape.Same(fallback, e.value):
+	case author.Filled(e.shape, e.path, e.parent, e.value), !managed && (e.shape.Same(fallback, e.value) || e.requestFromLimit()):
 		f.Origin = FromDefault
 	case managed && defaulted && e.stale:
 		f.Origin = FromUnknown // the author's, or a value that a template has since lost
@@ -139,4 +139,11 @@ func (e evidence) field(author *kube.Author) Field {
 		f.Origin = FromUnknown
 	}
 	return f
+}
+
+// requestFromLimit reports whether this is a container's request that equals its limit.
+func (e evidence) requestFromLimit() bool {
+	n := len(e.path)
+	return n >= 4 && e.path[n-2].Key == "requests" &&
+		jsontree.Equal(e.path[n-4].Item.At("resources", "limits", e.path[n-1].Key), e.value)
 }
