@@ -66,12 +66,18 @@ spec:
   overrides:
   - patch:
     - {path: /spec/nodeSelectr/a, value: b}
+---
+apiVersion: undercoat.dev/v1alpha1
+kind: ClusterBaseTemplate
+metadata: {name: child}
+spec: {extends: [builtin.restrictd]}
 `)
 	checked := undercoat(t, "", "check", file)
 	check(t, checked.gives(1))
 	for _, line := range []string{
 		`:5: .*spec.skipContainer: .*skipContainers`,
-		`:6: .*spec.extends.*builtin.restricted`,
+		`:6: .*spec.extends\[0\]: .*does not exist`,
+		`:21: .*spec.extends\[0\]: .*builtin.restricted`,
 		`:7: .*spec.mode: .*Audit`,
 		`:10: .*spec.template.spec.hostNetwork: `,
 		`:13: .*containers\[0\].resourcs: .*resources`,
