@@ -43,6 +43,9 @@ func (f *clusterFlags) connect() (*live.Cluster, string, error) {
 	ctrllog.SetLogger(logr.Discard())
 	config.UserAgent, config.QPS, config.WarningHandler = "undercoat", -1, rest.NoWarnings{}
 	cluster, err := live.Connect(config)
+	if err == nil {
+		cluster.Namespace = namespace
+	}
 	return cluster, namespace, err
 }
 
@@ -88,8 +91,15 @@ func liveCatalog(cmd *cobra.Command, cluster *live.Cluster, engine *engineFlags,
 		return nil, err
 	}
 	query.Options.Namespace = installed.Lookup("namespace").Value.String()
+	home := cluster.Namespace
+	if cmd.Flags().Changed("namespace") {
+		home = cmd.Flag("namespace").Value.String()
+	}
 	for _, path := range engine.paths {
 		source, err := templates.Load(path)
+		if err == nil {
+			source, err = source.InNamespace(home)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -59,7 +59,7 @@ Exit status: 0 on success, 1 for a refusal or a finding, 2 for wrong usage.`,
   # Validate templates
   undercoat check templates/`,
 		Args:                       unknownCommand,
-		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:                       helpOrFunction,
 		SuggestionsMinimumDistance: 2,
 		SilenceErrors:              true,
 		SilenceUsage:               true,

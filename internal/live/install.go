@@ -26,6 +26,8 @@ type Cluster struct {
 	Config *rest.Config
 	// Client knows the built-in kinds, CRDs and Undercoat's two.
 	Client client.Client
+	// Namespace is the context's.
+	Namespace string
 	// Warnings tell of what could not be read, so that an answer may differ from the webhook's.
 	Warnings []string
 
