@@ -53,7 +53,7 @@ func (in *Install) cureForSilence(message string) string {
 	switch {
 	case strings.Contains(message, "x509:"), strings.Contains(message, "root certificates"):
 		return "mend the certificate: the caBundle does not fit the one that is served"
-	case strings.Contains(message, "deadline exceeded"), strings.Contains(message, "timeout"):
+	case strings.Contains(message, "deadline exceeded"), strings.Contains(message, "i/o timeout"), strings.Contains(message, "Timeout exceeded"):
 		return "let the control plane reach the webhook's port, in the firewall and in network policies"
 	case strings.Contains(message, "not found"):
 		return in.reinstall()
