@@ -26,6 +26,7 @@ type Catalog struct {
 	templates []*template // in the order of their layers
 	byKey     map[key]*template
 	policies  map[scope][]*template
+	indexes   map[scope]*policyIndex
 	targeted  map[runtimeschema.GroupKind]bool
 }
 

@@ -50,3 +50,30 @@ func TestANamespaceHoldsAHundredTemplates(t *testing.T) {
 		t.Errorf("got %v", last.Problems)
 	}
 }
+
+func TestTheIndexFindsEveryKindOfSelector(t *testing.T) {
+	text := "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop, labels: {stage: prod}}\n"
+	var want []string
+	for name, match := range map[string]string{
+		"yes-equal":   "objectSelector: {matchLabels: {app: web}}",
+		"yes-in":      "objectSelector: {matchExpressions: [{key: app, operator: In, values: [db, web, web]}]}",
+		"yes-exists":  "namespaceSelector: {matchExpressions: [{key: stage, operator: Exists}]}",
+		"yes-not-in":  "objectSelector: {matchExpressions: [{key: app, operator: NotIn, values: [db]}]}",
+		"yes-both":    "objectSelector: {matchLabels: {app: web}}, namespaceSelector: {matchLabels: {stage: prod}}",
+		"no-half":     "objectSelector: {matchLabels: {app: web}}, namespaceSelector: {matchLabels: {stage: test}}",
+		"no-its-side": "objectSelector: {matchLabels: {stage: prod}}",
+	} {
+		text += fmt.Sprintf("---\n%smetadata: {name: %s}\nspec: {match: {%s}}\n", header, name, match)
+		if strings.HasPrefix(name, "yes") {
+			want = append(want, name)
+		}
+	}
+	object := []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"namespace":"shop","labels":{"app":"web"}}}`)
+	result, err := catalogOf(t, text).Apply(t.Context(), templates.Request{Object: object})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := slices.Sorted(slices.Values(result.Applied)); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -18,6 +18,7 @@ type matcher struct {
 	namespaces, objects labels.Selector
 	conditions          condition.Set
 	terms               int
+	needs               [][]label
 }
 
 func (m *matcher) ignoresFailure() bool {
@@ -53,7 +54,7 @@ func (u *unit) compileMatch() {
 	objects, objectTerms := u.selector(written.ObjectSelector, "spec", "match", "objectSelector")
 	conditions, problems := condition.Compile(written.Conditions)
 	u.problems = append(u.problems, u.problemsUnder([]string{"spec", "match", "conditions"}, problems)...)
-	u.match = &matcher{written, namespaces, objects, conditions, namespaceTerms + objectTerms}
+	u.match = &matcher{written, namespaces, objects, conditions, namespaceTerms + objectTerms, append(needs(objects, false), needs(namespaces, true)...)}
 }
 
 func (u *unit) selector(written *metav1.LabelSelector, at ...string) (labels.Selector, int) {
@@ -90,8 +91,10 @@ func (c *Catalog) gatherPolicies() {
 			}
 		}
 	}
-	for _, policies := range c.policies {
+	c.indexes = make(map[scope]*policyIndex, len(c.policies))
+	for s, policies := range c.policies {
 		slices.SortFunc(policies, byPrecedence)
+		c.indexes[s] = newPolicyIndex(policies)
 	}
 }
 

@@ -197,7 +197,7 @@ func (c *Catalog) addParent(t *template, at []string, name string, trail []*temp
 	parent := c.lookup(t.key.namespace, name)
 	if parent == nil {
 		cure := "create it"
-		if len(t.problems) == 0 { // once is enough, and it is not cheap
+		if len(t.problems) < 10 { // it is not cheap
 			others := slices.DeleteFunc(c.namesIn(t.key.namespace), func(other string) bool { return other == t.key.name })
 			if nearest := suggest.Nearest(name, others); len(nearest) > 0 {
 				cure = "did you mean " + strings.Join(nearest, " or ") + "?"

@@ -33,7 +33,11 @@ func (p *pass) selectMore(object *jsontree.Node) (bool, error) {
 		scopes = append(scopes, scope{p.namespace, p.kind})
 	}
 	for _, s := range scopes {
-		for _, t := range p.catalog.policies[s] {
+		candidates, err := p.candidates(s, object)
+		if err != nil {
+			return false, err
+		}
+		for _, t := range candidates {
 			selected, err := p.selectorsHold(t, object)
 			if err != nil {
 				return false, err

@@ -26,7 +26,7 @@ func (r *Result) Unmatched() []Unmatched {
 		}
 		for _, t := range p.catalog.templates {
 			visible := t.key.namespace == "" || t.key.namespace == p.namespace
-			if visible && !t.ready() && t.spec.Match != nil && t.target == p.kind {
+			if visible && !t.ready() && t.unit.match != nil && t.target == p.kind {
 				candidates = append(candidates, t)
 			}
 		}

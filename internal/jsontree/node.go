@@ -37,6 +37,8 @@ type Node struct {
 	items   []*Node
 	base    *Node
 	origin  *Origin
+	outline *outline // of the text that raw is a part of; nil if it has none
+	extent  int32    // this map's or list's place in the outline
 	kind    Kind
 	unsplit bool // the children are still only in raw
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"sync"
 
@@ -27,20 +26,20 @@ func Parse(data []byte) (*Node, error) { return ParseAtMost(data, math.MaxInt) }
 
 // ParseAtMost is Parse with a limit on the number of values, and so on the tree's memory.
 func ParseAtMost(data []byte, values int) (*Node, error) {
+	if len(data) > math.MaxInt32 {
+		return nil, errors.New("the JSON is over 2 GiB")
+	}
 	if err := validate(data); err != nil {
 		return nil, err
 	}
 	text := string(bytes.TrimSpace(data))
-	// Most texts have too few brackets and commas to pass either limit, and counting is quick.
-	if brackets := strings.Count(text, "{") + strings.Count(text, "["); brackets > MaxDepth || len(text)/2 > values {
-		switch depth, count := measure(text); {
-		case depth > MaxDepth:
-			return nil, ErrTooDeep
-		case count > values:
-			return nil, fmt.Errorf("it is over the limit of %d JSON values", values)
+	root := fromText(text)
+	if root.unsplit {
+		var err error
+		if root.outline, err = outlineOf(text, values); err != nil {
+			return nil, err
 		}
 	}
-	root := fromText(text)
 	return &root, nil
 }
 
@@ -99,21 +98,36 @@ func fromText(text string) Node {
 	}
 }
 
+// token is where a child lies in its parent's text.
+type token struct{ start, end, extent int32 }
+
+func (n *Node) child(t token) Node {
+	child := fromText(n.raw[t.start:t.end])
+	child.outline, child.extent = n.outline, t.extent
+	return child
+}
+
 // split makes the children of a map or list, one level deep.
 func (n *Node) split() {
 	n.unsplit = false
-	var buffer [48]string
+	var buffer [48]token
 	tokens := buffer[:0] // a list's items, or a map's keys and values in turn
+	next := n.extent + 1
 	for i := skipSeparators(n.raw, 1); i < len(n.raw)-1; i = skipSeparators(n.raw, i) {
-		end := valueEnd(n.raw, i)
-		tokens = append(tokens, n.raw[i:end])
-		i = end
+		t := token{start: int32(i), extent: next}
+		if c := n.raw[i]; n.outline != nil && (c == '{' || c == '[') {
+			i, next = i+int((*n.outline)[next].length), (*n.outline)[next].next
+		} else {
+			i = valueEnd(n.raw, i)
+		}
+		t.end = int32(i)
+		tokens = append(tokens, t)
 	}
 	if n.kind == Array {
 		children := make([]Node, len(tokens))
 		n.items = make([]*Node, len(tokens))
-		for i, token := range tokens {
-			children[i] = fromText(token)
+		for i, t := range tokens {
+			children[i] = n.child(t)
 			n.items[i] = &children[i]
 		}
 		return
@@ -122,8 +136,8 @@ func (n *Node) split() {
 	n.members = make([]Member, 0, len(children))
 	index := NewIndex(len(children))
 	for i := range children {
-		children[i] = fromText(tokens[2*i+1])
-		key := unquote(tokens[2*i])
+		children[i] = n.child(tokens[2*i+1])
+		key := unquote(n.raw[tokens[2*i].start:tokens[2*i].end])
 		if at := index.Find(n.members, key); at >= 0 {
 			n.members[at].Value = &children[i]
 			continue
@@ -151,69 +165,11 @@ func (n *Node) TextOf(key string) string {
 	return found.Text()
 }
 
-// Index finds keys among members: by looking when they are few, by a map when they are many.
-type Index map[string]int
-
-// NewIndex returns an empty index for about this many keys.
-func NewIndex(size int) Index {
-	if size <= 32 {
-		return nil
-	}
-	return make(Index, size)
-}
-
-// IndexOf returns an index of the members.
-func IndexOf(members []Member) Index {
-	index := NewIndex(len(members))
-	if index != nil {
-		for i, member := range members {
-			index[member.Key] = i
-		}
-	}
-	return index
-}
-
-// Add records a key's position.
-func (x Index) Add(key string, at int) {
-	if x != nil {
-		x[key] = at
-	}
-}
-
-// Find returns a key's position, or -1.
-func (x Index) Find(members []Member, key string) int {
-	if x == nil {
-		return slices.IndexFunc(members, func(m Member) bool { return m.Key == key })
-	}
-	if at, ok := x[key]; ok {
-		return at
-	}
-	return -1
-}
-
 func skipSeparators(text string, i int) int {
 	for i < len(text) && (text[i] <= ' ' || text[i] == ',' || text[i] == ':') {
 		i++
 	}
 	return i
-}
-
-func measure(text string) (deepest, values int) {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			i = stringEnd(text, i) - 1
-		case '{', '[':
-			depth++
-			deepest, values = max(deepest, depth), values+1
-		case '}', ']':
-			depth--
-		case ',':
-			values++
-		}
-	}
-	return deepest, values
 }
 
 // valueEnd returns where the value at i ends.
