@@ -97,6 +97,8 @@ func (j *judge) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
 		}
 		verdict.Changes = append(verdict.Changes, shown)
 	}
+	// A file keeps its keys' order and a stored template does not, which must make no difference.
+	slices.SortStableFunc(verdict.Changes, func(a, b *Change) int { return strings.Compare(a.Path, b.Path) })
 	return verdict
 }
 
