@@ -70,7 +70,11 @@ func (r *Result) Object() []byte { return []byte(r.after.String()) }
 // Apply admits an object that comes from the API server. An error is the reason to refuse it.
 func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
 	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
-		return c.ofFirstCall(ctx, object, request.Namespace).newAdmission(ctx, &request, object, kube.Admitted, result).run()
+		catalog := c
+		if request.Admission != nil { // only an API server calls twice
+			catalog = c.ofFirstCall(ctx, object, request.Namespace)
+		}
+		return catalog.newAdmission(ctx, &request, object, kube.Admitted, result).run()
 	})
 }
 

@@ -85,7 +85,7 @@ func (e *UnknownTemplateError) Error() string {
 	if len(e.Nearest) > 0 {
 		return fmt.Sprintf("template %q does not exist: did you mean %s?", e.Name, strings.Join(e.Nearest, " or "))
 	}
-	return fmt.Sprintf("template %q does not exist: create it, or take it out of the annotation", e.Name)
+	return fmt.Sprintf("template %q does not exist: create it (offline, give it with -t), or take it out of the annotation", e.Name)
 }
 
 // notReadyError refuses an object that names a template with problems. Where a template beneath is

@@ -1,8 +1,13 @@
 package webhook
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
+	"net/http"
 	"runtime"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -10,34 +15,70 @@ import (
 )
 
 const (
-	// smallBytes is what an ordinary Pod's request stays under. It is read without waiting, so that
-	// slow or large uploads hold up no ordinary Pod.
-	smallBytes = 128 << 10
+	// freeBytes of a body are read without asking for room. Most Pods fit, and a client that sends
+	// nothing holds none.
+	freeBytes = 16 << 10
+	// Bodies up to mediumBytes have room of their own, so that large ones hold up no ordinary Pod.
+	mediumBytes         = 256 << 10
+	mediumBytesInFlight = 16 << 20
 	// largeBytesInFlight lets one request of the largest size in at a time. At its peak a request
 	// takes up to about twenty times its size.
 	largeBytesInFlight = templates.MaxRequestBytes + 1<<20
+	// A client that holds room must send each chunk in time.
+	chunkBytes   = 1 << 20
+	chunkTimeout = 1500 * time.Millisecond
 )
+
+var errBusy = errors.New("no room for the request")
 
 // gate bounds the memory of the requests in flight. The others wait, unread.
 type gate struct {
-	large   *semaphore.Weighted
-	working chan struct{}
+	medium, large *semaphore.Weighted
+	working       chan struct{}
 }
 
 func newGate() *gate {
-	// Each one that works may spend a budget for computed values, or wait for a live read.
-	return &gate{semaphore.NewWeighted(largeBytesInFlight), make(chan struct{}, min(16, 4*runtime.GOMAXPROCS(0)))}
+	return &gate{
+		medium: semaphore.NewWeighted(mediumBytesInFlight),
+		large:  semaphore.NewWeighted(largeBytesInFlight),
+		// Each one that works may spend a budget for computed values, or wait for a live read.
+		working: make(chan struct{}, min(16, 4*runtime.GOMAXPROCS(0))),
+	}
 }
 
-// weight is what a body of this length, -1 if unknown, takes from the room for large ones.
-func weight(length int64) int64 {
-	switch {
-	case length < 0:
-		return templates.MaxRequestBytes
-	case length <= smallBytes:
-		return 0
+// read puts the body in the buffer. Call leave when the request has been answered, whatever the error.
+func (g *gate) read(ctx context.Context, buffer *bytes.Buffer, w http.ResponseWriter, r *http.Request) (leave func(), err error) {
+	leave = func() {}
+	body := http.MaxBytesReader(w, r.Body, templates.MaxRequestBytes)
+	if read, err := buffer.ReadFrom(io.LimitReader(body, freeBytes)); err != nil || read < freeBytes {
+		return leave, err
 	}
-	return length
+	size, room := r.ContentLength, g.medium
+	if size < 0 {
+		size = templates.MaxRequestBytes
+	}
+	if size > mediumBytes {
+		room = g.large
+	}
+	if room.Acquire(ctx, size) != nil {
+		return leave, errBusy
+	}
+	leave = func() {
+		if buffer.Cap() > largeBytesInFlight/4 {
+			runtime.GC() // so that the garbage of two very large requests never adds up
+		}
+		room.Release(size)
+	}
+	buffer.Grow(int(max(0, r.ContentLength-freeBytes)) + bytes.MinRead)
+	connection := http.NewResponseController(w)
+	for read := int64(chunkBytes); read == chunkBytes && err == nil; {
+		_ = connection.SetReadDeadline(time.Now().Add(chunkTimeout)) // only a test's recorder cannot
+		read, err = buffer.ReadFrom(io.LimitReader(body, chunkBytes))
+	}
+	if err == nil { // the server goes on reading, to see the client hang up
+		_ = connection.SetReadDeadline(time.Time{})
+	}
+	return leave, err
 }
 
 func (g *gate) startWork(ctx context.Context) bool {
@@ -55,11 +96,3 @@ func (g *gate) startWork(ctx context.Context) bool {
 }
 
 func (g *gate) endWork() { <-g.working }
-
-// leave collects a very large request's garbage before the next one comes in, so that two never add up.
-func (g *gate) leave(room int64) {
-	if room > largeBytesInFlight/4 {
-		runtime.GC()
-	}
-	g.large.Release(room)
-}

@@ -23,8 +23,6 @@ const (
 	maxPooledBytes = 256 << 10
 	// maxTimeout is the longest that an API server waits for a webhook.
 	maxTimeout = 30 * time.Second
-	// uploadTimeout is for the body of a large request.
-	uploadTimeout = 5 * time.Second
 )
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -53,14 +51,6 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 	}
 	ctx, cancel := context.WithTimeout(logr.NewContext(r.Context(), e.log), timeout(r))
 	defer cancel()
-	if room := weight(r.ContentLength); room > 0 {
-		if e.gate.large.Acquire(ctx, room) != nil {
-			return tooBusy(w)
-		}
-		defer e.gate.leave(room)
-		// A slow upload holds that room. Only a test's recorder cannot set a deadline.
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadTimeout))
-	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
 		if buffer.Cap() <= maxPooledBytes {
@@ -68,8 +58,11 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 			buffers.Put(buffer)
 		}
 	}()
-	buffer.Grow(int(max(0, r.ContentLength)) + bytes.MinRead)
-	_, err := buffer.ReadFrom(http.MaxBytesReader(w, r.Body, templates.MaxRequestBytes))
+	leave, err := e.gate.read(ctx, buffer, w, r)
+	defer leave()
+	if errors.Is(err, errBusy) {
+		return tooBusy(w)
+	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge(w)
 	}

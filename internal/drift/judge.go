@@ -85,21 +85,30 @@ func (j *judge) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
 			verdict.Missed = append(verdict.Missed, strings.Clone(entry))
 		}
 	}
-	isSecret := object.Get("kind").Text() == "Secret"
 	for _, change := range result.Changes() {
-		if changesLater(change.Path) {
-			continue
+		if !changesLater(change.Path) {
+			verdict.Changes = append(verdict.Changes, describe(object, after, change))
 		}
-		shown := &Change{Path: change.Path, Removed: change.Removed, Template: change.Template}
-		isEnvValue := strings.Contains(change.Path, "/env/") && strings.HasSuffix(change.Path, "/value")
-		if !change.Removed && !isSecret && !isEnvValue {
-			shown.Value = valueAt(after, change.Path).String()
+	}
+	if len(verdict.Outdated) > 0 {
+		for _, edited := range j.editedValues(ctx, object) {
+			if !slices.ContainsFunc(verdict.Changes, func(c *Change) bool { return c.Path == edited.Path }) {
+				verdict.Changes = append(verdict.Changes, edited)
+			}
 		}
-		verdict.Changes = append(verdict.Changes, shown)
 	}
 	// A file keeps its keys' order and a stored template does not, which must make no difference.
 	slices.SortStableFunc(verdict.Changes, func(a, b *Change) int { return strings.Compare(a.Path, b.Path) })
 	return verdict
+}
+
+func describe(object, after *jsontree.Node, change templates.Change) *Change {
+	shown := &Change{Path: change.Path, Removed: change.Removed, Template: change.Template}
+	isEnvValue := strings.Contains(change.Path, "/env/") && strings.HasSuffix(change.Path, "/value")
+	if !change.Removed && object.Get("kind").Text() != "Secret" && !isEnvValue {
+		shown.Value = valueAt(after, change.Path).String()
+	}
+	return shown
 }
 
 func appliedEntries(object *jsontree.Node) []string {

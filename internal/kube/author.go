@@ -251,5 +251,5 @@ func AddedInAdmission(object *jsontree.Node, keys ...string) bool {
 		path = path.with(key)
 	}
 	a := NewAuthor(object, Admitted)
-	return object.At("metadata", "uid") == nil && a.hasManagedFields() && !manages(a.applied, path) && !manages(a.other, path)
+	return a.hasManagedFields() && !manages(a.applied, path) && !manages(a.other, path)
 }

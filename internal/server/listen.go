@@ -15,12 +15,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/net/netutil"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
 const (
 	// off is the address that switches a listener off.
 	off = "0"
+	// maxConnections bounds their buffers. An API server keeps a few dozen.
+	maxConnections = 2048
 	// requestTimeout is the longest that an API server waits for a webhook.
 	requestTimeout = 30 * time.Second
 	// idleTimeout is above the API server's 90 seconds, so that it never reuses a connection as we close it.
@@ -46,6 +49,7 @@ func (l listener) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("opening the %s port: %w", l.name, err)
 	}
+	socket = netutil.LimitListener(socket, maxConnections)
 	if l.tls != nil {
 		// With no protocol offered, clients speak HTTP/1.1, which has no rapid-reset attack.
 		socket = tls.NewListener(socket, l.tls)

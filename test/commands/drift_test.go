@@ -152,6 +152,9 @@ func TestDrift(t *testing.T) {
 		edit := func(content string) []string { return []string{"-t", writeFile(t, "web.yaml", content)} }
 		driftFinds(t, edit(web("tier: one, spare: x")))
 		driftFinds(t, edit(web("tier: two, spare: x")), "early", "missed", "forged", "shop")
+		longer := edit(strings.Replace(web("tier: one, spare: x"), "90", "91", 1))
+		check(t, undercoatLive(t, "", append([]string{"drift", "-n", "drift"}, longer...)...).gives(1,
+			"now ", "\n    set /spec/terminationGracePeriodSeconds: 91  # drift/web\n  cure: delete"))
 		broken := edit(strings.Replace(web(""), "containers", "contaners", 1))
 		check(t, undercoatLive(t, "", append([]string{"drift", "-n", "drift"}, broken...)...).gives(1, "web.yaml:", "contaners"))
 	})

@@ -105,6 +105,20 @@ func TestSixtyFourOfTheLargestRequestsAtOnceDoNotKillTheServer(t *testing.T) {
 	check(t, s.patches("second"))
 }
 
+func TestStalledUploadsHoldUpNoOtherRequest(t *testing.T) {
+	s := startStandalone(t)
+	for range 40 {
+		connection, err := tls.Dial("tcp", s.address, s.client.Transport.(*http.Transport).TLSClientConfig)
+		check(t, err)
+		defer func() { _ = connection.Close() }()
+		_, err = fmt.Fprintf(connection, "POST /mutate HTTP/1.1\r\nHost: a\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n{", 7<<20)
+		check(t, err)
+	}
+	answer, err := s.postTo("/mutate", goodReview+strings.Repeat(" ", 1<<20))
+	check(t, err)
+	check(t, mentions(answer, `"allowed":true`))
+}
+
 func TestOnlyHTTP1OverRecentTLSIsSpoken(t *testing.T) {
 	s := startStandalone(t)
 	config := s.client.Transport.(*http.Transport).TLSClientConfig.Clone()
