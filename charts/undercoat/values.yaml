@@ -54,6 +54,13 @@ imagePullSecrets: []
 
 # Every replica serves requests; one of them writes status and registration.
 replicas: 2
+# A HorizontalPodAutoscaler in place of `replicas`. It needs the metrics server.
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 6
+  # The average CPU use of a replica above which more are added.
+  targetCPU: 500m
 # How long a stopping replica keeps answering, while the Service forgets it.
 drainSeconds: 5
 podDisruptionBudget:

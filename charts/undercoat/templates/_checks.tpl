@@ -18,6 +18,10 @@
 {{- fail "certificates: remove caLifetime and lifetime, since whoever fills existingSecret decides them" -}}
 {{- end -}}
 
+{{- if and .Values.autoscaling.enabled (gt (int .Values.autoscaling.minReplicas) (int .Values.autoscaling.maxReplicas)) -}}
+{{- fail "autoscaling: raise maxReplicas to minReplicas or more" -}}
+{{- end -}}
+
 {{- $ports := list (include "undercoat.webhookPort" . | int) (int .Values.ports.metrics) (int .Values.ports.health) -}}
 {{- if ne (len (uniq $ports)) 3 -}}
 {{- fail "ports: give webhook, metrics and health a port each" -}}

@@ -7,7 +7,9 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "undercoat.labels" . | nindent 4 }}
 spec:
+  {{- if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicas }}
+  {{- end }}
   strategy:
     {{- if .Values.hostNetwork }}
     # A further Pod would wait for a node whose ports are free.
