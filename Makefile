@@ -5,7 +5,7 @@ CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 CRDS := charts/undercoat/files/crds
 FUZZTIME ?= 2m
 
-.PHONY: help build test soak fuzz image push lint generate demo up down clean bin/cluster
+.PHONY: help build test bench soak fuzz image push lint generate demo up down clean bin/cluster
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,6 +16,10 @@ build: ## Build bin/undercoat
 # Go's test cache cannot see that a test runs the binary, hence -count=1.
 test: build ## Run every test, those on a real API server included
 	go test -count=1 $(TESTFLAGS) ./...
+
+bench: build ## Measure speed and memory beside the baselines; BENCH takes flags and sections
+	go build -o bin/bench ./hack/bench
+	bin/bench $(BENCH)
 
 soak: build ## Run the long tests of rotation, failover, edits and limits
 	UNDERCOAT_SOAK=1 go test -count=1 -timeout 2h -v ./test/soak

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/internal/localcluster"
+)
+
+// installation is a cluster with the chart, the plain template and one replica.
+type installation struct {
+	*localcluster.Cluster
+	webhook  *localcluster.Webhook
+	endpoint endpoint
+}
+
+// withCluster runs prepare before the webhook first starts, when nothing validates templates yet.
+func withCluster(ctx context.Context, apiServerArgs []string, prepare func(*localcluster.Cluster) error, use func(installation) error) (err error) {
+	cluster, err := localcluster.Start(ctx, localcluster.Options{NoControllerManager: true, APIServerArgs: apiServerArgs})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	if err := cluster.InstallChart(ctx, localcluster.Values{}); err != nil {
+		return err
+	}
+	if _, err := cluster.Apply(ctx, plainTemplate); err != nil {
+		return err
+	}
+	if err := prepare(cluster); err != nil {
+		return err
+	}
+	webhook, err := cluster.StartWebhook(ctx, localcluster.WebhookOptions{})
+	if err != nil {
+		return err
+	}
+	registered, err := cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations().Get(ctx, localcluster.Release, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	return use(installation{cluster, webhook, endpoint{
+		name: "Undercoat", address: webhook.Address, pid: webhook.PID(), reads: true, mutates: true,
+		tls: trusting(registered.Webhooks[0].ClientConfig.CABundle, localcluster.Release+"."+localcluster.Namespace+".svc"),
+	}})
+}
+
+// Each candidate has a namespace, so that nothing is reconfigured between turns.
+var createNamespaces = []string{"no-policy", "undercoat", "admission-policy"}
+
+func (b *bench) create(ctx context.Context) error {
+	args := []string{"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true"}
+	return withCluster(ctx, args, func(cluster *localcluster.Cluster) error {
+		_, err := cluster.Apply(ctx, admissionPolicy)
+		for _, namespace := range createNamespaces {
+			err = errors.Join(err, cluster.CreateNamespace(ctx, namespace, nil))
+		}
+		return err
+	}, func(in installation) error { return b.compareCreates(ctx, in) })
+}
+
+func (b *bench) compareCreates(ctx context.Context, in installation) error {
+	for _, namespace := range createNamespaces {
+		err := waitFor(ctx, func() error {
+			_, err := in.timeCreates(ctx, namespace, 1)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	operations, verifyErr := in.endpoint.verify(b.reviews[usualPod])
+	before, err := in.calls()
+	if err := errors.Join(verifyErr, err); err != nil {
+		return err
+	}
+	p50, err := inTurns(b.turns, len(createNamespaces), func(i int) (float64, error) {
+		return in.timeCreates(ctx, createNamespaces[i], b.creates)
+	})
+	after, callsErr := in.calls()
+	if err := errors.Join(err, callsErr); err != nil {
+		return err
+	}
+	ours, theirs := p50[1]-p50[0], p50[2]-p50[0]
+	header("A dry-run create", "p50", "added", "webhook calls", "operations in the first patch", "× the policy", "target")
+	row("no policy | %.2f ms | | | | |", p50[0])
+	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1], ours,
+		(after-before)/float64((b.turns+1)*b.creates), operations, ours/theirs, atMost(ours/theirs, 1))
+	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2], theirs)
+	return nil
+}
+
+// timeCreates returns the median milliseconds of creates by one client.
+func (in installation) timeCreates(ctx context.Context, namespace string, count int) (float64, error) {
+	pod := usualPod.pod()
+	if namespace != "undercoat" {
+		delete(pod.Annotations, "undercoat.dev/template")
+	}
+	samples := make([]float64, count)
+	for i := range samples {
+		pod.Name = fmt.Sprint("orders-", serial.Add(1))
+		began := time.Now()
+		created, err := dryRun(ctx, in.Cluster, namespace, pod)
+		samples[i] = milliseconds(time.Since(began))
+		if err != nil {
+			return 0, err
+		}
+		if followsPolicy(created) == (namespace == "no-policy") {
+			return 0, fmt.Errorf("a Pod in %s came out wrong", namespace)
+		}
+	}
+	return median(samples), nil
+}
+
+// calls returns how many requests the webhook has counted.
+func (in installation) calls() (float64, error) {
+	response, err := http.Get("http://" + in.webhook.MetricsAddress + "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	metrics, err := io.ReadAll(response.Body)
+	if err := errors.Join(err, response.Body.Close()); err != nil {
+		return 0, err
+	}
+	total := 0.0
+	for line := range strings.Lines(string(metrics)) {
+		if strings.HasPrefix(line, "undercoat_requests_total{") {
+			count, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			if err != nil {
+				return 0, err
+			}
+			total += count
+		}
+	}
+	return total, nil
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// tick is the unit of CPU time in /proc, which Linux fixes for user space.
+const tick = 10 * time.Millisecond
+
+// inTurns measures the candidates one after another, again and again, so that a machine's drift
+// reaches them alike. It returns each one's median, leaving out a first turn that warms up.
+func inTurns(turns, candidates int, measure func(candidate int) (float64, error)) ([]float64, error) {
+	samples := make([][]float64, candidates)
+	for turn := range turns + 1 {
+		for place := range candidates {
+			candidate := (turn + place) % candidates
+			sample, err := measure(candidate)
+			if err != nil {
+				return nil, err
+			}
+			samples[candidate] = append(samples[candidate], sample)
+		}
+	}
+	medians := make([]float64, candidates)
+	for i := range medians {
+		medians[i] = median(samples[i][1:])
+	}
+	return medians, nil
+}
+
+func median(samples []float64) float64 {
+	sorted := slices.Sorted(slices.Values(samples))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func cpuTime(pid int) (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	// The program's name, in brackets, may hold spaces. utime is the twelfth field after it.
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	var user, system int64
+	_, err = fmt.Sscan(strings.Join(fields[11:], " "), &user, &system)
+	return time.Duration(user+system) * tick, err
+}
+
+func residentMiB(pid int) (float64, error) {
+	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	if err != nil {
+		return 0, err
+	}
+	var total, resident int
+	_, err = fmt.Sscan(string(statm), &total, &resident)
+	return float64(resident*os.Getpagesize()) / (1 << 20), err
+}
+
+func waitFor(ctx context.Context, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+func header(columns ...string) {
+	fmt.Printf("| %s |\n|---%s|\n", strings.Join(columns, " | "), strings.Repeat("|--:", len(columns)-1))
+}
+
+func row(format string, values ...any) { fmt.Printf("| "+format+" |\n", values...) }
+
+func atMost(value, limit float64) string {
+	if value <= limit {
+		return fmt.Sprintf("≤ %.4g: met", limit)
+	}
+	return fmt.Sprintf("≤ %.4g: **missed**", limit)
+}
