@@ -146,7 +146,7 @@ func excesses() []excess {
 	for _, e := range excessiveTexts() {
 		all = append(all, excess{name: e[0], spec: func() tree { return tree{"templateText": e[1]} }})
 	}
-	const slow = `{{ range 9000 }}{{ end }}a`
+	const slow = `{{ range 9000 }}{{ end }}{{ .item.name }}`
 	star := func(item tree) tree {
 		item["name"] = "*"
 		return tree{"template": tree{"spec": tree{"containers": []any{item}}}}

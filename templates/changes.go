@@ -76,7 +76,7 @@ func (r *Result) Offered() (*jsontree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	layers := plan.plainLayers()
+	layers := p.plainLayers(plan)
 	if plan.computes {
 		if layers, err = p.computeLayers(plan, first.outcome); err != nil {
 			return nil, err

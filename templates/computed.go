@@ -25,13 +25,6 @@ type fragment struct {
 	computed *compute.Partial // nil if nothing in it is
 }
 
-func (f fragment) plain() *jsontree.Node {
-	if f.computed != nil {
-		return f.computed.Plain()
-	}
-	return f.root
-}
-
 func (u *unit) readLanguage() {
 	if u.spec.GoTemplate {
 		u.language = &compute.Language{Functions: u.settings.functions}
@@ -152,7 +145,12 @@ func (s *settings) generate(name string, config *jsontree.Node) ([]*jsontree.Nod
 	return nodes, err
 }
 
-// computes reports whether anything in the unit's partial objects depends on the object.
+// computes reports whether anything in the unit's partial objects is computed.
 func (u *unit) computes() bool {
 	return u.text != nil || u.computed != nil || slices.ContainsFunc(u.overlays, func(f fragment) bool { return f.computed != nil })
+}
+
+// followsObject reports whether that can differ from round to round.
+func (u *unit) followsObject() bool {
+	return u.text != nil || u.computed.FollowsObject() || slices.ContainsFunc(u.overlays, func(f fragment) bool { return f.computed.FollowsObject() })
 }

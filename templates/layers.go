@@ -65,12 +65,15 @@ func (s step) asLayer(root *jsontree.Node, variants compute.Variants) merge.Laye
 	return layer
 }
 
-// plainLayers are the plan's values that need no computing.
-func (plan *plan) plainLayers() []merge.Layer {
+// plainLayers are the plan's values that do not follow the object. Their faults come again in computeLayers.
+func (p *pass) plainLayers(plan *plan) []merge.Layer {
 	layers := make([]merge.Layer, 0, len(plan.merges))
 	for _, s := range plan.merges {
 		for _, f := range s.fragments() {
-			layers = append(layers, s.asLayer(f.plain(), nil))
+			if f.computed != nil {
+				f.root = p.evaluation(s, p.object).Early(f.computed)
+			}
+			layers = append(layers, s.asLayer(f.root, nil))
 		}
 	}
 	return layers

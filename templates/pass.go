@@ -54,6 +54,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 	}
 	var plan *plan
 	var last settled
+	var fault error
 	previous, current := p.object, p.object
 	for round, replan := 1, true; ; round++ {
 		sofar := current
@@ -63,10 +64,12 @@ func (p *pass) run() (*jsontree.Node, error) {
 			}
 		}
 		var layers []merge.Layer
-		var fault error
-		if plan.computes {
-			if replan {
-				if sofar, err = p.merge(plan, current, plan.plainLayers(), kube.NewAuthor(p.object, p.arrival)); err != nil {
+		if replan {
+			fault = nil
+		}
+		if plan.follows || plan.computes && replan {
+			if replan && plan.follows {
+				if sofar, err = p.merge(plan, current, p.plainLayers(plan), kube.NewAuthor(p.object, p.arrival)); err != nil {
 					return nil, err
 				}
 			}
@@ -75,7 +78,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 				return nil, fault
 			}
 		}
-		if !replan && (!plan.computes || !p.session().Changed) {
+		if !replan && (!plan.follows || !p.session().Changed) {
 			p.warnings, p.conflicts = append(p.warnings, last.notes...), last.conflicts
 			if err := cmp.Or(fault, last.fault); err != nil {
 				return nil, err
@@ -86,7 +89,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 			return nil, plan.notConverged(previous, current)
 		}
 		if !plan.computes {
-			layers = plan.plainLayers()
+			layers = p.plainLayers(plan)
 		}
 		if last, err = p.settle(plan, layers); err != nil {
 			return nil, err

@@ -13,7 +13,8 @@ type plan struct {
 	merges, patches []step
 	shape           kube.Shape
 	builders        []builder
-	computes        bool // its layers depend on the result so far
+	computes        bool // some of its layers are computed
+	follows         bool // from the result so far, so that one round may not be enough
 }
 
 // step is a unit at its place in the object.
@@ -62,8 +63,10 @@ func (p *pass) plan() (*plan, error) {
 	units := make([]*unit, len(plan.merges))
 	for i, s := range plan.merges {
 		units[i], plan.computes = s.unit, plan.computes || s.computes()
+		plan.follows = plan.follows || s.followsObject()
 	}
-	plan.shape, plan.computes = withListKeys(p.shape, units...), plan.computes || len(plan.builders) > 0
+	plan.shape, plan.follows = withListKeys(p.shape, units...), plan.follows || len(plan.builders) > 0
+	plan.computes = plan.computes || plan.follows
 	for _, steps := range [][]step{plan.merges, plan.patches} {
 		for i := range steps {
 			var err error

@@ -75,16 +75,16 @@ func (c *Catalog) resolve(units []*unit) {
 
 func (t *template) ready() bool { return len(t.problems) == 0 }
 
-func (t *template) refuse(reason string, path []string, format string, args ...any) *Problem {
+func (t *template) refuse(reason string, path []string, format string, args ...any) {
 	problem := t.problem(path, format, args...)
 	problem.Reason = reason
 	t.problems = append(t.problems, problem)
-	return &t.problems[len(t.problems)-1]
 }
 
 // await reports what may yet arrive, or be mended, without a change to this template.
 func (t *template) await(reason, missing string, path []string, format string, args ...any) {
-	problem := t.refuse(reason, path, format, args...)
+	t.refuse(reason, path, format, args...)
+	problem := &t.problems[len(t.problems)-1]
 	problem.Pending, problem.missing = true, missing
 }
 

@@ -33,7 +33,7 @@ const (
 	AppliedAnnotation = "undercoat.dev/applied"
 )
 
-// OffAnnotation, on the MutatingWebhookConfiguration, makes Undercoat keep it empty.
+// OffAnnotation makes Undercoat keep the MutatingWebhookConfiguration that has it empty.
 const OffAnnotation = "undercoat.dev/off"
 
 // ParamsLabel marks the ConfigMaps in Undercoat's namespace that hold parameter sets.

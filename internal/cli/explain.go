@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -60,8 +59,7 @@ The output has colour on a terminal, unless NO_COLOR is set.`,
 }
 
 func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*explain.Report, error) {
-	options, err := flags.options()
-	if err != nil {
+	if _, err := flags.options(); err != nil {
 		return nil, err
 	}
 	if faults := content.IsDNS1123Label(flags.namespace); len(faults) > 0 {
@@ -70,7 +68,7 @@ func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*exp
 	at := slices.IndexFunc(args, namesStoredObject)
 	switch {
 	case at < 0:
-		return explainFiles(cmd, flags, options, args)
+		return explainFiles(cmd, flags, args)
 	case !flags.live:
 		return nil, fmt.Errorf("%s: no such file: for an object in the cluster, add --live", args[at])
 	case slices.ContainsFunc(args, func(arg string) bool { return !namesStoredObject(arg) }):
@@ -81,22 +79,11 @@ func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*exp
 	return explainStored(cmd, flags, args)
 }
 
-func explainFiles(cmd *cobra.Command, flags *previewFlags, options templates.Options, paths []string) ([]*explain.Report, error) {
+func explainFiles(cmd *cobra.Command, flags *previewFlags, paths []string) ([]*explain.Report, error) {
 	documents, unread := readDocuments(paths, cmd.InOrStdin())
-	p := previewer{cmd: cmd, namespace: flags.namespace}
-	var unloaded error
-	if flags.live {
-		unloaded = flags.goLive(&p, documents)
-	} else {
-		p.catalog, unloaded = loadCatalog(options, flags.paths, cmd.InOrStdin())
-	}
-	if err := errors.Join(unloaded, unread); err != nil {
+	p, err := flags.newPreviewer(cmd, documents, unread)
+	if err != nil {
 		return nil, err
-	}
-	for _, name := range flags.use {
-		if name = strings.TrimSpace(name); name != "" {
-			p.use = append(p.use, name)
-		}
 	}
 	var reports []*explain.Report
 	for _, document := range documents {
@@ -107,9 +94,6 @@ func explainFiles(cmd *cobra.Command, flags *previewFlags, options templates.Opt
 				reports = append(reports, report)
 			}
 		}
-	}
-	if len(reports)+len(p.refusals) == 0 {
-		warn(cmd, "no objects found in the input")
 	}
 	refused := errors.Join(p.refusals...)
 	p.warnOfBrokenTemplates(refused)

@@ -51,15 +51,9 @@ type previewer struct {
 	lookUpNamespace func(context.Context, string) (*metav1.ObjectMeta, error) // nil offline
 }
 
-// preview returns the outcome of each document in the paths that is not refused, and the refusals.
-func (f *previewFlags) preview(cmd *cobra.Command, paths []string) ([]outcome, error) {
-	documents, unread := readDocuments(paths, cmd.InOrStdin())
-	return f.previewDocuments(cmd, documents, unread)
-}
-
-// previewDocuments reports what could not be read together with the faults of the templates.
+// newPreviewer reports what could not be read together with the faults of the templates.
 // Offline, the sources are layers above those of -t.
-func (f *previewFlags) previewDocuments(cmd *cobra.Command, documents []*manifest.Document, unread error, sources ...*templates.Source) ([]outcome, error) {
+func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Document, unread error, sources ...*templates.Source) (*previewer, error) {
 	options, err := f.options()
 	if err != nil {
 		return nil, err
@@ -67,10 +61,10 @@ func (f *previewFlags) previewDocuments(cmd *cobra.Command, documents []*manifes
 	if faults := content.IsDNS1123Label(f.namespace); len(faults) > 0 {
 		return nil, usageError(fmt.Errorf("--namespace %q: %s", f.namespace, faults[0]))
 	}
-	p := previewer{cmd: cmd, namespace: f.namespace}
+	p := &previewer{cmd: cmd, namespace: f.namespace}
 	var unloaded error
 	if f.live {
-		unloaded = f.goLive(&p, documents)
+		unloaded = f.goLive(p, documents)
 	} else {
 		p.catalog, unloaded = loadCatalogIn(f.namespace, options, f.paths, cmd.InOrStdin(), sources...)
 	}
@@ -80,11 +74,19 @@ func (f *previewFlags) previewDocuments(cmd *cobra.Command, documents []*manifes
 	if len(documents) == 0 {
 		warn(cmd, "no objects found in the input")
 	}
-
 	for _, name := range f.use {
 		if name = strings.TrimSpace(name); name != "" {
 			p.use = append(p.use, name)
 		}
+	}
+	return p, nil
+}
+
+// previewDocuments returns the outcome of each document that is not refused, and the refusals.
+func (f *previewFlags) previewDocuments(cmd *cobra.Command, documents []*manifest.Document, unread error, sources ...*templates.Source) ([]outcome, error) {
+	p, err := f.newPreviewer(cmd, documents, unread, sources...)
+	if err != nil {
+		return nil, err
 	}
 	var outcomes []outcome
 	for _, document := range documents {

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// MaxSteps and MaxText are one object's budget.
+	// MaxSteps is one object's budget of work.
 	MaxSteps = 100_000
-	MaxText  = 1 << 20
+	// MaxText is its budget of printed bytes.
+	MaxText = 1 << 20
 
 	// A function also pays for the data that it reads and makes, which bounds time and memory.
 	bytesPerStep    = 128

@@ -204,9 +204,10 @@ func searches(all bool) estimator {
 
 func instructions(re *syntax.Regexp) float64 {
 	count := 1.0
-	if re.Op == syntax.OpLiteral {
+	switch re.Op {
+	case syntax.OpLiteral:
 		count = float64(len(re.Rune))
-	} else if re.Op == syntax.OpCharClass {
+	case syntax.OpCharClass:
 		count += float64(len(re.Rune)) / 32
 	}
 	for _, sub := range re.Sub {

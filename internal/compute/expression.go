@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
 // Language is the functions and options that expressions are compiled with. It serves one base
@@ -85,6 +87,10 @@ func (e *Expression) machine() (*machine, error) {
 func (e *Expression) run(inputs []input, budget *Budget, hold func(printed) string) (string, error) {
 	if err := budget.Spend(e.outline.steps); err != nil {
 		return "", err
+	}
+	if e.outline.onlyPrints && hold == nil && inputs[0].value.Kind() == jsontree.String {
+		text := inputs[0].value.Text() // a string prints as itself
+		return text, budget.print(len(text))
 	}
 	data, err := dataOf(e.outline.paths, inputs, budget)
 	if err != nil {

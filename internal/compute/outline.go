@@ -31,6 +31,8 @@ type outline struct {
 	paths     [][]string // no path lies under another
 	functions map[string]bool
 	steps     int
+	// onlyPrints is set for a template that is just {{ .a.b }}, as most are.
+	onlyPrints bool
 }
 
 // parse makes the template pay as it loops and recurses, and print only through the machine.
@@ -46,6 +48,9 @@ func (e *Expression) parse(text string) error {
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		tree := trees[name]
 		w.inMain, w.loops, w.variables = name == templateName, 0, 0
+		if w.inMain {
+			e.outline.onlyPrints = isOneField(tree.Root)
+		}
 		steps := w.list(tree.Root, w.inMain, 0)
 		if w.inMain {
 			e.outline.steps = steps
@@ -71,6 +76,19 @@ func (e *Expression) parse(text string) error {
 		return errors.New(strings.Join(slices.Compact(w.faults), "; "))
 	}
 	return nil
+}
+
+func isOneField(list *parse.ListNode) bool {
+	if len(list.Nodes) != 1 {
+		return false
+	}
+	action, ok := list.Nodes[0].(*parse.ActionNode)
+	return ok && len(action.Pipe.Decl) == 0 && len(action.Pipe.Cmds) == 1 && len(action.Pipe.Cmds[0].Args) == 1 &&
+		action.Pipe.Cmds[0].Args[0].Type() == parse.NodeField
+}
+
+func (e *Expression) reads(root string) bool {
+	return slices.ContainsFunc(e.outline.paths, func(path []string) bool { return path[0] == root })
 }
 
 type walker struct {

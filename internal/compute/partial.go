@@ -19,6 +19,7 @@ type Partial struct {
 	isKey      bool       // it tells a list's items apart
 	children   []*Partial // by member or item; nil where nothing is computed
 	plain      *jsontree.Node
+	follows    bool // it reads .object or .item, so it can differ by round and by item
 }
 
 // IsComputed picks the strings that are expressions.
@@ -26,7 +27,7 @@ func IsComputed(node *jsontree.Node) bool {
 	return node.Kind() == jsontree.String && IsExpression(node.Text())
 }
 
-// CompilePartial's name spells a path from the value for messages.
+// CompilePartial finds the expressions in a value. name spells a path from the value for messages.
 func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
 	var problems []schema.Problem
 	var compile func(node *jsontree.Node, shape kube.Shape, path []string) *Partial
@@ -46,7 +47,7 @@ func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name f
 				problems = append(problems, schema.Problem{Path: slices.Clone(path), Message: err.Error()})
 				return nil
 			}
-			p.field = name(path)
+			p.field, p.follows = name(path), p.expression.reads("object") || p.expression.reads("item")
 			return p
 		}
 		for _, member := range node.Members() {
@@ -61,6 +62,7 @@ func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name f
 			return nil
 		}
 		p.field, p.plain = name(path), p.withoutExpressions()
+		p.follows = slices.ContainsFunc(p.children, (*Partial).FollowsObject)
 		return p
 	}
 	return compile(value, shape, nil), problems
@@ -77,8 +79,8 @@ func (p *Partial) markKeys(rule kube.ListRule) {
 	}
 }
 
-// Plain is what can be merged before anything is computed.
-func (p *Partial) Plain() *jsontree.Node { return p.plain }
+// FollowsObject reports whether a later round could compute anything else.
+func (p *Partial) FollowsObject() bool { return p != nil && p.follows }
 
 func (p *Partial) withoutExpressions() *jsontree.Node {
 	if p.node.Kind() == jsontree.Array && p.shape.List().Join == kube.Whole {
@@ -137,6 +139,8 @@ type Evaluation struct {
 	Variants Variants
 	// Err is the first fault, or the one that is final.
 	Err error
+
+	faults int // those that do not count too
 }
 
 func (e *Evaluation) fail(field string, err error) {
@@ -158,12 +162,48 @@ func (e *Evaluation) Fill(p *Partial, sofar *jsontree.Node) *jsontree.Node {
 	return e.value(p, sofar, e.Scope, e.Place, true)
 }
 
+// Early is the part of a partial object that does not follow the object, which the rest can build on.
+func (e *Evaluation) Early(p *Partial) *jsontree.Node {
+	if !p.follows {
+		return e.value(p, nil, e.Scope, e.Place, true)
+	}
+	isList := p.node.Kind() == jsontree.Array
+	if p.expression != nil || isList && p.shape.List().Join == kube.Whole || !e.affords(p, p.node.Len()/4) {
+		return nil
+	}
+	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
+		if isList && child.follows && p.shape.List().Join != kube.ByField {
+			return nil // an item that is taken whole waits until it is
+		}
+		return e.Early(child)
+	})
+}
+
 // Value computes a value that does not outlast the round, such as an override's.
 func (e *Evaluation) Value(p *Partial) *jsontree.Node {
 	return e.value(p, nil, e.Scope, e.Place, false)
 }
 
+// value works out a part that does not follow the object once, for all items and rounds.
 func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
+	if p.follows {
+		return e.compute(p, sofar, scope, place, stays)
+	}
+	if value, known := e.constants[p]; known {
+		return value
+	}
+	faults := e.faults
+	value := e.compute(p, sofar, scope, "", stays)
+	if e.faults == faults && e.Err == nil { // whether a fault counts depends on the object
+		if e.constants == nil {
+			e.constants = make(map[*Partial]*jsontree.Node, 8)
+		}
+		e.constants[p] = value
+	}
+	return value
+}
+
+func (e *Evaluation) compute(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
 	switch {
 	case e.Err != nil && IsFinal(e.Err):
 		return nil
@@ -178,7 +218,7 @@ func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place 
 	}
 	rule := p.shape.List()
 	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
-		if rule.Join == kube.ByField && rule.IsStar(child.node) {
+		if rule.Join == kube.ByField && child.follows && rule.IsStar(child.node) {
 			return e.star(child, rule, sofar, scope, place)
 		}
 		var same *jsontree.Node
@@ -223,8 +263,10 @@ func (e *Evaluation) scalar(p *Partial, sofar *jsontree.Node, scope Scope, place
 	})
 	// A value that the object's own wins over cannot fail it.
 	unused := !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
-	if known.err != nil && (!unused || IsFinal(known.err)) {
-		e.fail(p.field, known.err)
+	if known.err != nil {
+		if e.faults++; !unused || IsFinal(known.err) {
+			e.fail(p.field, known.err)
+		}
 	}
 	if known.empty && !stays {
 		return nil

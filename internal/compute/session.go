@@ -14,7 +14,8 @@ type Session struct {
 	// Changed is set whenever a value differs from the one before it. The caller clears it.
 	Changed bool
 
-	values map[slot]*remembered
+	values    map[slot]*remembered
+	constants map[*Partial]*jsontree.Node
 }
 
 // slot is one expression at one place: under a "*", there is one for each item.

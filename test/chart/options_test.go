@@ -51,6 +51,12 @@ image: {digest: "sha256:` + strings.Repeat("0", 64) + `"}`,
 		unwanted: []string{"GOMEMLIMIT", "PodDisruptionBudget"},
 	},
 	{
+		name:     "an autoscaler",
+		values:   "autoscaling: {enabled: true}",
+		want:     []string{"kind: HorizontalPodAutoscaler"},
+		unwanted: []string{" replicas: 2"},
+	},
+	{
 		name:     "a Secret of the user's own",
 		values:   "certificates: {existingSecret: mine}",
 		want:     []string{"--cert-secret=mine"},

@@ -17,7 +17,9 @@ func repeated(count int, separator, format string) string {
 	return strings.Join(parts, separator)
 }
 
-func naming(templates string) string { return strings.Replace(goodReview, `"base"`, `"`+templates+`"`, 1) }
+func naming(templates string) string {
+	return strings.Replace(goodReview, `"base"`, `"`+templates+`"`, 1)
+}
 
 func withInContainer(fields string) string {
 	return strings.Replace(goodReview, `"image"`, fields+`, "image"`, 1)
@@ -51,7 +53,9 @@ func TestEachLimitIsRefusedByName(t *testing.T) {
 		repeated(100, "\n", "---\n{apiVersion: undercoat.dev/v1alpha1, kind: BaseTemplate, metadata: {name: t#, namespace: full}}"))
 	eventually(t, func() error { return mentions(s.log(), "Reloaded") })
 
-	list := func(key string) string { return `{"list": {"elements": [` + repeated(101, ",", `{"`+key+`": #}`) + `]}}` }
+	list := func(key string) string {
+		return `{"list": {"elements": [` + repeated(101, ",", `{"`+key+`": #}`) + `]}}`
+	}
 	costly := strings.Replace(withInContainer(`"args": [`+repeated(200, ",", `"a"`)+`]`), `"annotations"`, `"labels": {"costly": "1"}, "annotations"`, 1)
 	for _, test := range []struct{ limit, path, body string }{
 		{"limit of 7 MiB", "/mutate", goodReview + strings.Repeat(" ", 7<<20)},
