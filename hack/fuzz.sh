@@ -13,7 +13,7 @@ for package in $packages; do
 	for target in $targets; do
 		echo "== $package $target"
 		ran=$((ran + 1))
-		go test -run '^$' -fuzz "^$target\$" -fuzztime "$time" "$package" || failed="$failed $package:$target"
+		go test -run '^$' -fuzz "^$target\$" -fuzztime "$time" -fuzzminimizetime 10x "$package" || failed="$failed $package:$target"
 	done
 done
 if [ "$ran" = 0 ]; then

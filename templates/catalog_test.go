@@ -77,3 +77,29 @@ func TestTheIndexFindsEveryKindOfSelector(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAnEditCompilesOnlyThatTemplateAgain(t *testing.T) {
+	var compiled []string
+	compiler, err := templates.NewCompiler(templates.Options{Generators: map[string]templates.Generator{
+		"note": func(config []byte) ([]map[string]string, error) {
+			compiled = append(compiled, string(config))
+			return nil, nil
+		},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	source := func(name, more string) *templates.Source {
+		return sourceOf(t, name+".yaml", fmt.Sprintf("%smetadata: {name: %s}\nspec: {%sgenerators: [{custom: {name: note, config: {of: %[2]s}}}]}", header, name, more))
+	}
+	child, other := source("child", "extends: [parent], "), source("other", "")
+	before := compiler.Compile(templates.Contents{Sources: []*templates.Source{source("parent", ""), child, other}})
+	compiled = nil
+	after := compiler.Compile(templates.Contents{Sources: []*templates.Source{source("parent", "lists: Replace, "), child, other}})
+	if want := []string{`{"of":"parent"}`}; !slices.Equal(compiled, want) {
+		t.Errorf("compiled %v, want %v", compiled, want)
+	}
+	if infoOf(t, before, "child").Revision == infoOf(t, after, "child").Revision {
+		t.Error("the child did not follow its parent")
+	}
+}

@@ -116,7 +116,8 @@ func (c *Cluster) Kubectl(ctx context.Context, args ...string) (string, error) {
 // Apply runs `kubectl apply` on YAML or JSON documents, with further arguments.
 func (c *Cluster) Apply(ctx context.Context, documents string, args ...string) (string, error) {
 	apply := c.Command(ctx, c.Programs.Kubectl, append([]string{"apply", "--filename", "-"}, args...)...)
-	apply.Stdin = strings.NewReader(documents)
+	// Without the marker, an older kubectl takes YAML that starts with a brace for JSON.
+	apply.Stdin = strings.NewReader("---\n" + documents)
 	return output(apply)
 }
 

@@ -26,6 +26,7 @@ import (
 //	labels     of the object's namespace
 //	setup      other objects that must exist
 //	only       offline or cluster
+//	since      the first minor version of Kubernetes that has its fields
 //	submit     create (the default) or apply, on the server's side
 //	want       part of the result: maps may hold more, lists may not, null means absent
 //	raw        keep the token volume and the two default tolerations in the result
@@ -35,7 +36,7 @@ type testCase struct {
 	namespace string
 }
 
-func eachCase(t *testing.T, mode string, run func(*testing.T, testCase)) {
+func eachCase(t *testing.T, mode string, minor int, run func(*testing.T, testCase)) {
 	files, err := filepath.Glob("testdata/*.yaml")
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no case files: %v", err)
@@ -44,7 +45,7 @@ func eachCase(t *testing.T, mode string, run func(*testing.T, testCase)) {
 		topic := strings.TrimSuffix(filepath.Base(file), ".yaml")
 		for i, document := range readFile(t, file) {
 			c := testCase{document.Root, fmt.Sprintf("%s-%d", topic, i)}
-			if cmp.Or(c.Get("only").Text(), mode) == mode {
+			if since, _ := c.Get("since").Int(); cmp.Or(c.Get("only").Text(), mode) == mode && int(since) <= minor {
 				t.Run(topic+"/"+c.Get("name").Text(), func(t *testing.T) { run(t, c) })
 			}
 		}

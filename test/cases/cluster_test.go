@@ -56,7 +56,9 @@ func must(t *testing.T, err error) {
 func TestCluster(t *testing.T) {
 	s := startServer(t)
 	t.Run("a sandbox's Pod passes the restricted level", func(t *testing.T) { testASandboxsPodPassesTheRestrictedLevel(t, s) })
-	eachCase(t, "cluster", func(t *testing.T, c testCase) {
+	minor, err := localcluster.KubernetesMinor(t.Context())
+	must(t, err)
+	eachCase(t, "cluster", minor, func(t *testing.T, c testCase) {
 		must(t, s.CreateNamespace(t.Context(), c.namespace, c.Get("labels").StringMap()))
 		for _, object := range c.Get("setup").Items() {
 			if object.At("metadata", "namespace") == nil {

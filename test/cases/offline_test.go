@@ -2,6 +2,7 @@ package cases
 
 import (
 	"errors"
+	"math"
 	"testing"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -13,7 +14,7 @@ func TestOffline(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	eachCase(t, "offline", func(t *testing.T, c testCase) {
+	eachCase(t, "offline", math.MaxInt, func(t *testing.T, c testCase) {
 		got := preview(t, c, crds)
 		for _, fault := range c.faults(got) {
 			t.Error(fault)

@@ -21,10 +21,15 @@ type server struct{ client rest.Interface }
 
 func startServer(t *testing.T) server {
 	t.Helper()
-	cluster, err := localcluster.Start(t.Context(), localcluster.Options{
-		NoControllerManager: true,
-		APIServerArgs:       []string{"--allow-privileged", "--feature-gates=HostnameOverride=true"},
-	})
+	minor, err := localcluster.KubernetesMinor(t.Context())
+	must(t, err)
+	args := []string{"--allow-privileged"}
+	if minor >= 34 {
+		args = append(args, "--feature-gates=HostnameOverride=true")
+	} else {
+		forgetNewerTraits()
+	}
+	cluster, err := localcluster.Start(t.Context(), localcluster.Options{NoControllerManager: true, APIServerArgs: args})
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Stop()) })
 	_, err = cluster.Apply(t.Context(), prerequisites)

@@ -1,5 +1,10 @@
 package laws
 
+import (
+	"regexp"
+	"slices"
+)
+
 // themes are the traits that Pods and templates are made of, grouped by what can collide.
 //
 // A trait is the inside of a YAML flow map: fields of a pod spec, "c" for fields of one container,
@@ -101,6 +106,14 @@ var themes = [][]string{
 		`c: {env: [{name: <A|B>, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}`,
 		`c: {envFrom: [{configMapRef: {name: <settings|flags>}}]}`,
 	},
+}
+
+// forgetNewerTraits leaves out the fields that Kubernetes 1.30 drops.
+func forgetNewerTraits() {
+	newer := regexp.MustCompile(`hostnameOverride|hostUsers|procMount|(^|\|)resources:|resourceClaims|resizePolicy|supplementalGroupsPolicy|recursiveReadOnly`)
+	for i := range themes {
+		themes[i] = slices.DeleteFunc(themes[i], newer.MatchString)
+	}
 }
 
 // serverDefaults are the values in the vocabulary that a plain create cannot tell from a default.

@@ -5,9 +5,9 @@ want: {metadata: {labels: {cost: shared, zone: own}}, spec: {nodeSelector: {arch
 warns: []
 ---
 name: zero values are the object's, and null is not
-template: {spec: {hostUsers: true, subdomain: base, securityContext: {runAsGroup: 9}}}
-pod: {spec: {hostUsers: false, subdomain: null, securityContext: {runAsGroup: 0}}}
-want: {spec: {hostUsers: false, subdomain: base, securityContext: {runAsGroup: 0}}}
+template: {spec: {shareProcessNamespace: true, subdomain: base, securityContext: {runAsGroup: 9}}}
+pod: {spec: {shareProcessNamespace: false, subdomain: null, securityContext: {runAsGroup: 0}}}
+want: {spec: {shareProcessNamespace: false, subdomain: base, securityContext: {runAsGroup: 0}}}
 ---
 name: the later of two names wins
 templates:

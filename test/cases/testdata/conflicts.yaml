@@ -85,6 +85,7 @@ want: {spec: {parallelism: 3, podFailurePolicy: null}}
 warns: [podFailurePolicy, OnFailure]
 ---
 name: a container's new request does not lower the request that the Pod gets from its limit
+since: 34
 template: {spec: {containers: [{name: "*", resources: {requests: {memory: 64Mi}}}]}}
 pod: {spec: {resources: {limits: {memory: 2Gi}}, containers: [{name: app, image: "app:1"}]}}
 want: {spec: {resources: {requests: {memory: 2Gi}}, containers: [{resources: {requests: {memory: 64Mi}}}]}}
