@@ -15,6 +15,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/localcluster"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
@@ -42,6 +43,11 @@ func TestTheTableHoldsEveryDefaultThatAWebhookIsSent(t *testing.T) {
 	text, err := os.ReadFile("testdata/minimal.yaml")
 	check(t, err)
 	manifests := strings.Split(string(text), "---\n")
+	minor, err := localcluster.KubernetesMinor(t.Context())
+	check(t, err)
+	if minor < 34 {
+		manifests = slices.DeleteFunc(manifests, func(manifest string) bool { return strings.HasPrefix(manifest, "# Needs a recent server.") })
+	}
 	for i, manifest := range manifests {
 		manifests[i] = forNeighbour(manifest)
 	}

@@ -70,8 +70,14 @@ spec:
   - {name: v21, cinder: {volumeID: a}}
   - {name: v22, portworxVolume: {volumeID: a}}
   - {name: v23, vsphereVolume: {volumePath: a}}
-  - {name: v24, image: {reference: "data:1"}}
-  - {name: v25, image: {reference: data}}
+---
+# Needs a recent server.
+apiVersion: v1
+kind: Pod
+metadata: {name: image-volumes}
+spec:
+  containers: [{name: app, image: "app:1"}]
+  volumes: [{name: tagged, image: {reference: "data:1"}}, {name: untagged, image: {reference: data}}]
 ---
 apiVersion: v1
 kind: Pod
@@ -83,6 +89,7 @@ kind: Pod
 metadata: {name: limits}
 spec: {containers: [{name: app, image: "app:1", resources: {limits: {cpu: "1", memory: 1Gi}}}]}
 ---
+# Needs a recent server.
 apiVersion: v1
 kind: Pod
 metadata: {name: pod-limits}
