@@ -2,6 +2,7 @@ package templates
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -28,12 +29,18 @@ type history struct {
 func (h *history) add(catalog *Catalog) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if count := len(h.catalogs); count > 0 {
-		retired := h.catalogs[count-1].serial
-		time.AfterFunc(historyTime, func() { h.forgetUpTo(retired) })
+	kept := h.catalogs
+	if last := len(kept) - 1; last >= 0 {
+		retired := kept[last].serial
 		catalog.serial = retired + 1
+		if maps.Equal(kept[last].units, catalog.units) {
+			// Many rebuilds change no template. They must neither take memory nor push edits out.
+			kept = kept[:last]
+		} else {
+			time.AfterFunc(historyTime, func() { h.forgetUpTo(retired) })
+		}
 	}
-	h.catalogs = append(slices.Clone(h.catalogs[max(0, len(h.catalogs)-historyLength):]), catalog)
+	h.catalogs = append(slices.Clone(kept[max(0, len(kept)-historyLength):]), catalog)
 }
 
 func (h *history) forgetUpTo(serial uint64) {

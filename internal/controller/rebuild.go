@@ -83,8 +83,8 @@ func gather[T any, P interface {
 	client.Object
 }](cached []T, early []client.Object) []P {
 	all := make([]P, 0, len(cached))
-	for i := range cached {
-		all = append(all, &cached[i])
+	for _, item := range cached {
+		all = append(all, &item) // a copy, or each compiled template would keep a whole list alive
 	}
 	for _, object := range early {
 		if template, ok := object.(P); ok {
