@@ -31,33 +31,37 @@ func mustHoldTogether(t *testing.T, catalog *templates.Catalog, object []byte) {
 	}
 }
 
-func withSpec(t *testing.T, spec tree) *templates.Catalog {
+func mustHoldWithSpec(t *testing.T, spec tree) {
 	text, err := json.Marshal(tree{"apiVersion": "undercoat.dev/v1alpha1", "kind": "ClusterBaseTemplate", "metadata": tree{"name": "t"}, "spec": spec})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return catalogOf(t, string(text))
+	mustHoldWithFile(t, text)
+}
+
+// mustHoldWithFile accepts a file that is refused, as one that is not UTF-8 is.
+func mustHoldWithFile(t *testing.T, text []byte) {
+	if source, err := templates.Parse("t.yaml", text); err == nil {
+		mustHoldTogether(t, compile(t, templates.Options{}, source), pod(`{"a":"b"}`))
+	}
 }
 
 // FuzzTemplateFile reaches the YAML reader and everything that compiles a template.
 func FuzzTemplateFile(f *testing.F) {
 	f.Add("spec: {containers: [{name: '*', env: [{name: A, value: $(B)}]}], hostPID: true}\n")
 	f.Add(header + "metadata: {name: t}\nspec: {goTemplate: true, extends: [builtin.sizes], generators: [{matrix: {generators: [{cluster: {}}, {list: {elements: [&a {a: 1}, *a]}}]}}]}")
-	f.Fuzz(func(t *testing.T, text string) {
-		if source, err := templates.Parse("t.yaml", []byte(text)); err == nil {
-			mustHoldTogether(t, compile(t, templates.Options{}, source), pod(`{}`))
-		}
-	})
+	f.Fuzz(func(t *testing.T, text string) { mustHoldWithFile(t, []byte(text)) })
 }
 
 func FuzzOverride(f *testing.F) {
 	f.Add("add", "/spec/containers/[name=app]/env/-", `{"name":"A"}`)
 	f.Add("replace", "/metadata/annotations/a~1b", `"x"`)
+	f.Add("add", "/metadata/annotations/a", "\"\x9e\"")
 	f.Add("test", "/spec/containers/*/volumeMounts/[mountPath=/a/b]/name", `null`)
 	f.Fuzz(func(t *testing.T, op, path, value string) {
 		if _, err := jsontree.Parse([]byte(value)); err == nil && len(value) < 500 {
 			patch := []any{tree{"op": op, "path": path, "value": json.RawMessage(jsontree.MustParse(value).String())}}
-			mustHoldTogether(t, withSpec(t, tree{"overrides": []any{tree{"patch": patch}}}), pod(`{}`))
+			mustHoldWithSpec(t, tree{"overrides": []any{tree{"patch": patch}}})
 		}
 	})
 }
@@ -66,7 +70,7 @@ func FuzzTemplateText(f *testing.F) {
 	f.Add("metadata:\n  annotations:\n  {{- range $k, $v := .object.metadata.annotations }}\n    x{{ $v }}: {{ $k | quote }}\n  {{- end }}")
 	f.Add(`{{ define "a" }}{{ printf "%5d" (len .) }}{{ end }}spec: {hostname: "{{ template "a" .object }}"}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		mustHoldTogether(t, withSpec(t, tree{"goTemplate": true, "templateText": text}), pod(`{"a":"b"}`))
+		mustHoldWithSpec(t, tree{"goTemplate": true, "templateText": text})
 	})
 }
 
