@@ -62,11 +62,9 @@ func (p *pass) run() (*jsontree.Node, error) {
 			if plan, err = p.plan(); err != nil {
 				return nil, err
 			}
-		}
-		var layers []merge.Layer
-		if replan {
 			fault = nil
 		}
+		var layers []merge.Layer
 		if plan.follows || plan.computes && replan {
 			if replan && plan.follows {
 				if sofar, err = p.merge(plan, current, p.plainLayers(plan), kube.NewAuthor(p.object, p.arrival)); err != nil {

@@ -68,9 +68,9 @@ func spliceExpect(text string, document *manifest.Document, expect *jsontree.Nod
 	if start >= len(lines) {
 		return text
 	}
-	depth, end := indentOf(lines[start]), start+1
+	depth, end := manifest.IndentOf(lines[start]), start+1
 	for i := end; i < len(lines); i++ {
-		content, indent := strings.TrimSpace(lines[i]), indentOf(lines[i])
+		content, indent := strings.TrimSpace(lines[i]), manifest.IndentOf(lines[i])
 		if content == "" || indent <= depth && strings.HasPrefix(content, "#") {
 			continue
 		}
@@ -90,5 +90,3 @@ func spliceExpect(text string, document *manifest.Document, expect *jsontree.Nod
 	}
 	return strings.Join(slices.Replace(lines, start, end, block...), newline)
 }
-
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }

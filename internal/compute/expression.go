@@ -10,6 +10,7 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
@@ -178,9 +179,7 @@ func plain(err error) error {
 		}
 		return ""
 	})
-	if len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "..."
-	}
+	text = excerpt.Of(text, longest)
 	return errors.New(text)
 }
 

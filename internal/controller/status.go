@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -79,8 +80,6 @@ func readyCondition(info templates.Info) metav1.Condition {
 		texts[i] = problem.Error()
 	}
 	ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, info.Problems[0].Reason, strings.Join(texts, "; ")
-	if len(ready.Message) > maxMessageBytes {
-		ready.Message = strings.ToValidUTF8(ready.Message[:maxMessageBytes], "") + "..."
-	}
+	ready.Message = excerpt.Of(ready.Message, maxMessageBytes)
 	return ready
 }

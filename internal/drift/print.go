@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"unicode"
+
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 )
 
 // What the text shows of one finding. JSON has it all.
@@ -79,9 +81,7 @@ func (c *Change) String() string {
 		return "remove " + c.Path
 	}
 	value := cmp.Or(c.Value, "(hidden)")
-	if len(value) > longestValue {
-		value = strings.ToValidUTF8(value[:longestValue], "") + "..."
-	}
+	value = excerpt.Of(value, longestValue)
 	if c.Template != "" {
 		value += "  # " + c.Template
 	}

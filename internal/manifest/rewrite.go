@@ -73,7 +73,7 @@ func isBlock(n *yaml.Node, after *jsontree.Node) bool {
 }
 
 func (r *rewriter) mapping(n *yaml.Node, before, after *jsontree.Node, from, to int) string {
-	indent := indentOf(r.lines[lineIndex(n.Content[0])])
+	indent := IndentOf(r.lines[lineIndex(n.Content[0])])
 	var out strings.Builder
 	written := map[string]bool{}
 	for i := 0; i < len(n.Content); i += 2 {
@@ -145,7 +145,7 @@ func (r *rewriter) sequence(n *yaml.Node, before, after *jsontree.Node, from, to
 		case isBlock(item, now):
 			// Without its dash, an item is a collection like any other.
 			r.lines[start] = r.lines[start][:indent] + " " + r.lines[start][indent+1:]
-			if text := r.block(item, old, now, start, end); indentOf(text) > indent {
+			if text := r.block(item, old, now, start, end); IndentOf(text) > indent {
 				out.WriteString(text[:indent] + "-" + text[indent+1:])
 			}
 		default:
@@ -159,7 +159,7 @@ func (r *rewriter) sequence(n *yaml.Node, before, after *jsontree.Node, from, to
 func (r *rewriter) dashes(from, to int) (lines []int, indent int) {
 	for i := from; i < to; i++ {
 		line := r.lines[i]
-		if at := indentOf(line); line[at] == '-' && (lines == nil || at == indent) {
+		if at := IndentOf(line); line[at] == '-' && (lines == nil || at == indent) {
 			lines, indent = append(lines, i), at
 		}
 	}
@@ -185,7 +185,7 @@ const anyIndent = 1 << 30
 // trim returns where an entry ends: before blank lines, and comments no deeper than indent.
 func (r *rewriter) trim(from, to, indent int) int {
 	for ; to > from+1; to-- {
-		if line := r.lines[to-1]; !isRemark(line) || strings.TrimSpace(line) != "" && indentOf(line) > indent {
+		if line := r.lines[to-1]; !isRemark(line) || strings.TrimSpace(line) != "" && IndentOf(line) > indent {
 			break
 		}
 	}
@@ -197,7 +197,8 @@ func isRemark(line string) bool {
 	return line == "" || line[0] == '#'
 }
 
-func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+// IndentOf counts the spaces that a line of YAML starts with.
+func IndentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
 func encodeItem(item *yaml.Node, indent int) string {
 	return encodeAt(&yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{asItem(item)}}, indent)
