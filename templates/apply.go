@@ -97,9 +97,7 @@ func (c *Catalog) answer(request Request, admit func(*jsontree.Node, *Result) (*
 	if result.after, err = admit(object, result); err != nil {
 		return nil, err
 	}
-	if ops := jsontree.Diff(object, result.after); len(ops) > 0 {
-		result.Patch = jsontree.AppendPatch(make([]byte, 0, 128*len(ops)), ops)
-	}
+	result.Patch = jsontree.Patch(object, result.after)
 	return result, nil
 }
 

@@ -168,9 +168,7 @@ func (p *previewer) admitList(ctx context.Context, list *manifest.Document) (out
 		return item
 	})
 	admitted := outcome{document: list, object: list.Root.With("items", items)}
-	if ops := jsontree.Diff(list.Root, admitted.object); len(ops) > 0 {
-		admitted.patch = jsontree.AppendPatch(nil, ops)
-	}
+	admitted.patch = jsontree.Patch(list.Root, admitted.object)
 	return admitted, len(p.refusals) == refusals
 }
 

@@ -14,27 +14,30 @@ type Op struct {
 
 // Diff returns the operations that turn before into after, the same ones each time.
 // It is quick when after is an edit of before.
-func Diff(before, after *Node) []Op {
-	d := differ{path: make([]byte, 0, 128)}
+func Diff(before, after *Node) (ops []Op) {
+	d := differ{path: make([]byte, 0, usualPathBytes), emit: func(op string, path []byte, value *Node) { ops = append(ops, Op{op, string(path), value}) }}
 	d.value(before, after)
-	return d.ops
+	return ops
 }
 
-// AppendPatch adds the operations to dst as JSON.
-func AppendPatch(dst []byte, ops []Op) []byte {
-	dst = append(dst, '[')
-	for i, op := range ops {
-		if i > 0 {
-			dst = append(dst, ',')
+// Patch is Diff as JSON, or nil when there is no operation.
+func Patch(before, after *Node) (patch []byte) {
+	const usualBytes = 2560
+	d := differ{path: make([]byte, 0, usualPathBytes), emit: func(op string, path []byte, value *Node) {
+		if patch == nil {
+			patch = append(make([]byte, 0, usualBytes), '[')
 		}
-		dst = append(append(dst, `{"op":"`...), op.Op...)
-		dst = AppendQuoted(append(dst, `","path":`...), op.Path)
-		if op.Value != nil {
-			dst = op.Value.Append(append(dst, `,"value":`...))
+		patch = append(append(patch, `{"op":"`...), op...)
+		patch = AppendQuoted(append(patch, `","path":`...), path)
+		if value != nil {
+			patch = value.Append(append(patch, `,"value":`...))
 		}
-		dst = append(dst, '}')
+		patch = append(patch, "},"...)
+	}}
+	if d.value(before, after); patch != nil {
+		patch[len(patch)-1] = ']'
 	}
-	return append(dst, ']')
+	return patch
 }
 
 var (
@@ -48,13 +51,11 @@ func EscapeKey(key string) string { return pointerEscaper.Replace(key) }
 // UnescapeKey undoes EscapeKey.
 func UnescapeKey(token string) string { return pointerUnescaper.Replace(token) }
 
-type differ struct {
-	ops  []Op
-	path []byte
-}
+const usualPathBytes = 96
 
-func (d *differ) emit(op string, value *Node) {
-	d.ops = append(d.ops, Op{op, string(d.path), value})
+type differ struct {
+	emit func(op string, path []byte, value *Node)
+	path []byte
 }
 
 func (d *differ) value(before, after *Node) {
@@ -65,7 +66,7 @@ func (d *differ) value(before, after *Node) {
 	case before.Kind() == Array && after.Kind() == Array && before.Base() == after.Base():
 		d.items(before.Items(), after.Items())
 	case !Equal(before, after):
-		d.emit("replace", after)
+		d.emit("replace", d.path, after)
 	}
 }
 
@@ -80,12 +81,12 @@ func (d *differ) members(before, after []Member) {
 		switch {
 		case at < 0:
 			enter(member.Key)
-			d.emit("add", member.Value)
+			d.emit("add", d.path, member.Value)
 			continue
 		case before[at].Value == member.Value:
 		case before[at].Value.IsNull() && !member.Value.IsNull():
 			enter(member.Key) // some patch libraries take a null for a missing key
-			d.emit("add", member.Value)
+			d.emit("add", d.path, member.Value)
 		default:
 			enter(member.Key)
 			d.value(before[at].Value, member.Value)
@@ -97,7 +98,7 @@ func (d *differ) members(before, after []Member) {
 		for _, member := range before {
 			if index.Find(after, member.Key) < 0 {
 				enter(member.Key)
-				d.emit("remove", nil)
+				d.emit("remove", d.path, nil)
 			}
 		}
 	}
@@ -122,11 +123,11 @@ func (d *differ) items(before, after []*Node) {
 			next, at = next+1, at+1
 		case gone, at == len(after):
 			enter(at)
-			d.emit("remove", nil)
+			d.emit("remove", d.path, nil)
 			next++
 		default:
 			enter(at)
-			d.emit("add", after[at])
+			d.emit("add", d.path, after[at])
 			at++
 		}
 	}

@@ -49,14 +49,20 @@ func (n *Node) append(dst []byte, compact bool) []byte {
 }
 
 // AppendQuoted adds s to dst as a JSON string.
-func AppendQuoted(dst []byte, s string) []byte {
+func AppendQuoted[Text string | []byte](dst []byte, s Text) []byte {
 	dst, _ = jsontext.AppendQuote(dst, s) // the error only says that invalid UTF-8 became U+FFFD
 	return dst
 }
 
-func unquote(quoted string) string {
-	text := quoted[1 : len(quoted)-1]
-	if strings.IndexByte(text, '\\') < 0 && utf8.ValidString(text) {
+func unquote(quoted string, plain bool) string {
+	if plain {
+		return quoted[1 : len(quoted)-1]
+	}
+	return unescape(quoted)
+}
+
+func unescape(quoted string) string {
+	if text := quoted[1 : len(quoted)-1]; strings.IndexByte(text, '\\') < 0 && utf8.ValidString(text) {
 		return text
 	}
 	var unquoted string

@@ -43,7 +43,7 @@ func TestAnEditLeavesTheOriginalAndTheRestAlone(t *testing.T) {
 	if got, want := string(after.Append(nil)), `{"big":9223372036854775807,"spec":{"keep":[1.50, 1.50],"a/b":1}}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if got, want := string(AppendPatch(nil, Diff(before, after))), `[{"op":"add","path":"/spec/a~1b","value":1}]`; got != want {
+	if got, want := string(Patch(before, after)), `[{"op":"add","path":"/spec/a~1b","value":1}]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -51,7 +51,7 @@ func TestAnEditLeavesTheOriginalAndTheRestAlone(t *testing.T) {
 func TestAnInsertionIsOneOperation(t *testing.T) {
 	before := MustParse(`[{"n":1},{"n":2}]`)
 	after := before.WithItems(append([]*Node{MustParse(`{"n":0}`)}, before.Items()...))
-	if got, want := string(AppendPatch(nil, Diff(before, after))), `[{"op":"add","path":"/0","value":{"n":0}}]`; got != want {
+	if got, want := string(Patch(before, after)), `[{"op":"add","path":"/0","value":{"n":0}}]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

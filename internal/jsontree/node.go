@@ -41,6 +41,7 @@ type Node struct {
 	extent  int32    // this map's or list's place in the outline
 	kind    Kind
 	unsplit bool // the children are still only in raw
+	plain   bool // a string that is known to be what stands between its quotes
 }
 
 // Member is one key of a map.
@@ -51,7 +52,8 @@ type Member struct {
 
 // NewString returns a string node.
 func NewString(s string) *Node {
-	return &Node{kind: String, raw: string(AppendQuoted(make([]byte, 0, len(s)+2), s))}
+	raw := string(AppendQuoted(make([]byte, 0, 128), s))
+	return &Node{kind: String, raw: raw, plain: len(raw) == len(s)+2}
 }
 
 // NewInt returns a number node.
@@ -90,7 +92,7 @@ func (n *Node) IsFalse() bool { return n.Kind() == Bool && n.raw == "false" }
 func (n *Node) Text() string {
 	switch n.Kind() {
 	case String:
-		return unquote(n.raw)
+		return unquote(n.raw, n.plain)
 	case Number, Bool:
 		return n.raw
 	default:

@@ -38,7 +38,7 @@ func Stamp(n *Node, originOf func(path []string) *Origin) *Node {
 	if n == nil {
 		return nil
 	}
-	root := fromText(string(n.appendCompact(nil)))
+	root := fromText(string(n.appendCompact(nil)), false)
 	root.stamp(make([]string, 0, 16), originOf)
 	return &root
 }

@@ -22,7 +22,8 @@ func outlineOf(text string, maxValues int) (*outline, error) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			i = stringEnd(text, i) - 1
+			end, _ := stringEnd(text, i)
+			i = end - 1
 		case ',':
 			commas++
 		case '{', '[':

@@ -65,6 +65,16 @@ var conflictRules = map[string][]rule{
 
 func touched(node *jsontree.Node) bool { return node.Base() != node || node.Origin() != nil }
 
+// touchedAt reads only as far down the keys as the merge has been.
+func touchedAt(node *jsontree.Node, keys []string) bool {
+	for _, key := range keys {
+		if node = node.Get(key); !touched(node) {
+			return false
+		}
+	}
+	return true
+}
+
 func fromTemplate(node *jsontree.Node) bool { return node.Origin() != nil && !node.Origin().Override }
 
 // visit goes down through what the merge has touched, and judges on the way back up.

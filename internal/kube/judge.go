@@ -198,6 +198,9 @@ func (j *judge) never(why string, firstIn, othersIn ref, first condition, others
 		return
 	}
 	for _, other := range others {
+		if !fromTemplate(a.Node) && !touchedAt(othersIn.Node, other.keys) {
+			continue // neither value could be left out, so the object's need not be read
+		}
 		if b, holds := other.on(othersIn); holds {
 			j.clash(why, b, a)
 		}

@@ -67,10 +67,12 @@ func (m *merger) byKey(own *jsontree.Node, parts []part, rule kube.ListRule, sha
 	for _, p := range slices.Backward(parts[:len(parts)-1]) {
 		lower = join(p.node.Items(), lower, rule)
 	}
+	joined := join(own.Items(), lower, rule)
+	if !rule.Plugins || len(joined) == own.Len()+len(lower) {
+		return joined
+	}
+	// Some keys are on both sides, and the object's item may be a plugin's.
 	replaced := own.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if !rule.Plugins {
-			return item
-		}
 		key := rule.KeyOf(item)
 		at := slices.IndexFunc(lower, func(candidate *jsontree.Node) bool { return rule.KeyOf(candidate) == key })
 		if at >= 0 && !shape.Item().Same(item, lower[at]) && m.author.AddedItem(shape, m.path, own, i) {
