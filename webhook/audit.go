@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -20,5 +21,5 @@ func auditText(audits []templates.Audit) string {
 	for i, audit := range audits {
 		entries[i] = audit.Template + ": " + cmp.Or(strings.Join(audit.Paths, ", "), "would refuse the object")
 	}
-	return shorten(strings.Join(entries, "; "), maxAuditBytes)
+	return excerpt.Within(strings.Join(entries, "; "), maxAuditBytes)
 }

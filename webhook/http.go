@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -25,7 +26,10 @@ const (
 	maxTimeout = 30 * time.Second
 )
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var (
+	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	arenas  = sync.Pool{New: func() any { return jsontree.NewArena() }}
+)
 
 // endpoint is the HTTP side of one admission decision.
 type endpoint struct {
@@ -77,19 +81,31 @@ func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, buffer *by
 	if !e.gate.startWork(ctx) {
 		return tooBusy(w)
 	}
-	req, err := parseRequest(buffer.Bytes())
+	uid, decision, err := e.work(ctx, buffer.Bytes())
+	e.gate.endWork()
 	if err != nil {
-		e.gate.endWork()
 		return unreadable(w, err)
 	}
-	decision := e.decideSafely(ctx, req)
-	e.gate.endWork()
 	buffer.Reset()
-	buffer.Write(decision.appendReview(buffer.AvailableBuffer(), req.uid))
+	buffer.Write(decision.appendReview(buffer.AvailableBuffer(), uid))
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
 	_, _ = w.Write(buffer.Bytes()) // a caller that has gone away cannot be told
 	return decision.outcome()
+}
+
+// work is the whole life of the request's tree.
+func (e *endpoint) work(ctx context.Context, body []byte) (uid string, decision response, err error) {
+	arena := arenas.Get().(*jsontree.Arena)
+	defer func() {
+		arena.Reset()
+		arenas.Put(arena)
+	}()
+	req, err := parseRequest(body, arena)
+	if err != nil {
+		return "", response{}, err
+	}
+	return req.uid, e.decideSafely(ctx, req), nil
 }
 
 func tooLarge(w http.ResponseWriter) outcome {

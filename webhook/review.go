@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
@@ -32,8 +33,8 @@ type request struct {
 	fields *jsontree.Node
 }
 
-func parseRequest(body []byte) (*request, error) {
-	review, err := jsontree.ParseAtMost(body, maxValues)
+func parseRequest(body []byte, arena *jsontree.Arena) (*request, error) {
+	review, err := arena.Parse(body, maxValues)
 	if err != nil {
 		return nil, err
 	}
@@ -41,17 +42,25 @@ func parseRequest(body []byte) (*request, error) {
 		return nil, errors.New("it must have apiVersion admission.k8s.io/v1 and kind AdmissionReview")
 	}
 	fields := review.Get("request")
-	kind := fields.Get("kind")
+	text := func(keys ...string) string {
+		value := fields.At(keys...)
+		if !value.IsNull() && value.Kind() != jsontree.String {
+			err = errors.New("request." + strings.Join(keys, ".") + " must be a string, and is " + value.Kind().String())
+		}
+		return value.Text()
+	}
 	req := &request{
-		uid:         fields.Get("uid").Text(),
-		operation:   admissionv1.Operation(fields.Get("operation").Text()),
-		kind:        schema.GroupVersionKind{Group: kind.Get("group").Text(), Version: kind.Get("version").Text(), Kind: kind.Get("kind").Text()},
-		subresource: fields.Get("subResource").Text(),
-		namespace:   fields.Get("namespace").Text(),
+		uid:         text("uid"),
+		operation:   admissionv1.Operation(text("operation")),
+		kind:        schema.GroupVersionKind{Group: text("kind", "group"), Version: text("kind", "version"), Kind: text("kind", "kind")},
+		subresource: text("subResource"),
+		namespace:   text("namespace"),
 		object:      fields.Get("object"),
 		fields:      fields,
 	}
 	switch {
+	case err != nil:
+		return nil, err
 	case fields.Kind() != jsontree.Object:
 		return nil, errors.New("it has no request")
 	case req.uid == "":
@@ -143,12 +152,5 @@ func oneLine(text string) string {
 		}
 		return r
 	}, text)
-	return shorten(text, maxWarningBytes)
-}
-
-func shorten(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxBytes-len("...")], "") + "..."
+	return excerpt.Within(text, maxWarningBytes)
 }

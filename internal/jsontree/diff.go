@@ -22,10 +22,10 @@ func Diff(before, after *Node) (ops []Op) {
 
 // Patch is Diff as JSON, or nil when there is no operation.
 func Patch(before, after *Node) (patch []byte) {
-	const usualBytes = 2560
 	d := differ{path: make([]byte, 0, usualPathBytes), emit: func(op string, path []byte, value *Node) {
 		if patch == nil {
-			patch = append(make([]byte, 0, usualBytes), '[')
+			// A patch grows with the containers, and so with the object.
+			patch = append(make([]byte, 0, min(before.Size()/2, 32<<10)), '[')
 		}
 		patch = append(append(patch, `{"op":"`...), op...)
 		patch = AppendQuoted(append(patch, `","path":`...), path)
@@ -40,13 +40,24 @@ func Patch(before, after *Node) (patch []byte) {
 	return patch
 }
 
-var (
-	pointerEscaper   = strings.NewReplacer("~", "~0", "/", "~1")
-	pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
-)
+var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
 
 // EscapeKey spells a key as a JSON pointer needs it.
-func EscapeKey(key string) string { return pointerEscaper.Replace(key) }
+func EscapeKey(key string) string { return string(appendEscaped(nil, key)) }
+
+func appendEscaped(dst []byte, key string) []byte {
+	for i := range len(key) {
+		switch c := key[i]; c {
+		case '~':
+			dst = append(dst, "~0"...)
+		case '/':
+			dst = append(dst, "~1"...)
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
 
 // UnescapeKey undoes EscapeKey.
 func UnescapeKey(token string) string { return pointerUnescaper.Replace(token) }
@@ -72,7 +83,7 @@ func (d *differ) value(before, after *Node) {
 
 func (d *differ) members(before, after []Member) {
 	parent := len(d.path)
-	enter := func(key string) { d.path = append(append(d.path[:parent], '/'), EscapeKey(key)...) }
+	enter := func(key string) { d.path = appendEscaped(append(d.path[:parent], '/'), key) }
 	index, kept := IndexOf(before), 0
 	for at, member := range after {
 		if at >= len(before) || before[at].Key != member.Key {

@@ -62,6 +62,33 @@ func TestEqualNeverRoundsIntegers(t *testing.T) {
 	}
 }
 
+// Strings are read eight bytes at a time, so each special byte is tried at every offset.
+func TestAStringEndsWhereItsQuoteIs(t *testing.T) {
+	for _, special := range []string{"", `\"`, `\\`, `\u0022`, "é", "\xff", "!", "#", "]", "\x7f"} {
+		for before := range 18 {
+			for after := range 18 {
+				quoted := `"` + strings.Repeat("a", before) + special + strings.Repeat("b", after) + `"`
+				var want string
+				if err := json.Unmarshal([]byte(quoted), &want); err != nil {
+					t.Fatal(err)
+				}
+				tree, err := Parse([]byte(`[{` + quoted + `:` + quoted + `},` + quoted + `]`))
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, n := range []*Node{tree, Freeze(tree)} {
+					if items := n.Items(); len(items) != 2 || items[0].TextOf(want) != want || items[0].Get(want).Text() != want || items[1].Text() != want {
+						t.Fatalf("%s was read as %s", quoted, n)
+					}
+				}
+				if got := NewString(want).Text(); got != want {
+					t.Fatalf("%q came back as %q", want, got)
+				}
+			}
+		}
+	}
+}
+
 // FuzzParse holds our reading of any text against encoding/json's.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{

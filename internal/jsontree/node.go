@@ -5,6 +5,7 @@
 // what changed. Numbers keep their text, and keys their order.
 //
 // Reading a parsed node fills in its children, so a tree belongs to one goroutine until Freeze.
+// A request's tree also ends with the request, when its Arena is reset: to keep a node, freeze it.
 // Every reading method accepts a nil node, which stands for an absent value.
 package jsontree
 
@@ -37,8 +38,8 @@ type Node struct {
 	items   []*Node
 	base    *Node
 	origin  *Origin
-	outline *outline // of the text that raw is a part of; nil if it has none
-	extent  int32    // this map's or list's place in the outline
+	arena   *Arena // that the node was parsed into, or else its base; nil if it was built
+	extent  int32  // this map's or list's place in the arena's outline
 	kind    Kind
 	unsplit bool // the children are still only in raw
 	plain   bool // a string that is known to be what stands between its quotes
@@ -166,7 +167,9 @@ func (n *Node) WithMembers(members []Member) *Node {
 	if n.Kind() != Object {
 		return NewObject(members...)
 	}
-	return &Node{kind: Object, members: members, base: n.Base(), origin: n.origin}
+	edit := n.edit()
+	edit.members = members
+	return edit
 }
 
 // WithItems returns an edit of the list with these items, and takes over the slice.
@@ -174,7 +177,21 @@ func (n *Node) WithItems(items []*Node) *Node {
 	if n.Kind() != Array {
 		return NewArray(items...)
 	}
-	return &Node{kind: Array, items: items, base: n.Base(), origin: n.origin}
+	edit := n.edit()
+	edit.items = items
+	return edit
+}
+
+func (n *Node) edit() *Node {
+	edit := &n.memory().nodes.take(1)[0]
+	edit.kind, edit.base, edit.origin, edit.arena = n.kind, n.Base(), n.origin, n.arena
+	return edit
+}
+
+// CopyMembers returns a map's members in a slice for WithMembers, with room for more.
+func (n *Node) CopyMembers(room int) []Member {
+	members := n.Members()
+	return append(n.memory().members.take(len(members) + room)[:0], members...)
 }
 
 // With returns the map with key set to value, or without the key when value is nil.
@@ -186,11 +203,11 @@ func (n *Node) With(key string, value *Node) *Node {
 	case i < 0 && value == nil, i >= 0 && members[i].Value == value:
 		return n
 	case i < 0:
-		return n.WithMembers(append(slices.Clip(members), Member{key, value}))
+		return n.WithMembers(append(n.CopyMembers(1), Member{key, value}))
 	case value == nil:
-		return n.WithMembers(slices.Delete(slices.Clone(members), i, i+1))
+		return n.WithMembers(slices.Delete(n.CopyMembers(0), i, i+1))
 	}
-	members = slices.Clone(members)
+	members = n.CopyMembers(0)
 	members[i].Value = value
 	return n.WithMembers(members)
 }

@@ -38,9 +38,9 @@ func Stamp(n *Node, originOf func(path []string) *Origin) *Node {
 	if n == nil {
 		return nil
 	}
-	root := fromText(string(n.appendCompact(nil)), false)
+	root := noArena.rootOf(string(n.appendCompact(nil)))
 	root.stamp(make([]string, 0, 16), originOf)
-	return &root
+	return root
 }
 
 func (n *Node) stamp(path []string, originOf func([]string) *Origin) {

@@ -15,8 +15,8 @@ type extent struct {
 }
 
 // outlineOf takes valid JSON, and checks the limits on the way.
-func outlineOf(text string, maxValues int) (*outline, error) {
-	extents := make(outline, 0, min(maxValues, strings.Count(text, "{")+strings.Count(text, "[")))
+func (a *Arena) outlineOf(text string, maxValues int) (outline, error) {
+	extents := a.extents.take(min(maxValues, strings.Count(text, "{")+strings.Count(text, "[")))[:0]
 	var buffer [32]int32
 	open, commas := buffer[:0], 0
 	for i := 0; i < len(text); i++ {
@@ -39,5 +39,5 @@ func outlineOf(text string, maxValues int) (*outline, error) {
 			}
 		}
 	}
-	return &extents, nil
+	return extents, nil
 }

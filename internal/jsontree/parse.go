@@ -22,10 +22,10 @@ var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 // Parse checks that data is one JSON value and returns it. It keeps no reference to data.
 // As in encoding/json, the last of two equal keys counts. Errors never quote the input.
-func Parse(data []byte) (*Node, error) { return ParseAtMost(data, math.MaxInt) }
+func Parse(data []byte) (*Node, error) { return new(Arena).Parse(data, math.MaxInt) }
 
-// ParseAtMost is Parse with a limit on the number of values, and so on the tree's memory.
-func ParseAtMost(data []byte, values int) (*Node, error) {
+// Parse reads into an arena that is new or reset. The limit on the number of values bounds the tree's memory.
+func (a *Arena) Parse(data []byte, maxValues int) (*Node, error) {
 	if len(data) > math.MaxInt32 {
 		return nil, errors.New("the JSON is over 2 GiB")
 	}
@@ -33,14 +33,14 @@ func ParseAtMost(data []byte, values int) (*Node, error) {
 		return nil, err
 	}
 	text := string(bytes.TrimSpace(data))
-	root := fromText(text, false)
+	root := a.rootOf(text)
 	if root.unsplit {
 		var err error
-		if root.outline, err = outlineOf(text, values); err != nil {
+		if a.outline, err = a.outlineOf(text, maxValues); err != nil {
 			return nil, err
 		}
 	}
-	return &root, nil
+	return root, nil
 }
 
 // MustParse is Parse and Freeze for JSON that is written in the program.

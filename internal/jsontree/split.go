@@ -24,9 +24,9 @@ func kindOf(text string) Kind {
 	}
 }
 
-func fromText(text string, plain bool) Node {
-	kind := kindOf(text)
-	return Node{kind: kind, raw: text, unsplit: kind >= Object, plain: plain}
+func (a *Arena) rootOf(text string) *Node {
+	whole := Node{raw: text, arena: a}
+	return whole.adopt(new(Node), token{end: int32(len(text))})
 }
 
 // token is where a child or a key lies in its parent's text.
@@ -40,7 +40,7 @@ const usualTokens = 48
 
 // tokens appends an unsplit list's items, or a map's keys and values in turn.
 func (n *Node) tokens(dst []token) []token {
-	text, next := n.raw, n.extent+1
+	text, outline, next := n.raw, n.arena.outline, n.extent+1
 	for i := skipSeparators(text, 1); i < len(text)-1; i = skipSeparators(text, i) {
 		t := token{start: int32(i), extent: next}
 		switch c := text[i]; {
@@ -48,8 +48,8 @@ func (n *Node) tokens(dst []token) []token {
 			i, t.plain = stringEnd(text, i)
 		case c != '{' && c != '[':
 			i = wordEnd(text, i)
-		case n.outline != nil:
-			i, next = i+int((*n.outline)[next].length), (*n.outline)[next].next
+		case outline != nil:
+			i, next = i+int(outline[next].length), outline[next].next
 		default:
 			i = bracketEnd(text, i)
 		}
@@ -66,7 +66,7 @@ func (n *Node) adopt(child *Node, t token) *Node {
 	child.raw = n.raw[t.start:t.end]
 	child.kind, child.plain = kindOf(child.raw), t.plain
 	if child.kind >= Object {
-		child.unsplit, child.outline, child.extent = true, n.outline, t.extent
+		child.unsplit, child.arena, child.extent = true, n.arena, t.extent
 	}
 	return child
 }
@@ -76,15 +76,15 @@ func (n *Node) split() {
 	n.unsplit = false
 	tokens := n.tokens(make([]token, 0, usualTokens))
 	if n.kind == Array {
-		children := make([]Node, len(tokens))
-		n.items = make([]*Node, len(tokens))
+		children := n.arena.nodes.take(len(tokens))
+		n.items = n.arena.items.take(len(tokens))
 		for i, t := range tokens {
 			n.items[i] = n.adopt(&children[i], t)
 		}
 		return
 	}
-	children := make([]Node, len(tokens)/2)
-	members := make([]Member, 0, len(children))
+	children := n.arena.nodes.take(len(tokens) / 2)
+	members := n.arena.members.take(len(children))[:0]
 	index := NewIndex(len(children))
 	for i := range children {
 		key, value := n.keyAt(tokens[2*i]), n.adopt(&children[i], tokens[2*i+1])

@@ -160,26 +160,27 @@ func hasKey(parts []part, key string) bool {
 
 // editor copies a map's members when the first one changes.
 type editor struct {
-	own     []jsontree.Member
+	own     *jsontree.Node
 	index   jsontree.Index
 	members []jsontree.Member
 	changed bool
 }
 
 func newEditor(own *jsontree.Node) editor {
-	return editor{own: own.Members(), index: jsontree.IndexOf(own.Members())}
+	return editor{own: own, index: jsontree.IndexOf(own.Members())}
 }
 
 func (e *editor) find(key string) (int, *jsontree.Node) {
-	if at := e.index.Find(e.own, key); at >= 0 {
-		return at, e.own[at].Value
+	members := e.own.Members()
+	if at := e.index.Find(members, key); at >= 0 {
+		return at, members[at].Value
 	}
 	return -1, nil
 }
 
 func (e *editor) set(at int, key string, value *jsontree.Node, room int) {
 	if !e.changed {
-		e.members, e.changed = append(make([]jsontree.Member, 0, len(e.own)+room), e.own...), true
+		e.members, e.changed = e.own.CopyMembers(room), true
 	}
 	if at < 0 {
 		e.members = append(e.members, jsontree.Member{Key: key, Value: value})

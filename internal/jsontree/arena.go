@@ -1,0 +1,58 @@
+package jsontree
+
+// Arena is the memory of one parsed tree at a time. Using it again spares the garbage collector
+// the largest part of a request. What does not fit goes on the heap, as all does with the zero Arena.
+type Arena struct {
+	outline outline
+	extents slab[extent]
+	nodes   slab[Node]
+	members slab[Member]
+	items   slab[*Node]
+}
+
+// NewArena returns one of 170 KB, which holds what the merge reads of a Pod of 30 containers.
+func NewArena() *Arena {
+	return &Arena{
+		extents: make(slab[extent], 0, 4096),
+		nodes:   make(slab[Node], 0, 1024),
+		members: make(slab[Member], 0, 1024),
+		items:   make(slab[*Node], 0, 1024),
+	}
+}
+
+// Reset ends the life of the tree and of every edit of it. Text taken from it, and frozen copies, stay.
+func (a *Arena) Reset() {
+	a.outline = nil
+	a.extents.reset()
+	a.nodes.reset()
+	a.members.reset()
+	a.items.reset()
+}
+
+// noArena has no room, so goroutines can share it.
+var noArena Arena
+
+// memory is where a node's children and edits go.
+func (n *Node) memory() *Arena {
+	if n == nil || n.arena == nil {
+		return &noArena
+	}
+	return n.arena
+}
+
+// slab has lent its length, and the rest of its capacity is zero.
+type slab[T any] []T
+
+func (s *slab[T]) take(count int) []T {
+	used := len(*s)
+	if count == 0 || used+count > cap(*s) {
+		return make([]T, count)
+	}
+	*s = (*s)[:used+count]
+	return (*s)[used : used+count : used+count]
+}
+
+func (s *slab[T]) reset() {
+	clear(*s)
+	*s = (*s)[:0]
+}

@@ -1,0 +1,59 @@
+package jsontree
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+)
+
+func parseInto(t *testing.T, arena *Arena, text string) *Node {
+	t.Helper()
+	tree, err := arena.Parse([]byte(text), math.MaxInt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tree
+}
+
+// The sizes lie on both sides of the arena's room, and each tree follows one of another shape.
+func TestATreeShowsNothingOfTheOneBeforeIt(t *testing.T) {
+	arena := NewArena()
+	for round, count := range []int{3, 5000, 1, 340, 341, 342, 0, 1024, 2} {
+		item := []string{`{"k":[%d]}`, `{"k":"%d","other":{}}`}[round%2]
+		items, edited := make([]string, count), make([]string, count)
+		for i := range items {
+			items[i] = fmt.Sprintf(item, i)
+			edited[i] = strings.TrimSuffix(items[i], "}") + `,"new":true}`
+		}
+		text := "[" + strings.Join(items, ",") + "]"
+		tree := parseInto(t, arena, text)
+		edit := tree.MapItems(func(_ int, item *Node) *Node { return item.With("new", NewBool(true)) })
+		if edit.String() != "["+strings.Join(edited, ",")+"]" || tree.String() != text || len(Diff(tree, edit)) != count {
+			t.Fatalf("%d items: the tree is %.80s and its edit %.80s", count, tree, edit)
+		}
+		arena.Reset()
+	}
+}
+
+func TestTextAndFrozenCopiesOutliveTheArena(t *testing.T) {
+	arena := NewArena()
+	tree := parseInto(t, arena, `{"a":{"b":["first"]}}`)
+	text, frozen := tree.At("a", "b").Items()[0].Text(), Freeze(tree.With("c", NewInt(1)))
+	editOfFrozen := frozen.With("d", NewInt(2))
+	arena.Reset()
+	_ = parseInto(t, arena, `{"x":{"y":["other"]},"z":[1,2,3]}`).String()
+	if got := text + frozen.String() + editOfFrozen.String(); got != `first{"a":{"b":["first"]},"c":1}{"a":{"b":["first"]},"c":1,"d":2}` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTwoEditsOfOneMapStayApart(t *testing.T) {
+	tree := parseInto(t, NewArena(), `{"a":1}`)
+	overfilled := tree.CopyMembers(0)
+	second := tree.With("c", NewInt(3))
+	first := tree.WithMembers(append(overfilled, Member{"b", NewInt(2)}))
+	if got := tree.String() + first.String() + second.String(); got != `{"a":1}{"a":1,"b":2}{"a":1,"c":3}` {
+		t.Errorf("got %s", got)
+	}
+}
