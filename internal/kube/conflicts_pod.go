@@ -189,7 +189,10 @@ func hostNetworkIfUsed(port, hostNetwork ref) ref {
 
 func claimsAreNotEphemeralOnes(j *judge) {
 	volumes := j.self.at("volumes")
-	if !touched(volumes.Node) {
+	claims := func(volume *jsontree.Node) bool {
+		return touched(volume) && (volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil)
+	}
+	if !touched(volumes.Node) || !slices.ContainsFunc(volumes.Items(), claims) {
 		return
 	}
 	for volume := range volumes.items() {

@@ -23,11 +23,16 @@ func always(json string) defaultRule {
 
 // either defaults to one of two values, of which the second may be "" for none.
 func either(test func(parent *jsontree.Node) bool, then, otherwise string) defaultRule {
-	values := map[bool]*jsontree.Node{true: jsontree.MustParse(then)}
+	first, second := jsontree.MustParse(then), (*jsontree.Node)(nil)
 	if otherwise != "" {
-		values[false] = jsontree.MustParse(otherwise)
+		second = jsontree.MustParse(otherwise)
 	}
-	return defaultRule{derived: true, value: func(parent *jsontree.Node) *jsontree.Node { return values[test(parent)] }}
+	return defaultRule{derived: true, value: func(parent *jsontree.Node) *jsontree.Node {
+		if test(parent) {
+			return first
+		}
+		return second
+	}}
 }
 
 func (r defaultRule) onlyIn(kind string) defaultRule {
@@ -50,11 +55,12 @@ func rolls(strategy *jsontree.Node) bool {
 func followsLatest(key string) func(*jsontree.Node) bool {
 	return func(parent *jsontree.Node) bool {
 		image, _, pinned := strings.Cut(parent.Get(key).Text(), "@")
-		_, tag, tagged := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
+		if _, tag, tagged := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":"); tag != "latest" && (tagged || pinned) {
+			return false
+		}
 		// A name that does not parse, such as one in capitals, gets IfNotPresent.
-		_, repository, _ := strings.Cut("/"+image[strings.IndexByte(image, '/')+1:], "/")
-		parses := image != "" && repository == strings.ToLower(repository) && !strings.ContainsAny(image, " ${}<>")
-		return parses && (tag == "latest" || !tagged && !pinned)
+		repository := image[strings.IndexByte(image, '/')+1:]
+		return image != "" && repository == strings.ToLower(repository) && !strings.ContainsAny(image, " ${}<>")
 	}
 }
 

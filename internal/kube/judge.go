@@ -209,14 +209,11 @@ func (j *judge) never(why string, firstIn, othersIn ref, first condition, others
 
 // unique reports each item whose key an earlier one has. Items with no key are passed over.
 func (j *judge) unique(why string, items iter.Seq[ref], keyOf func(ref) string) {
-	var seen map[string]ref
+	seen := map[string]ref{}
 	for item := range items {
 		key := keyOf(item)
 		if key == "" {
 			continue
-		}
-		if seen == nil {
-			seen = map[string]ref{}
 		}
 		if first, taken := seen[key]; taken {
 			j.clash(why, item, first)

@@ -146,13 +146,16 @@ func (a *Author) refreshOverhead(at Shape, path Path, spec *jsontree.Node) *json
 // broader one. Left in, it would still evict the Pod after five minutes.
 func (a *Author) refreshTolerations(at Shape, path Path, spec *jsontree.Node) *jsontree.Node {
 	list := spec.Get("tolerations")
-	if !isEdit(list) {
+	putsOffEviction := func(item *jsontree.Node) bool {
+		return item.Origin() != nil && (ref{Node: item.Get("effect")}).is("", "NoExecute")
+	}
+	if !isEdit(list) || !slices.ContainsFunc(list.Items(), putsOffEviction) {
 		return spec
 	}
 	return spec.With("tolerations", list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 		covers := func(other *jsontree.Node) bool {
-			key, effect := other.Get("key").Text(), other.Get("effect").Text()
-			return other.Origin() != nil && (key == "" || key == item.Get("key").Text()) && (effect == "" || effect == "NoExecute")
+			key := other.Get("key").Text()
+			return putsOffEviction(other) && (key == "" || key == item.Get("key").Text())
 		}
 		if looksLikeDefaultToleration(item) && slices.ContainsFunc(list.Items(), covers) && a.AddedItem(at.Field("tolerations"), path.with("tolerations"), list, i) {
 			return nil
