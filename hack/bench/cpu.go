@@ -17,7 +17,7 @@ type trial struct {
 
 func (b *bench) costs(ctx context.Context, trials []trial) ([]float64, error) {
 	for _, t := range trials {
-		if _, err := t.verify(b.reviews[t.shape]); err != nil {
+		if _, _, err := t.verify(b.reviews[t.shape]); err != nil {
 			return nil, err
 		}
 	}

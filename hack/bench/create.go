@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
@@ -76,7 +77,7 @@ func (b *bench) compareCreates(ctx context.Context, in installation) error {
 			return err
 		}
 	}
-	operations, verifyErr := in.endpoint.verify(b.reviews[usualPod])
+	operations, _, verifyErr := in.endpoint.verify(b.reviews[usualPod])
 	before, err := in.calls()
 	if err := errors.Join(verifyErr, err); err != nil {
 		return err
@@ -92,27 +93,33 @@ func (b *bench) compareCreates(ctx context.Context, in installation) error {
 	header("A dry-run create", "p50", "added", "webhook calls", "operations in the first patch", "× the policy", "target")
 	row("no policy | %.2f ms | | | | |", p50[0])
 	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1], ours,
-		(after-before)/float64((b.turns+1)*b.creates), operations, ours/theirs, atMost(ours/theirs, 1))
+		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours/theirs, atMost(ours/theirs, 1))
 	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2], theirs)
 	return nil
 }
 
-// timeCreates returns the median milliseconds of creates by one client.
 func (in installation) timeCreates(ctx context.Context, namespace string, count int) (float64, error) {
 	pod := usualPod.pod()
 	if namespace != "undercoat" {
 		delete(pod.Annotations, "undercoat.dev/template")
 	}
+	return timeCreates(ctx, in.Cluster, namespace, pod, count, func(created *corev1.Pod) bool {
+		return followsPolicy(created) == (namespace != "no-policy")
+	})
+}
+
+// timeCreates returns the median milliseconds of creates by one client.
+func timeCreates(ctx context.Context, cluster *localcluster.Cluster, namespace string, pod *corev1.Pod, count int, right func(*corev1.Pod) bool) (float64, error) {
 	samples := make([]float64, count)
 	for i := range samples {
 		pod.Name = fmt.Sprint("orders-", serial.Add(1))
 		began := time.Now()
-		created, err := dryRun(ctx, in.Cluster, namespace, pod)
+		created, err := dryRun(ctx, cluster, namespace, pod)
 		samples[i] = milliseconds(time.Since(began))
 		if err != nil {
 			return 0, err
 		}
-		if followsPolicy(created) == (namespace == "no-policy") {
+		if !right(created) {
 			return 0, fmt.Errorf("a Pod in %s came out wrong", namespace)
 		}
 	}

@@ -46,10 +46,10 @@ type bench struct {
 }
 
 var (
-	sectionOrder = []string{"cpu", "scale", "create", "memory", "start"}
+	sectionOrder = []string{"cpu", "scale", "create", "patches", "memory", "start"}
 	sections     = map[string]func(*bench, context.Context) error{
 		"cpu": (*bench).cpu, "scale": (*bench).scale, "create": (*bench).create,
-		"memory": (*bench).memory, "start": (*bench).start,
+		"patches": (*bench).patches, "memory": (*bench).memory, "start": (*bench).start,
 	}
 )
 

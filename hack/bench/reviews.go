@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -29,45 +25,20 @@ const (
 // review is an AdmissionReview as kube-apiserver sent it, but for its uid.
 type review []byte
 
-const captureConfiguration = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata: {name: capture}
-webhooks:
-- name: capture.example.com
-  admissionReviewVersions: [v1]
-  sideEffects: None
-  clientConfig: {url: %q, caBundle: %s}
-  rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]
-`
-
 // captureReviews asks a real API server what it sends for each shape of Pod.
 func (b *bench) captureReviews(ctx context.Context) (err error) {
 	var latest atomic.Pointer[review]
-	recorder := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var sent admissionv1.AdmissionReview
-		body, err := io.ReadAll(r.Body)
-		if err != nil || json.Unmarshal(body, &sent) != nil || sent.Request == nil {
-			http.Error(w, "not a review", http.StatusBadRequest)
-			return
-		}
-		latest.Store(new(review(bytes.ReplaceAll(body, []byte(sent.Request.UID), []byte(uidPrefix+serialMark)))))
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{ // a failure shows as a failed create
-			TypeMeta: sent.TypeMeta, Response: &admissionv1.AdmissionResponse{UID: sent.Request.UID, Allowed: true},
-		})
-	}))
+	recorder := startStub(func(body []byte, request *admissionv1.AdmissionRequest) []byte {
+		latest.Store(new(review(bytes.ReplaceAll(body, []byte(request.UID), []byte(uidPrefix+serialMark)))))
+		return nil
+	})
 	defer recorder.Close()
 	cluster, err := localcluster.Start(ctx, localcluster.Options{NoControllerManager: true})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	bundle, err := json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: recorder.Certificate().Raw}))
-	if err != nil {
-		return err
-	}
-	if _, err := cluster.Apply(ctx, fmt.Sprintf(captureConfiguration, recorder.URL, bundle)); err != nil {
+	if _, err := cluster.Apply(ctx, recorder.configuration(metav1.NamespaceDefault, "Never")); err != nil {
 		return err
 	}
 	b.reviews = map[shape]review{}
@@ -96,33 +67,31 @@ func dryRun(ctx context.Context, cluster *localcluster.Cluster, namespace string
 		metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: "kubectl-create"})
 }
 
-// verify applies one answer as the API server would, checks that the whole policy holds in the
-// result, and returns the number of operations.
-func (e endpoint) verify(r review) (int, error) {
+// verify applies one answer as the API server would, and checks that the whole policy holds in the result.
+func (e endpoint) verify(r review) (operations []operation, result *corev1.Pod, err error) {
 	c, err := e.dial(r)
 	if err != nil {
-		return 0, err
+		return nil, nil, err
 	}
 	defer c.close()
 	encoded, err := c.call()
 	if err != nil || !e.mutates {
-		return 0, err
+		return nil, nil, err
 	}
 	var sent admissionv1.AdmissionReview
 	patch, err := jsonpatch.DecodePatch(encoded)
-	if err := errors.Join(err, json.Unmarshal(r, &sent)); err != nil {
-		return 0, err
+	if err := errors.Join(err, json.Unmarshal(r, &sent), json.Unmarshal(encoded, &operations)); err != nil {
+		return nil, nil, err
 	}
 	patched, err := patch.Apply(sent.Request.Object.Raw)
 	if err != nil {
-		return 0, err
+		return nil, nil, err
 	}
-	var pod corev1.Pod
-	if err := json.Unmarshal(patched, &pod); err != nil {
-		return 0, err
+	if err := json.Unmarshal(patched, &result); err != nil {
+		return nil, nil, err
 	}
-	if !followsPolicy(&pod) {
-		return 0, fmt.Errorf("%s left out a part of the policy", e.name)
+	if !followsPolicy(result) {
+		return nil, nil, fmt.Errorf("%s left out a part of the policy", e.name)
 	}
-	return len(patch), nil
+	return operations, result, nil
 }

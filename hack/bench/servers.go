@@ -127,7 +127,7 @@ func (s *servers) launch(ctx context.Context, e endpoint, program string, args .
 	s.running = append(s.running, cmd)
 	e.pid, e.tls = cmd.Process.Pid, trusting(s.certificate, "localhost")
 	err = waitFor(ctx, func() error {
-		_, err := e.verify(s.reviews[usualPod])
+		_, _, err := e.verify(s.reviews[usualPod])
 		return err
 	})
 	if err != nil {
