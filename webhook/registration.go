@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 const (
@@ -25,15 +26,12 @@ const (
 var podKind = schema.GroupKind{Kind: "Pod"}
 
 // workloads are the kinds on whose own metadata people name a Pod template by mistake.
-var workloads = []schema.GroupKind{
-	{Kind: "ReplicationController"},
-	{Group: "apps", Kind: "DaemonSet"},
-	{Group: "apps", Kind: "Deployment"},
-	{Group: "apps", Kind: "ReplicaSet"},
-	{Group: "apps", Kind: "StatefulSet"},
-	{Group: "batch", Kind: "CronJob"},
-	{Group: "batch", Kind: "Job"},
-}
+var workloads = func() (kinds []schema.GroupKind) {
+	for _, workload := range kube.Workloads {
+		kinds = append(kinds, schema.GroupKind{Group: workload.Group, Kind: workload.Kind})
+	}
+	return kinds
+}()
 
 // Registration says which requests the API server sends to the handler, and where.
 //
