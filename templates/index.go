@@ -1,108 +1,107 @@
 package templates
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// label is one that a selector cannot do without.
+// label is one that a selector's term asks for, or rules out.
 type label struct {
-	ofNamespace bool
-	key, value  string
-	anyValue    bool
+	key, value string
+	anyValue   bool
 }
 
-// policyIndex finds the few policies that could select an object, however many there are.
+// selectorIndex tests many selectors at once: each label counts for or against those that name it.
+// The selectors are known by their positions.
+type selectorIndex struct {
+	needs          []int32 // the terms that ask for a label
+	empty          []bool
+	meets, offends map[label][]int32
+}
+
+func (x *selectorIndex) add(selector labels.Selector) {
+	if x.meets == nil {
+		x.meets, x.offends = map[label][]int32{}, map[label][]int32{}
+	}
+	at := len(x.needs)
+	x.needs, x.empty = append(x.needs, 0), append(x.empty, selector.Empty())
+	terms, _ := selector.Requirements()
+	for _, term := range terms {
+		list, op := x.offends, term.Operator()
+		if op != selection.NotIn && op != selection.DoesNotExist {
+			list = x.meets
+			x.needs[at]++
+		}
+		file := func(l label) { list[l] = append(list[l], int32(at)) }
+		if op == selection.Exists || op == selection.DoesNotExist {
+			file(label{key: term.Key(), anyValue: true})
+		}
+		for value := range term.Values() { // a set, so no label counts twice for a term
+			file(label{key: term.Key(), value: value})
+		}
+	}
+}
+
+// count takes a label into unmet, which starts as a copy of needs. A selector holds where it ends at 0.
+func (x *selectorIndex) count(unmet []int32, key, value string) {
+	for _, l := range [...]label{{key: key, value: value}, {key: key, anyValue: true}} {
+		for _, at := range x.meets[l] {
+			unmet[at]--
+		}
+		for _, at := range x.offends[l] {
+			unmet[at]++
+		}
+	}
+}
+
+// policyIndex finds the policies of one scope whose selectors hold.
 type policyIndex struct {
-	byLabel      map[label][]*template
-	byNamespaces []*template // those under a namespace's label
-	always       []*template // those that need no label
+	policies            []*template // lowest first
+	objects, namespaces selectorIndex
 }
 
-// needs lists a selector's terms that ask for a label, each as the labels of which one must be there.
-func needs(selector labels.Selector, ofNamespace bool) (terms [][]label) {
-	requirements, _ := selector.Requirements()
-	for _, r := range requirements {
-		var term []label
-		switch r.Operator() {
-		case selection.Exists:
-			term = []label{{ofNamespace: ofNamespace, key: r.Key(), anyValue: true}}
-		case selection.Equals, selection.In:
-			for _, value := range r.ValuesUnsorted() {
-				term = append(term, label{ofNamespace: ofNamespace, key: r.Key(), value: value})
-			}
-		default:
-			continue
-		}
-		terms = append(terms, term)
-	}
-	return terms
-}
-
-// newPolicyIndex files each policy under its rarest term.
 func newPolicyIndex(policies []*template) *policyIndex {
-	wanted := map[label]int{}
+	index := &policyIndex{policies: policies}
 	for _, t := range policies {
-		for _, term := range t.match.needs {
-			for _, l := range term {
-				wanted[l]++
-			}
-		}
-	}
-	commonness := func(term []label) (most int) {
-		for _, l := range term {
-			most = max(most, wanted[l])
-		}
-		return most
-	}
-	index := &policyIndex{byLabel: map[label][]*template{}}
-	for _, t := range policies {
-		if len(t.match.needs) == 0 {
-			index.always = append(index.always, t)
-			continue
-		}
-		rarest := slices.MinFunc(t.match.needs, func(a, b []label) int { return commonness(a) - commonness(b) })
-		for _, l := range rarest {
-			index.byLabel[l] = append(index.byLabel[l], t)
-		}
-		if rarest[0].ofNamespace {
-			index.byNamespaces = append(index.byNamespaces, t)
-		}
+		index.objects.add(t.match.objects)
+		index.namespaces.add(t.match.namespaces)
 	}
 	return index
 }
 
-// candidates returns, lowest first, the policies whose selectors may hold for the object.
-func (a *admission) candidates(s scope, object *jsontree.Node) ([]*template, error) {
+// selected returns, lowest first, the policies whose selectors hold for the object. It reads the
+// namespace only if one of them hangs on it.
+func (a *admission) selected(s scope, object *jsontree.Node) (found []*template, err error) {
 	index := a.catalog.indexes[s]
 	if index == nil {
 		return nil, nil
 	}
-	found := slices.Clip(index.always)
-	look := func(ofNamespace bool, key, value string) {
-		found = append(found, index.byLabel[label{ofNamespace: ofNamespace, key: key, value: value}]...)
-		found = append(found, index.byLabel[label{ofNamespace: ofNamespace, key: key, anyValue: true}]...)
-	}
+	const onTheStack = 1024
+	byObject := append(make([]int32, 0, onTheStack), index.objects.needs...)
 	for _, member := range labelsOf(object).node.Members() {
-		look(false, member.Key, member.Value.Text())
-	}
-	if a.homeNamespace() == "" { // every namespace selector holds
-		found = append(found, index.byNamespaces...)
-	} else if len(index.byNamespaces) > 0 {
-		namespace, err := a.namespaceMeta()
-		if err != nil {
-			return nil, err
-		}
-		for key, value := range namespace.labels {
-			look(true, key, value)
+		if !member.Value.IsNull() {
+			index.objects.count(byObject, member.Key, member.Value.Text())
 		}
 	}
-	if len(found) > len(index.always) {
-		slices.SortStableFunc(found, byPrecedence)
+	byNamespace := make([]int32, 0, onTheStack)
+	inNamespace := a.homeNamespace() != "" // otherwise every namespace selector holds
+	for at, unmet := range byObject {
+		asksNamespace := inNamespace && !index.namespaces.empty[at]
+		if unmet == 0 && asksNamespace && len(byNamespace) == 0 {
+			namespace, err := a.namespaceMeta()
+			if err != nil {
+				return nil, err
+			}
+			byNamespace = append(byNamespace, index.namespaces.needs...)
+			for key, value := range namespace.labels {
+				index.namespaces.count(byNamespace, key, value)
+			}
+		}
+		if unmet == 0 && (!asksNamespace || byNamespace[at] == 0) {
+			found = append(found, index.policies[at])
+		}
 	}
 	return found, nil
 }

@@ -18,7 +18,6 @@ type matcher struct {
 	namespaces, objects labels.Selector
 	conditions          condition.Set
 	terms               int
-	needs               [][]label
 }
 
 func (m *matcher) ignoresFailure() bool {
@@ -54,7 +53,7 @@ func (u *unit) compileMatch() {
 	objects, objectTerms := u.selector(written.ObjectSelector, "spec", "match", "objectSelector")
 	conditions, problems := condition.Compile(written.Conditions)
 	u.problems = append(u.problems, u.problemsUnder([]string{"spec", "match", "conditions"}, problems)...)
-	u.match = &matcher{written, namespaces, objects, conditions, namespaceTerms + objectTerms, append(needs(objects, false), needs(namespaces, true)...)}
+	u.match = &matcher{written, namespaces, objects, conditions, namespaceTerms + objectTerms}
 }
 
 func (u *unit) selector(written *metav1.LabelSelector, at ...string) (labels.Selector, int) {

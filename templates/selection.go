@@ -33,21 +33,17 @@ func (p *pass) selectMore(object *jsontree.Node) (bool, error) {
 		scopes = append(scopes, scope{p.namespace, p.kind})
 	}
 	for _, s := range scopes {
-		candidates, err := p.candidates(s, object)
+		selected, err := p.selected(s, object)
 		if err != nil {
 			return false, err
 		}
-		for _, t := range candidates {
-			selected, err := p.selectorsHold(t, object)
-			if err != nil {
-				return false, err
-			}
-			if !selected || slices.Contains(p.matched, t) || p.skipped[t] {
+		for _, t := range selected {
+			if slices.Contains(p.matched, t) || p.skipped[t] {
 				continue
 			}
-			if selected, err = p.admits(t, object); err != nil {
+			if admitted, err := p.admits(t, object); err != nil {
 				return false, err
-			} else if selected {
+			} else if admitted {
 				p.matched = append(p.matched, t)
 			}
 		}
@@ -58,17 +54,6 @@ func (p *pass) selectMore(object *jsontree.Node) (bool, error) {
 
 func (a *admission) matchApplies() bool {
 	return !a.namedOnly && len(a.catalog.policies) > 0 && !slices.Contains(a.catalog.settings.excluded, a.homeNamespace())
-}
-
-func (a *admission) selectorsHold(t *template, object *jsontree.Node) (bool, error) {
-	switch {
-	case !t.match.objects.Matches(labelsOf(object)):
-		return false, nil
-	case t.match.namespaces.Empty(), a.homeNamespace() == "":
-		return true, nil
-	}
-	namespace, err := a.namespaceMeta()
-	return err == nil && t.match.namespaces.Matches(namespace.labels), err
 }
 
 // admits decides on a template whose selectors hold.

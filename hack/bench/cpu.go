@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 )
 
 // trial is one server under one shape of Pod.
@@ -71,21 +70,18 @@ const linearSlack = 1.2
 func (b *bench) scale(ctx context.Context) error {
 	s := &servers{bench: b}
 	defer s.stop()
-	documents := []string{plainTemplate}
-	for i := range b.templates {
-		documents = append(documents, bystanderTemplate(i))
-	}
 	plain, plainErr := s.undercoat(ctx, plainTemplate)
-	crowded, crowdedErr := s.undercoat(ctx, strings.Join(documents, "\n---\n"))
+	crowded, crowdedErr := s.undercoat(ctx, among(b.templates, bystanderTemplate))
+	picky, pickyErr := s.undercoat(ctx, among(b.templates, pickyTemplate))
 	computed, err := s.undercoat(ctx, computedTemplate(b.sets))
-	if err := errors.Join(plainErr, crowdedErr, err); err != nil {
+	if err := errors.Join(plainErr, crowdedErr, pickyErr, err); err != nil {
 		return err
 	}
 	trials := []trial{{plain, usualPod}, {crowded, usualPod}, {computed, b.choosingPod()}}
 	for _, pod := range b.grownShapes() {
 		trials = append(trials, trial{plain, pod})
 	}
-	costs, err := b.costs(ctx, trials)
+	costs, err := b.costs(ctx, append(trials, trial{picky, usualPod}))
 	if err != nil {
 		return err
 	}
@@ -94,6 +90,7 @@ func (b *bench) scale(ctx context.Context) error {
 		row("%s | %.3f ms | %s | %.3f ms | %.2f | %s", name, cost, baseName, base, cost/base, atMost(cost/base, limit))
 	}
 	compare(fmt.Sprintf("among %d matching templates", b.templates), costs[1], "plain", costs[0], 1.2)
+	compare("the same, with negative and combined selectors", costs[7], "plain", costs[0], 1.2)
 	compare(fmt.Sprintf("ten computed values, %d sets", b.sets), costs[2], "plain", costs[0], 2)
 	compare("20 containers", costs[3], "plain", costs[0], 10*linearSlack)
 	compare(fmt.Sprint(b.containers, " containers"), costs[4], "20", costs[3], float64(b.containers)/20*linearSlack)

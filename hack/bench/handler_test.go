@@ -36,6 +36,7 @@ func BenchmarkHandler(b *testing.B) {
 	}{
 		{"2 containers", plainTemplate, usualPod},
 		{"20 containers", plainTemplate, largePod},
+		{"crowded", among(run.templates, pickyTemplate), usualPod},
 		{"computed", computedTemplate(run.sets), run.choosingPod()},
 	} {
 		b.Run(c.name, func(b *testing.B) {

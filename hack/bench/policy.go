@@ -40,10 +40,35 @@ func computedTemplate(sets int) string {
 
 // bystanderTemplate matches other Pods than ours, by an object's label or by a namespace's.
 func bystanderTemplate(i int) string {
+	return teamTemplate(i, []string{`"objectSelector"`, `"namespaceSelector"`}[i%2]+`: {"matchLabels": {"team": "team-%[1]d"}}`)
+}
+
+// teamTemplate puts the team's number where match has %[1]d.
+func teamTemplate(team int, match string) string {
 	return fmt.Sprintf(`{"apiVersion": "undercoat.dev/v1alpha1", "kind": "ClusterBaseTemplate", "metadata": {"name": "team-%[1]d"},
-  "spec": {"match": {%[2]q: {"matchLabels": {"team": "team-%[1]d"}}},
-  "template": {"spec": {"containers": [{"name": "*", "env": [{"name": "TEAM", "value": "team-%[1]d"}]}]}}}}`,
-		i, []string{"objectSelector", "namespaceSelector"}[i%2])
+  "spec": {"match": {`+match+`},
+  "template": {"spec": {"containers": [{"name": "*", "env": [{"name": "TEAM", "value": "team-%[1]d"}]}]}}}}`, team)
+}
+
+// among returns the plain template and as many others.
+func among(count int, other func(int) string) string {
+	documents := []string{plainTemplate}
+	for i := range count {
+		documents = append(documents, other(i))
+	}
+	return strings.Join(documents, "\n---\n")
+}
+
+// pickyTemplate matches other Pods than ours too, but by selectors that no single rare label settles:
+// it rules a label of ours out, or asks for a combination of common ones.
+func pickyTemplate(i int) string {
+	match := []string{
+		`"objectSelector": {"matchExpressions": [{"key": "app.kubernetes.io/name", "operator": "NotIn", "values": ["orders", "app-%[1]d"]}]}`,
+		`"objectSelector": {"matchExpressions": [{"key": "app.kubernetes.io/component", "operator": "DoesNotExist"}]}`,
+		`"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["default", "team-%[1]d"]}]}`,
+		`"objectSelector": {"matchLabels": {"app.kubernetes.io/name": "orders"}}, "namespaceSelector": {"matchLabels": {"stage": "live"}}`,
+	}[i%4]
+	return teamTemplate(i, match)
 }
 
 // applyPolicy is the template as one would write it by hand.

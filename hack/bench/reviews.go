@@ -90,6 +90,9 @@ func (e endpoint) verify(r review) (operations []operation, result *corev1.Pod, 
 	if err := json.Unmarshal(patched, &result); err != nil {
 		return nil, nil, err
 	}
+	if bytes.Contains(encoded, []byte(`"TEAM"`)) {
+		return nil, nil, fmt.Errorf("%s applied another team's template", e.name)
+	}
 	if !followsPolicy(result) {
 		return nil, nil, fmt.Errorf("%s left out a part of the policy", e.name)
 	}
