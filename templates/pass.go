@@ -53,43 +53,27 @@ func (p *pass) run() (*jsontree.Node, error) {
 		return p.object, err
 	}
 	var plan *plan
+	var computed round
 	var last settled
-	var fault error
 	previous, current := p.object, p.object
-	for round, replan := 1, true; ; round++ {
-		sofar := current
+	for count, replan := 1, true; ; count++ {
 		if replan {
 			if plan, err = p.plan(); err != nil {
 				return nil, err
 			}
-			fault = nil
 		}
-		var layers []merge.Layer
-		if plan.follows || plan.computes && replan {
-			if replan && plan.follows {
-				if sofar, err = p.merge(plan, current, p.plainLayers(plan), kube.NewAuthor(p.object, p.arrival)); err != nil {
-					return nil, err
-				}
-			}
-			p.session().Changed = false
-			if layers, fault = p.computeLayers(plan, sofar); compute.IsFinal(fault) {
-				return nil, fault
-			}
-		}
-		if !replan && (!plan.follows || !p.session().Changed) {
-			p.warnings, p.conflicts = append(p.warnings, last.notes...), last.conflicts
-			if err := cmp.Or(fault, last.fault); err != nil {
+		if replan || plan.follows {
+			if computed, err = p.newRound(plan, current, replan); err != nil {
 				return nil, err
 			}
-			return current, p.verify(current, plan)
 		}
-		if round > maxRounds {
+		if !replan && (!plan.follows || !computed.changed) {
+			break
+		}
+		if count > maxRounds {
 			return nil, plan.notConverged(previous, current)
 		}
-		if !plan.computes {
-			layers = p.plainLayers(plan)
-		}
-		if last, err = p.settle(plan, layers); err != nil {
+		if last, err = p.settle(plan, computed.layers); err != nil {
 			return nil, err
 		}
 		previous, current = current, last.object
@@ -97,6 +81,36 @@ func (p *pass) run() (*jsontree.Node, error) {
 			return nil, err
 		}
 	}
+	p.warnings, p.conflicts = append(p.warnings, last.notes...), last.conflicts
+	if err := cmp.Or(computed.fault, last.fault); err != nil {
+		return nil, err
+	}
+	return current, p.verify(current, plan)
+}
+
+// round is what one round merges.
+type round struct {
+	layers  []merge.Layer
+	changed bool  // a computed value differs from the round before
+	fault   error // of a computed value; it counts if no round follows
+}
+
+// newRound computes the layers from the result so far. Under a new plan, the plain values merge first.
+func (p *pass) newRound(plan *plan, sofar *jsontree.Node, newPlan bool) (r round, err error) {
+	if !plan.computes {
+		return round{layers: p.plainLayers(plan)}, nil
+	}
+	if newPlan && plan.follows {
+		if sofar, err = p.merge(plan, sofar, p.plainLayers(plan), kube.NewAuthor(p.object, p.arrival)); err != nil {
+			return r, err
+		}
+	}
+	p.session().Changed = false
+	if r.layers, r.fault = p.computeLayers(plan, sofar); compute.IsFinal(r.fault) {
+		return r, r.fault
+	}
+	r.changed = p.session().Changed
+	return r, nil
 }
 
 // verify makes a fresh pass over the result, if that would have other templates in force.
