@@ -175,7 +175,7 @@ func excesses() []excess {
 		}, 0},
 		{"steps under a star", func() tree { return star(tree{"workingDir": slow}) }, 2000},
 		{"text under a star", func() tree { return star(tree{"workingDir": `{{ repeat 9000 "a" }}`}) }, 2000},
-		{"the whole object under a star", func() tree { return star(tree{"workingDir": `{{ len .object }}`}) }, 2000},
+		{"the whole object for each item", func() tree { return star(tree{"workingDir": `{{ len .object }}{{ .item.name }}`}) }, 2000},
 		{"a long list around one value under a star", func() tree {
 			return star(tree{"args": append(listOf(9000, func(name string) any { return name }), "{{ 1 }}")})
 		}, 2000},

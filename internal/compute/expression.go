@@ -207,5 +207,5 @@ func ReadsOnly(text string, allowed ...string) bool {
 	}
 	e := &Expression{language: Language{failures: maxCures}, parsed: template.New(templateName)}
 	_ = e.parse(text) // the paths are found whatever else is wrong
-	return !slices.ContainsFunc(e.outline.paths, func(path []string) bool { return !slices.Contains(allowed, path[0]) })
+	return !slices.ContainsFunc(e.outline.paths, func(path inputPath) bool { return !slices.Contains(allowed, path.keys[0]) })
 }

@@ -19,12 +19,11 @@ type input struct {
 	depth int
 }
 
-// inputs reads only what the expression names, so the rest of the object is never parsed.
-func (e *Expression) inputs(scope Scope) ([]input, error) {
-	inputs := make([]input, len(e.outline.paths))
-	for i, path := range e.outline.paths {
+// appendInputs reads only what the expression names, so the rest of the object is never parsed.
+func (e *Expression) appendInputs(inputs []input, scope Scope) ([]input, error) {
+	for _, path := range e.outline.paths {
 		var node *jsontree.Node
-		switch path[0] {
+		switch root := path.keys[0]; root {
 		case "object":
 			node = scope.Object
 		case "item":
@@ -34,16 +33,19 @@ func (e *Expression) inputs(scope Scope) ([]input, error) {
 		default:
 			if scope.Other != nil {
 				var err error
-				if node, err = scope.Other(path[0]); err != nil {
+				if node, err = scope.Other(root); err != nil {
 					return nil, &LimitError{err.Error()} // no later round would help
 				}
 			}
 		}
 		depth := 1
-		for ; depth < len(path) && !node.IsNull(); depth++ {
-			node = node.Get(path[depth])
+		for ; depth < len(path.keys) && !node.IsNull(); depth++ {
+			if depth >= path.fields && node.Kind() != jsontree.Object {
+				break // it is for the function to say what a lookup in this gives
+			}
+			node = node.Get(path.keys[depth])
 		}
-		inputs[i] = input{node, depth}
+		inputs = append(inputs, input{node, depth})
 	}
 	return inputs, nil
 }
@@ -52,11 +54,11 @@ func sameInputs(a, b []input) bool {
 	return slices.EqualFunc(a, b, func(x, y input) bool { return x.depth == y.depth && jsontree.Equal(x.value, y.value) })
 }
 
-func dataOf(paths [][]string, inputs []input, budget *Budget) (map[string]any, error) {
+func dataOf(paths []inputPath, inputs []input, budget *Budget) (map[string]any, error) {
 	data := make(map[string]any, 2)
 	for i, path := range paths {
 		parent, last := data, inputs[i].depth-1
-		for _, key := range path[:last] {
+		for _, key := range path.keys[:last] {
 			child, ok := parent[key].(map[string]any)
 			if !ok {
 				child = make(map[string]any, 2)
@@ -69,17 +71,21 @@ func dataOf(paths [][]string, inputs []input, budget *Budget) (map[string]any, e
 			if err != nil {
 				return nil, err
 			}
-			parent[path[last]] = value
+			parent[path.keys[last]] = value
 		}
 	}
 	return data, nil
 }
 
-// toData leaves out nulls, so that they read as missing keys, and managedFields, which is large and
-// is not the author's.
+// hiddenKey is large, and is not the author's.
+const hiddenKey = "managedFields"
+
+// toData leaves out nulls, so that they read as missing keys.
 func toData(node *jsontree.Node, budget *Budget) (any, error) {
 	if node.Kind() < jsontree.Object {
-		return node.Value(), budget.Spend(len(node.Text()) / (8 * bytesPerStep))
+		value := node.Value()
+		text, _ := value.(string)
+		return value, budget.Spend(len(text) / (8 * bytesPerStep))
 	}
 	if err := budget.spendOn(float64(bytesPerStep + node.Len()*bytesPerElement)); err != nil {
 		return nil, err
@@ -96,7 +102,7 @@ func toData(node *jsontree.Node, budget *Budget) (any, error) {
 	}
 	members := make(map[string]any, node.Len())
 	for _, member := range node.Members() {
-		if !member.Value.IsNull() && member.Key != "managedFields" {
+		if !member.Value.IsNull() && member.Key != hiddenKey {
 			if members[member.Key], err = toData(member.Value, budget); err != nil {
 				return nil, err
 			}

@@ -28,7 +28,7 @@ var roots = []string{"object", "item", "params", "namespace", "cluster", "user"}
 
 // outline is what a template reads and calls, and what its straight path costs.
 type outline struct {
-	paths     [][]string // no path lies under another
+	paths     []inputPath // no path lies under another
 	functions map[string]bool
 	steps     int
 	// onlyPrints is set for a template that is just {{ .a.b }}, as most are.
@@ -43,7 +43,7 @@ func (e *Expression) parse(text string) error {
 	if _, err := tree.Parse(text, "", "", trees); err != nil {
 		return plain(err)
 	}
-	w := walker{outline: &e.outline, known: e.language.Functions, trees: trees, cures: maxCures - e.language.failures}
+	w := walker{outline: &e.outline, known: e.language.Functions, trees: trees, lookups: map[parse.Node][]string{}, cures: maxCures - e.language.failures}
 	e.outline.functions = map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		tree := trees[name]
@@ -63,14 +63,7 @@ func (e *Expression) parse(text string) error {
 			return err
 		}
 	}
-	slices.SortFunc(e.outline.paths, slices.Compare)
-	var kept [][]string
-	for _, path := range e.outline.paths {
-		if last := len(kept) - 1; last < 0 || len(path) < len(kept[last]) || !slices.Equal(kept[last], path[:len(kept[last])]) {
-			kept = append(kept, path)
-		}
-	}
-	e.outline.paths = kept
+	e.outline.paths = outermost(e.outline.paths)
 	slices.Sort(w.faults)
 	if len(w.faults) > 0 {
 		return errors.New(strings.Join(slices.Compact(w.faults), "; "))
@@ -88,13 +81,14 @@ func isOneField(list *parse.ListNode) bool {
 }
 
 func (e *Expression) reads(root string) bool {
-	return slices.ContainsFunc(e.outline.paths, func(path []string) bool { return path[0] == root })
+	return slices.ContainsFunc(e.outline.paths, func(path inputPath) bool { return path.keys[0] == root })
 }
 
 type walker struct {
 	*outline
 	known            *Functions
 	trees            map[string]*parse.Tree
+	lookups          map[parse.Node][]string // the keys that are looked up in an argument
 	inMain, readsAll bool
 	faults           []string
 	cures            int
@@ -158,6 +152,7 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 				w.variables++
 			}
 		}
+		w.noteLookups(n)
 		for _, cmd := range n.Cmds {
 			for _, arg := range cmd.Args {
 				steps += w.operand(arg, atRoot, depth+1)
@@ -177,15 +172,15 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 		w.functions[n.Ident] = true
 	case *parse.DotNode:
 		if atRoot {
-			w.reads(nil)
+			w.reads(nil, nil)
 		}
 	case *parse.FieldNode:
 		if steps = stepsToFollow(n.Ident); atRoot {
-			w.reads(n.Ident)
+			w.reads(n.Ident, w.lookups[n])
 		}
 	case *parse.VariableNode:
 		if steps = w.stepsToFind(n); n.Ident[0] == "$" && w.inMain {
-			w.reads(n.Ident[1:])
+			w.reads(n.Ident[1:], w.lookups[n])
 		}
 	}
 	return steps + 1
@@ -200,16 +195,16 @@ func (w *walker) stepsToFind(variable *parse.VariableNode) int {
 	return stepsToFollow(variable.Ident) + w.variables*(16+len(variable.Ident[0]))/1024
 }
 
-func (w *walker) reads(path []string) {
+func (w *walker) reads(path, lookedUp []string) {
 	switch {
 	case len(path) == 0 && w.readsAll:
 	case len(path) == 0:
 		w.readsAll = true
 		for _, root := range roots {
-			w.paths = append(w.paths, []string{root})
+			w.paths = append(w.paths, inputPath{[]string{root}, 1})
 		}
 	case slices.Contains(roots, path[0]):
-		w.paths = append(w.paths, path)
+		w.paths = append(w.paths, inputPath{slices.Concat(path, lookedUp), len(path)})
 	default:
 		w.fault(".%s is no input: use one of .%s", path[0], strings.Join(roots, ", ."))
 	}

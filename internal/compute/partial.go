@@ -261,9 +261,9 @@ func (e *Evaluation) scalar(p *Partial, sofar *jsontree.Node, scope Scope, place
 		}
 		return value.WithOrigin(p.node.Origin()), nil
 	})
-	// A value that the object's own wins over cannot fail it.
-	unused := !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
 	if known.err != nil {
+		// A value that the object's own wins over cannot fail it.
+		unused := !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
 		if e.faults++; !unused || IsFinal(known.err) {
 			e.fail(p.field, known.err)
 		}

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -15,8 +16,12 @@ type Session struct {
 	Changed bool
 
 	values    map[slot]*remembered
+	latest    map[*Expression]*remembered // which the items under a "*" can often share
 	constants map[*Partial]*jsontree.Node
 }
+
+// usualSlots spares the maps from growing.
+const usualSlots = 28
 
 // slot is one expression at one place: under a "*", there is one for each item.
 type slot struct {
@@ -47,27 +52,41 @@ func IsFinal(err error) bool {
 	return final
 }
 
-// evaluate calls produce unless the slot's inputs are those of last time.
+// evaluate calls produce unless the inputs are those of last time, in this slot or in the expression's latest.
 func (s *Session) evaluate(at slot, scope Scope, produce func([]input) (*jsontree.Node, error)) *remembered {
-	inputs, err := at.expression.inputs(scope)
+	inputs, err := at.expression.appendInputs(make([]input, 0, 8), scope)
 	if err == nil {
 		err = s.Budget.Spend(1 + len(inputs))
 	}
 	if err != nil {
 		return &remembered{err: err}
 	}
-	known := s.values[at]
+	if s.values == nil {
+		s.values, s.latest = make(map[slot]*remembered, usualSlots), make(map[*Expression]*remembered, usualSlots/2)
+	}
+	known, latest := s.values[at], s.latest[at.expression]
+	// The latest is tried first: its inputs are mostly the very same nodes, which is quick to see.
+	shares := latest != nil && latest != known && sameInputs(latest.inputs, inputs)
+	repeats := !shares && known != nil && sameInputs(known.inputs, inputs)
 	if known == nil {
-		if s.values == nil {
-			s.values = map[slot]*remembered{}
-		}
 		known = &remembered{}
 		s.values[at] = known
-	} else if sameInputs(known.inputs, inputs) {
-		return known
 	}
-	value, err := produce(inputs)
-	known.inputs, known.empty, known.err = inputs, value == nil, err
+	known.inputs, s.latest[at.expression] = append(known.inputs[:0], inputs...), known
+	var value *jsontree.Node
+	switch {
+	case repeats:
+		return known
+	case !shares:
+		value, err = produce(known.inputs)
+	case latest.empty:
+		err = latest.err
+	case !jsontree.Equal(latest.value, known.value): // each item's text counts
+		value, err = latest.value, cmp.Or(latest.err, s.Budget.print(len(latest.value.Text())))
+	default:
+		value, err = known.value, latest.err
+	}
+	known.empty, known.err = value == nil, err
 	if value != nil && !jsontree.Equal(value, known.value) {
 		known.value, s.Changed = value, true
 	}
