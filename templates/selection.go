@@ -94,7 +94,7 @@ func (a *admission) conditionsHold(t *template, object *jsontree.Node) (bool, er
 	}
 	input, known := a.conditionInputs[object]
 	if !known {
-		input = condition.Input{Object: a.asSeen(object).Value(), Request: a.admissionRequest().Value()}
+		input = condition.NewInput(a.asSeen(object), a.admissionRequest)
 		a.conditionInputs[object] = input
 	}
 	spent := new(uint64)

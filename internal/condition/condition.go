@@ -73,23 +73,15 @@ func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 	return set, problems
 }
 
-// Input is what the expressions see, as unstructured JSON.
-type Input struct{ Object, Request any }
-
 // Holds follows the API server: one false condition decides, and only otherwise does an error count.
 // It adds its cost to spent, which sets may share.
 func (s Set) Holds(ctx context.Context, input Input, spent *uint64) (bool, error) {
-	variables := map[string]any{
-		admissioncel.ObjectVarName:    input.Object,
-		admissioncel.OldObjectVarName: nil,
-		admissioncel.RequestVarName:   input.Request,
-	}
 	var failures []error
 	for _, condition := range s {
 		if *spent > celconfig.RuntimeCELCostBudgetMatchConditions {
 			return false, overBudget(condition.name)
 		}
-		value, details, err := condition.program.ContextEval(ctx, variables)
+		value, details, err := condition.program.ContextEval(ctx, input.variables)
 		if cost := details.ActualCost(); cost != nil {
 			*spent += *cost
 		}
