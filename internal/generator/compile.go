@@ -212,8 +212,9 @@ func (c *Compiler) configMaps(written *jsontree.Node, path []string, second bool
 	}
 	selector, all := c.selector(written, append(slices.Clip(path), "selector"), second), c.ConfigMaps
 	pick := func(computed *jsontree.Node, every bool) (sets []Set) {
+		terms := termsOf(written, computed)
 		for _, configMap := range all {
-			if every || selects(written, computed, func(key string) (string, bool) {
+			if every || terms.hold(func(key string) (string, bool) {
 				value, found := configMap.Labels[key]
 				return value, found
 			}) {

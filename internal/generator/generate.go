@@ -1,13 +1,10 @@
 package generator
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -74,7 +71,7 @@ func matrix(first, second generator) generator {
 		}
 		var sets []Set
 		for _, row := range rows {
-			inner := r
+			inner, row := r, row.joined()
 			if inner.scope.Params, err = overlay(r.scope.Params, row.Values, false, r.budget); err != nil {
 				return nil, err
 			}
@@ -85,29 +82,42 @@ func matrix(first, second generator) generator {
 			if len(sets)+len(columns) > maxSets {
 				return nil, errTooMany
 			}
+			sets = slices.Grow(sets, max(len(columns), len(rows)-len(sets)))
 			for _, column := range columns {
-				values, err := overlay(row.Values, column.Values, true, r.budget)
+				set, err := product(row, column.joined(), r.budget)
 				if err != nil {
 					return nil, err
 				}
-				sets = append(sets, Set{values, slices.Concat(row.Overlays, column.Overlays)})
+				sets = append(sets, set)
 			}
 		}
 		return sets, nil
 	}
 }
 
+func product(row, column Set, budget *compute.Budget) (set Set, err error) {
+	set = Set{Values: row.Values, beside: column.Values, Overlays: slices.Concat(row.Overlays, column.Overlays)}
+	const mostComparisons = 1024
+	apart := row.Values.Kind() == jsontree.Object && row.Values.Len()*column.Values.Len() <= mostComparisons &&
+		!slices.ContainsFunc(column.Values.Members(), func(m jsontree.Member) bool { return row.Values.Get(m.Key) != nil })
+	if apart {
+		return set, budget.Spend(stepsToOverlay(row.Values, column.Values))
+	}
+	set.beside = nil
+	set.Values, err = overlay(row.Values, column.Values, true, budget)
+	return set, err
+}
+
 func merge(keys []string, generators []generator) generator {
-	keyOf := func(set Set, budget *compute.Budget) (string, bool) {
-		var key strings.Builder
+	appendKey := func(key []byte, set Set, budget *compute.Budget) ([]byte, bool) {
 		for _, name := range keys {
-			value, found := lookup(set.Values, name)
+			value, found := set.lookup(name)
 			if !found || budget.Spend(len(value)/32) != nil {
-				return "", false
+				return key[:0], false
 			}
-			key.WriteString(strconv.Quote(value))
+			key = append(binary.AppendUvarint(key, uint64(len(value))), value...)
 		}
-		return key.String(), true
+		return key, true
 	}
 	return func(r run) ([]Set, error) {
 		all, err := each(generators, r)
@@ -115,24 +125,31 @@ func merge(keys []string, generators []generator) generator {
 			return nil, err
 		}
 		sets, positions := slices.Clone(all[0]), map[string][]int{}
-		if err := r.budget.Spend(len(slices.Concat(all...)) * len(keys) / 4); err != nil {
+		others := all[1]
+		if len(all) > 2 {
+			others = slices.Concat(all[1:]...)
+		}
+		if err := r.budget.Spend((len(sets) + len(others)) * len(keys) / 4); err != nil {
 			return nil, err
 		}
+		var key []byte
 		for i, set := range sets {
-			if key, ok := keyOf(set, r.budget); ok {
-				positions[key] = append(positions[key], i)
+			var ok bool
+			if key, ok = appendKey(key[:0], set, r.budget); ok {
+				positions[string(key)] = append(positions[string(key)], i)
 			}
 		}
-		for _, later := range slices.Concat(all[1:]...) {
-			key, _ := keyOf(later, r.budget)
-			for _, at := range positions[key] {
-				if sets[at].Values, err = overlay(sets[at].Values, later.Values, false, r.budget); err != nil {
+		for _, later := range others {
+			key, _ = appendKey(key[:0], later, r.budget)
+			for _, at := range positions[string(key)] {
+				sets[at] = sets[at].joined()
+				if sets[at].Values, err = overlay(sets[at].Values, later.joined().Values, false, r.budget); err != nil {
 					return nil, err
 				}
 				sets[at].Overlays = slices.Concat(sets[at].Overlays, later.Overlays)
 			}
 		}
-		return sets, r.budget.Spend(0) // it fails if keyOf ran out
+		return sets, r.budget.Spend(0) // it fails if appendKey ran out
 	}
 }
 
@@ -150,12 +167,14 @@ func each(generators []generator, r run) ([][]Set, error) {
 	return all, errors.Join(errs...)
 }
 
+func stepsToOverlay(lower, upper *jsontree.Node) int { return 1 + (lower.Len()+upper.Len())/4 }
+
 // overlay puts upper over lower, map by map. When strict, they may not disagree.
 func overlay(lower, upper *jsontree.Node, strict bool, budget *compute.Budget) (*jsontree.Node, error) {
 	if lower.IsNull() {
 		return upper, nil
 	}
-	if err := budget.Spend(1 + (lower.Len()+upper.Len())/4); err != nil {
+	if err := budget.Spend(stepsToOverlay(lower, upper)); err != nil {
 		return nil, err
 	}
 	members := slices.Grow(slices.Clone(lower.Members()), upper.Len())
@@ -177,48 +196,6 @@ func overlay(lower, upper *jsontree.Node, strict bool, budget *compute.Budget) (
 		}
 	}
 	return jsontree.NewObject(members...), nil
-}
-
-// selecting is a label selector with no limits on keys and values, so that URLs work.
-func selecting(generate generator, selector value) generator {
-	return func(r run) ([]Set, error) {
-		sets, err := generate(r)
-		written, selectorErr := selector.in(r)
-		if err = errors.Join(err, selectorErr); err != nil {
-			return nil, err
-		}
-		terms := 1 + written.Get("matchLabels").Len()
-		for _, term := range written.Get("matchExpressions").Items() {
-			terms += 1 + term.Get("values").Len()
-		}
-		if err := r.budget.Spend(len(sets) * terms / 8); err != nil {
-			return nil, err
-		}
-		return slices.DeleteFunc(slices.Clone(sets), func(set Set) bool {
-			return !selects(selector.node, written, func(key string) (string, bool) { return lookup(set.Values, key) })
-		}), nil
-	}
-}
-
-// selects takes the keys from the selector as written, since a computed value that is empty is left out.
-func selects(written, computed *jsontree.Node, get func(key string) (string, bool)) bool {
-	for _, member := range written.Get("matchLabels").Members() {
-		if value, found := get(member.Key); !found || value != computed.At("matchLabels", member.Key).Text() {
-			return false
-		}
-	}
-	for _, term := range computed.Get("matchExpressions").Items() {
-		value, found := get(term.Get("key").Text())
-		listed := found && slices.ContainsFunc(term.Get("values").Items(), func(v *jsontree.Node) bool { return v.Text() == value })
-		holds := map[metav1.LabelSelectorOperator]bool{
-			metav1.LabelSelectorOpIn: listed, metav1.LabelSelectorOpNotIn: !listed,
-			metav1.LabelSelectorOpExists: found, metav1.LabelSelectorOpDoesNotExist: !found,
-		}
-		if !holds[metav1.LabelSelectorOperator(term.Get("operator").Text())] {
-			return false
-		}
-	}
-	return true
 }
 
 func withOverlay(generate generator, number int) generator {

@@ -2,6 +2,7 @@
 package generator
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,7 +19,20 @@ type Set struct {
 	Values *jsontree.Node
 	// Overlays are the generators' own templates for this set, lowest first, by their number.
 	Overlays []int
+	// beside holds further values, with no key of Values. A matrix has many sets and one is picked,
+	// so its halves are joined only then.
+	beside *jsontree.Node
 }
+
+// joined returns the set with all of its values in Values.
+func (s Set) joined() Set {
+	if s.beside != nil {
+		s.Values, s.beside = jsontree.NewObject(slices.Concat(s.Values.Members(), s.beside.Members())...), nil
+	}
+	return s
+}
+
+func (s Set) lookup(key string) (string, bool) { return lookup(s.Values, s.beside, key) }
 
 // flatten yields each scalar with its path joined by dots.
 func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) {
@@ -46,18 +60,20 @@ func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) 
 }
 
 // lookup finds the scalar that flatten would give this key. A key may hold dots itself.
-func lookup(node *jsontree.Node, key string) (string, bool) {
+func lookup(node, beside *jsontree.Node, key string) (string, bool) {
 	for end := len(key); end > 0; end = strings.LastIndexByte(key[:end], '.') {
-		child := node.Get(key[:end])
-		if at, err := strconv.Atoi(key[:end]); node.Kind() == jsontree.Array && err == nil && at >= 0 && at < node.Len() {
-			child = node.Items()[at]
+		child := cmp.Or(node.Get(key[:end]), beside.Get(key[:end]))
+		if node.Kind() == jsontree.Array {
+			if at, err := strconv.Atoi(key[:end]); err == nil && at >= 0 && at < node.Len() {
+				child = node.Items()[at]
+			}
 		}
 		switch {
 		case child.IsNull():
 		case end == len(key) && child.Kind() < jsontree.Object:
 			return child.Text(), true
 		case end < len(key):
-			if value, found := lookup(child, key[end+1:]); found {
+			if value, found := lookup(child, nil, key[end+1:]); found {
 				return value, true
 			}
 		}
@@ -104,6 +120,9 @@ type Table struct {
 // indexed returns a table that is worth keeping: a choice among many sets costs as little as among few.
 func indexed(sets []Set) *Table {
 	const smallest, mostEntries = 16, 100_000
+	for i, set := range sets {
+		sets[i] = set.joined()
+	}
 	t := &Table{Sets: sets}
 	if len(sets) < smallest {
 		return t
@@ -133,7 +152,7 @@ func (t *Table) Knows(key string) bool {
 		return t.index[key] != nil
 	}
 	return slices.ContainsFunc(t.Sets, func(set Set) bool {
-		_, found := lookup(set.Values, key)
+		_, found := set.lookup(key)
 		return found
 	})
 }
@@ -143,7 +162,7 @@ func (t *Table) Keys() []string {
 	const mostSets = 100
 	keys := map[string]bool{}
 	for _, set := range t.Sets[:min(mostSets, len(t.Sets))] {
-		flatten("", set.Values, func(key, _ string) {
+		flatten("", set.joined().Values, func(key, _ string) {
 			if len(keys) < mostSets {
 				keys[key] = true
 			}
@@ -157,7 +176,7 @@ func (t *Table) Pick(choice Choice) (*Set, error) {
 	choice = slices.DeleteFunc(slices.Clone(choice), func(pair Pair) bool { return !t.Knows(pair.Key) })
 	fits := func(set Set) bool {
 		return !slices.ContainsFunc(choice, func(pair Pair) bool {
-			value, found := lookup(set.Values, pair.Key)
+			value, found := set.lookup(pair.Key)
 			return !found || value != pair.Value
 		})
 	}
@@ -165,11 +184,11 @@ func (t *Table) Pick(choice Choice) (*Set, error) {
 		rarest := slices.MinFunc(choice, func(a, b Pair) int { return len(t.index[a.Key][a.Value]) - len(t.index[b.Key][b.Value]) })
 		for _, at := range t.index[rarest.Key][rarest.Value] {
 			if fits(t.Sets[at]) {
-				return &t.Sets[at], nil
+				return new(t.Sets[at].joined()), nil
 			}
 		}
 	} else if at := slices.IndexFunc(t.Sets, fits); at >= 0 {
-		return &t.Sets[at], nil
+		return new(t.Sets[at].joined()), nil
 	}
 	return nil, t.noFit(choice)
 }
@@ -186,7 +205,7 @@ func (t *Table) noFit(choice Choice) error {
 	var offers []string
 	for _, set := range t.Sets {
 		offer := spell(func(pair Pair) string {
-			value, _ := lookup(set.Values, pair.Key)
+			value, _ := set.lookup(pair.Key)
 			return value
 		})
 		if len(offers) == most {

@@ -115,3 +115,32 @@ invalid: ['"a" two values', lst]
 name: a named template with no set left refuses the object
 templates: {t: {generators: [{cluster: {}, selector: {matchLabels: {cluster.labels.env: prod}}}]}}
 refused: [no parameter set]
+---
+name: a choice and a merge see both halves of a matrix that is made for the request
+templates:
+  t:
+    goTemplate: true
+    generators:
+    - merge:
+        mergeKeys: [size, zone.name]
+        generators:
+        - matrix:
+            generators:
+            - matrix: {generators: [{namespace: {}}, {list: {elements: [{size: s}, {size: l}]}}]}
+            - list: {elements: [{zone: {name: a}}, {zone: {name: b}}]}
+        - matrix: {generators: [{list: {elements: [{size: l, note: picked}]}}, {list: {elements: [{zone: {name: b, far: "yes"}}]}}]}
+    template:
+      metadata: {annotations: {out: "{{ .params.size }} {{ .params.zone.name }} {{ .params.zone.far }} {{ .params.note }} {{ empty .params.namespace.name }}"}}
+pod: {metadata: {annotations: {undercoat.dev/params: "zone.name=b, size=l"}}}
+want: {metadata: {annotations: {out: l b yes picked false}}}
+---
+name: a container that a later round adds gets a value that the others have already
+templates:
+  t:
+    goTemplate: true
+    template:
+      spec:
+        containers:
+        - {name: "*", workingDir: "/{{ .object.kind }}"}
+        - {name: late, image: "{{ if (index .object.spec.containers 0).workingDir }}late:1{{ end }}"}
+want: {spec: {containers: [{name: app, workingDir: /Pod}, {name: late, workingDir: /Pod}]}}

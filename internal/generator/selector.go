@@ -1,0 +1,76 @@
+package generator
+
+import (
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// selecting is a label selector with no limits on keys and values, so that URLs work.
+func selecting(generate generator, selector value) generator {
+	return func(r run) ([]Set, error) {
+		sets, err := generate(r)
+		computed, selectorErr := selector.in(r)
+		if err = errors.Join(err, selectorErr); err != nil {
+			return nil, err
+		}
+		steps := 1 + computed.Get("matchLabels").Len()
+		for _, term := range computed.Get("matchExpressions").Items() {
+			steps += 1 + term.Get("values").Len()
+		}
+		if err := r.budget.Spend(len(sets) * steps / 8); err != nil {
+			return nil, err
+		}
+		var selected []Set
+		terms := termsOf(selector.node, computed)
+		for _, set := range sets {
+			if terms.hold(set.lookup) {
+				selected = append(selected, set)
+			}
+		}
+		return selected, nil
+	}
+}
+
+type terms []metav1.LabelSelectorRequirement
+
+// termsOf takes the keys from the selector as written, since a computed value that is empty is left out.
+func termsOf(written, computed *jsontree.Node) (all terms) {
+	for _, member := range written.Get("matchLabels").Members() {
+		all = append(all, metav1.LabelSelectorRequirement{
+			Key: member.Key, Operator: metav1.LabelSelectorOpIn, Values: []string{computed.At("matchLabels", member.Key).Text()},
+		})
+	}
+	for _, expression := range computed.Get("matchExpressions").Items() {
+		term := metav1.LabelSelectorRequirement{Key: expression.Get("key").Text(), Operator: metav1.LabelSelectorOperator(expression.Get("operator").Text())}
+		for _, value := range expression.Get("values").Items() {
+			term.Values = append(term.Values, value.Text())
+		}
+		all = append(all, term)
+	}
+	return all
+}
+
+func (all terms) hold(get func(key string) (string, bool)) bool {
+	for _, term := range all {
+		value, found := get(term.Key)
+		listed, holds := found && slices.Contains(term.Values, value), false
+		switch term.Operator {
+		case metav1.LabelSelectorOpIn:
+			holds = listed
+		case metav1.LabelSelectorOpNotIn:
+			holds = !listed
+		case metav1.LabelSelectorOpExists:
+			holds = found
+		case metav1.LabelSelectorOpDoesNotExist:
+			holds = !found
+		}
+		if !holds {
+			return false
+		}
+	}
+	return true
+}
