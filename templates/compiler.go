@@ -38,7 +38,8 @@ type Compiler struct {
 	history history
 
 	mutex sync.Mutex
-	units map[unitKey]*unit // replaced, never changed
+	// The units of the last catalog and of a trial after it. They are replaced, never changed.
+	units, tried map[unitKey]*unit
 }
 
 // unitKey holds everything that compiling a definition depends on.
@@ -63,13 +64,23 @@ func NewCompiler(options Options) (*Compiler, error) {
 func (c *Compiler) Compile(contents Contents) *Catalog {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	catalog := build(c.settings, contents, c.units)
-	c.units, catalog.history = catalog.units, &c.history
+	catalog := build(c.settings, contents, c.units, c.tried)
+	c.units, c.tried, catalog.history = catalog.units, nil, &c.history
 	c.history.add(catalog)
 	return catalog
 }
 
-func build(s *settings, contents Contents, earlier map[unitKey]*unit) *Catalog {
+// Trial is [Compiler.Compile] for contents that are only to be checked, such as a part of the next
+// catalog. The compiler forgets nothing, and the next catalog shares what was compiled.
+func (c *Compiler) Trial(contents Contents) *Catalog {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	catalog := build(c.settings, contents, c.units, c.tried)
+	c.tried = catalog.units
+	return catalog
+}
+
+func build(s *settings, contents Contents, earlier, tried map[unitKey]*unit) *Catalog {
 	catalog := &Catalog{
 		settings: s, contents: contents,
 		units:      make(map[unitKey]*unit, len(earlier)),
@@ -94,7 +105,7 @@ func build(s *settings, contents Contents, earlier map[unitKey]*unit) *Catalog {
 		if d.mayReadConfigMaps() {
 			k.configMaps = fingerprint
 		}
-		u := earlier[k]
+		u := cmp.Or(earlier[k], tried[k])
 		if u == nil {
 			u = compileUnit(d, k.kind, s, configMaps)
 		}

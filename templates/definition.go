@@ -41,7 +41,7 @@ type definition struct {
 	problems []schema.Problem       // of decoding
 
 	file     string
-	document *manifest.Document
+	layout   *manifest.Layout
 	plain    bool // a bare manifest: the document is spec.template
 	kindless bool // fits whatever names it
 	unplaced bool // a BaseTemplate that names no namespace
@@ -61,7 +61,7 @@ func resourceDefinition(document *manifest.Document) (*definition, error) {
 	fail := func(format string, args ...any) (*definition, error) {
 		return nil, fmt.Errorf("%s:%d: %s", document.File, document.Line, fmt.Sprintf(format, args...))
 	}
-	d := &definition{key: key{name: name}, file: document.File, document: document}
+	d := &definition{key: key{name: name}, file: document.File, layout: document.Layout()}
 	switch {
 	case kind.GroupVersion() != v1alpha1.GroupVersion:
 		return fail("apiVersion is %q: write %s", kind.GroupVersion(), v1alpha1.GroupVersion)
@@ -95,7 +95,7 @@ func plainDefinition(name string, document *manifest.Document) *definition {
 	for _, annotation := range []string{kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation} {
 		root = root.WithAt([]string{"metadata", "annotations", annotation}, nil)
 	}
-	d := &definition{key: key{name: name}, file: document.File, document: document, plain: true}
+	d := &definition{key: key{name: name}, file: document.File, layout: document.Layout(), plain: true}
 	d.spec = &v1alpha1.TemplateSpec{Template: &runtime.RawExtension{Raw: root.Append(nil)}}
 	kind := kube.KindOf(root)
 	if d.kindless = kind.Kind == ""; !d.kindless {
@@ -117,8 +117,8 @@ func (d *definition) local(path []string) []string {
 
 func (d *definition) lineOf(path ...string) int {
 	switch {
-	case d.document != nil:
-		return d.document.LineOf(d.local(path)...)
+	case d.layout != nil:
+		return d.layout.LineOf(d.local(path)...)
 	case d.file != "":
 		return 1
 	}

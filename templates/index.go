@@ -21,6 +21,7 @@ type selectorIndex struct {
 	meets, offends map[label][]int32
 }
 
+// add takes a valid selector, as that of every template in force is.
 func (x *selectorIndex) add(selector labels.Selector) {
 	if x.meets == nil {
 		x.meets, x.offends = map[label][]int32{}, map[label][]int32{}

@@ -35,7 +35,7 @@ func (u *unit) readPartial(at []string, data []byte) *jsontree.Node {
 	root = u.shape("").Normalize(root.With("apiVersion", nil).With("kind", nil))
 	var last *jsontree.Origin
 	return jsontree.Stamp(root, func(path []string) *jsontree.Origin {
-		if last == nil || u.document != nil {
+		if last == nil || u.layout != nil {
 			last = u.origin(slices.Concat(at, path)...)
 		}
 		return last

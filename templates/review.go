@@ -33,7 +33,7 @@ func (c *Catalog) Review(namespace, name string, spec *v1alpha1.TemplateSpec, ex
 			contents.Templates = append(contents.Templates, saved)
 		}
 	}
-	after := build(c.settings, contents, c.units)
+	after := build(c.settings, contents, c.units, nil)
 	var problems []Problem
 	if spec != nil {
 		problems = append(after.Try(context.Background(), namespace, name), after.byKey[key{namespace, name}].problems...)

@@ -3,7 +3,6 @@ package templates
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -24,6 +23,9 @@ type Source struct {
 	crds        []*CRD
 	configMaps  []*corev1.ConfigMap
 	namespaces  map[string]*jsontree.Node
+
+	path  string
+	files map[string]loadedFile // nil unless it was loaded from that path
 }
 
 // CRD is what the engine keeps of a CustomResourceDefinition.
@@ -36,26 +38,6 @@ func ParseCRD(data []byte) (*CRD, error) {
 		return nil, err
 	}
 	return &CRD{kind}, nil
-}
-
-// Load reads a file or a folder of YAML or JSON. Its errors name file and line, and come with
-// what could be read. What is wrong inside a template is no error here: the catalog reports it as
-// that template's [Problem].
-func Load(path string) (*Source, error) {
-	files, err := manifest.Files(path)
-	if err != nil {
-		return nil, err
-	}
-	source := newSource()
-	var errs []error
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		if err == nil {
-			err = source.addFile(file, data)
-		}
-		errs = append(errs, err)
-	}
-	return source, errors.Join(errs...)
 }
 
 // Parse is [Load] for one file's content. A plain manifest is named after the file.

@@ -9,7 +9,6 @@ import (
 
 // Catalogs holds the catalog in force, and the files and cluster objects that it is made from.
 type Catalogs struct {
-	options          templates.Options
 	paths            []string
 	firstFingerprint uint64
 	compiler         *templates.Compiler
@@ -31,10 +30,10 @@ func NewCatalogs(options templates.Options, paths []string) (*Catalogs, error) {
 		return nil, err
 	}
 	c := &Catalogs{
-		options: options, paths: paths, firstFingerprint: fingerprint(paths),
+		paths: paths, firstFingerprint: fingerprint(paths),
 		compiler: compiler, reloaded: newTrigger(), swapped: newTrigger(),
 	}
-	if c.contents.Sources, c.fromFiles, err = c.loadFiles(); err != nil {
+	if c.contents.Sources, c.fromFiles, err = c.loadFiles(nil); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -67,6 +66,11 @@ func (c *Catalogs) setFiles(sources []*templates.Source, alone *templates.Catalo
 func (c *Catalogs) swap() {
 	c.current.Store(c.compiler.Compile(c.contents))
 	c.swapped.pull()
+}
+
+func (c *Catalogs) sources() []*templates.Source {
+	_, contents := c.snapshot()
+	return contents.Sources
 }
 
 // snapshot returns the catalog in force and what it is made from.

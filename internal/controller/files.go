@@ -41,7 +41,7 @@ func (c *Catalogs) WatchFiles(ctx context.Context) {
 		if now == loaded || !settled {
 			continue
 		}
-		sources, alone, err := c.loadFiles()
+		sources, alone, err := c.loadFiles(c.sources())
 		if fingerprint(c.paths) != now {
 			continue
 		}
@@ -56,22 +56,21 @@ func (c *Catalogs) WatchFiles(ctx context.Context) {
 }
 
 // loadFiles reads the paths and compiles them alone. What the cluster may supply, such as a CRD, is no fault.
-func (c *Catalogs) loadFiles() ([]*templates.Source, *templates.Catalog, error) {
+func (c *Catalogs) loadFiles(earlier []*templates.Source) ([]*templates.Source, *templates.Catalog, error) {
 	var sources []*templates.Source
 	var faults []error
-	for _, path := range c.paths {
-		source, err := templates.Load(path)
+	for i, path := range c.paths {
+		load := func() (*templates.Source, error) { return templates.Load(path) }
+		if earlier != nil {
+			load = earlier[i].Reload
+		}
+		source, err := load()
 		sources, faults = append(sources, source), append(faults, err)
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, nil, err
 	}
-	// The compiler in use would forget the cluster's templates.
-	compiler, err := templates.NewCompiler(c.options)
-	if err != nil {
-		return nil, nil, err
-	}
-	alone := compiler.Compile(templates.Contents{Sources: sources})
+	alone := c.compiler.Trial(templates.Contents{Sources: sources})
 	for _, info := range alone.Templates() {
 		for _, problem := range info.Problems {
 			if !problem.Pending {

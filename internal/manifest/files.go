@@ -25,7 +25,7 @@ func Files(path string) ([]string, error) {
 		return []string{path}, nil
 	}
 	w := walker{seen: map[string]bool{}}
-	w.visit(path)
+	w.follow(path)
 	return w.files, errors.Join(w.faults...)
 }
 
@@ -50,12 +50,13 @@ func expandHome(path string) (string, error) {
 }
 
 type walker struct {
-	seen   map[string]bool // by real path
+	seen   map[string]bool // by resolved path
 	files  []string
 	faults []error
 }
 
-func (w *walker) visit(path string) {
+// follow visits what a path, which may be a link, leads to.
+func (w *walker) follow(path string) {
 	info, err := os.Stat(path)
 	if err != nil {
 		// A broken link matters only if it was meant to be a manifest.
@@ -64,11 +65,15 @@ func (w *walker) visit(path string) {
 		}
 		return
 	}
-	isManifest := info.Mode().IsRegular() && HasExtension(path)
-	if !isManifest && !info.IsDir() || !w.firstVisit(path) {
+	w.visit(path, resolve(path), info.Mode())
+}
+
+func (w *walker) visit(path, resolved string, mode fs.FileMode) {
+	isManifest := mode.IsRegular() && HasExtension(path)
+	if !isManifest && !mode.IsDir() || w.seen[resolved] {
 		return
 	}
-	if isManifest {
+	if w.seen[resolved] = true; isManifest {
 		w.files = append(w.files, path)
 		return
 	}
@@ -76,23 +81,26 @@ func (w *walker) visit(path string) {
 	if err != nil {
 		w.faults = append(w.faults, explainPath(path, err))
 	}
+	// A server does this several times a second, so only links cost further system calls.
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			w.visit(filepath.Join(path, entry.Name()))
+		switch name := entry.Name(); {
+		case strings.HasPrefix(name, "."):
+		case entry.Type().IsRegular():
+			w.visit(filepath.Join(path, name), filepath.Join(resolved, name), entry.Type())
+		default:
+			w.follow(filepath.Join(path, name))
 		}
 	}
 }
 
-func (w *walker) firstVisit(path string) bool {
+func resolve(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	first := !w.seen[path]
-	w.seen[path] = true
-	return first
+	return path
 }
 
 // HasExtension reports whether a name ends as a manifest's does.
