@@ -29,7 +29,7 @@ func TestATreeShowsNothingOfTheOneBeforeIt(t *testing.T) {
 		text := "[" + strings.Join(items, ",") + "]"
 		tree := parseInto(t, arena, text)
 		edit := tree.MapItems(func(_ int, item *Node) *Node { return item.With("new", NewBool(true)) })
-		if edit.String() != "["+strings.Join(edited, ",")+"]" || tree.String() != text || len(Diff(tree, edit)) != count {
+		if string(edit.Append(nil)) != "["+strings.Join(edited, ",")+"]" || tree.String() != text || len(Diff(tree, edit)) != count {
 			t.Fatalf("%d items: the tree is %.80s and its edit %.80s", count, tree, edit)
 		}
 		arena.Reset()
@@ -55,5 +55,14 @@ func TestTwoEditsOfOneMapStayApart(t *testing.T) {
 	first := tree.WithMembers(append(overfilled, Member{"b", NewInt(2)}))
 	if got := tree.String() + first.String() + second.String(); got != `{"a":1}{"a":1,"b":2}{"a":1,"c":3}` {
 		t.Errorf("got %s", got)
+	}
+}
+
+// Templates are frozen trees, which every request edits at once.
+func TestAFrozenTreeLendsNoMemory(t *testing.T) {
+	frozen := MustParse(`{"a":[1]}`)
+	frozen.With("a", frozen.Get("a").WithItems(nil))
+	if a := frozen.memory(); len(a.nodes)+len(a.members)+len(a.items) > 0 {
+		t.Error("reading or editing it wrote to shared memory")
 	}
 }

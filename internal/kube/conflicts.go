@@ -65,7 +65,8 @@ var conflictRules = map[string][]rule{
 
 func touched(node *jsontree.Node) bool { return node.Base() != node || node.Origin() != nil }
 
-// touchedAt reads only as far down the keys as the merge has been.
+// touchedAt reads only as far down the keys as the merge has been: every parent of a template's
+// value is an edit or has an origin.
 func touchedAt(node *jsontree.Node, keys []string) bool {
 	for _, key := range keys {
 		if node = node.Get(key); !touched(node) {

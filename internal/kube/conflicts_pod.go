@@ -206,7 +206,10 @@ func claimsAreNotEphemeralOnes(j *judge) {
 }
 
 func mountsHaveVolumes(j *judge) {
-	volumes := j.self.at("volumes")
+	volumes := map[string]bool{}
+	for _, volume := range j.self.Get("volumes").Items() {
+		volumes[volume.TextOf("name")] = true
+	}
 	for _, container := range j.containers {
 		if !touched(container.Get("volumeMounts")) && !touched(container.Get("securityContext")) {
 			continue
@@ -216,10 +219,9 @@ func mountsHaveVolumes(j *judge) {
 				continue
 			}
 			name := nameOf(mount)
-			volume := named(volumes, name)
 			privileged := container.at("securityContext", "privileged")
 			switch {
-			case volume.IsNull() && !slices.Contains(j.Volumes, name):
+			case !volumes[name] && !slices.Contains(j.Volumes, name):
 				j.clash("the Pod has no volume "+name, mount)
 			case mount.at("mountPropagation").is("Bidirectional") && !privileged.IsTrue():
 				j.clash("bidirectional propagation needs a privileged container", mount, privileged)

@@ -106,3 +106,17 @@ templates: {t: {target: {group: test.example, kind: Fleet}, template: {spec: {re
 object: {apiVersion: test.example/v1, kind: Fleet, spec: {resources: {requests: {memory: 2Gi}}}}
 want: {spec: {resources: {limits: {memory: null, cpu: "1"}}}}
 warns: [limits.memory, 2Gi]
+---
+name: a template's ephemeral volume does not take the name of the Pod's claim
+template:
+  spec: {volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]}
+pod: {spec: {volumes: [{name: own, persistentVolumeClaim: {claimName: case-data}}]}}
+want: {spec: {volumes: [{name: own}]}}
+warns: ["spec.volumes[data] is left out"]
+---
+name: nor does its claim take the name of the Pod's ephemeral volume
+template: {spec: {volumes: [{name: more, persistentVolumeClaim: {claimName: case-data}}]}}
+pod:
+  spec: {volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]}
+want: {spec: {volumes: [{name: data}]}}
+warns: ["spec.volumes[more] is left out"]
