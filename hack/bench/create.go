@@ -53,24 +53,47 @@ func withCluster(ctx context.Context, apiServerArgs []string, prepare func(*loca
 	}})
 }
 
-// Each candidate has a namespace, so that nothing is reconfigured between turns.
-var createNamespaces = []string{"no-policy", "undercoat", "admission-policy"}
-
-func (b *bench) create(ctx context.Context) error {
+// create has two control planes, so that what the API server spends on deciding whether to call
+// Undercoat counts against Undercoat.
+func (b *bench) create(ctx context.Context) (err error) {
 	args := []string{"--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true"}
-	return withCluster(ctx, args, func(cluster *localcluster.Cluster) error {
-		_, err := cluster.Apply(ctx, admissionPolicy)
-		for _, namespace := range createNamespaces {
-			err = errors.Join(err, cluster.CreateNamespace(ctx, namespace, nil))
-		}
+	other, err := localcluster.Start(ctx, localcluster.Options{NoControllerManager: true, APIServerArgs: args})
+	if err != nil {
 		return err
-	}, func(in installation) error { return b.compareCreates(ctx, in) })
+	}
+	defer func() { err = errors.Join(err, other.Stop()) }()
+	_, err = other.Apply(ctx, admissionPolicy)
+	if err := errors.Join(err, other.CreateNamespace(ctx, policyNamespace, nil)); err != nil {
+		return err
+	}
+	return withCluster(ctx, args, func(*localcluster.Cluster) error { return nil }, func(in installation) error {
+		return b.compareCreates(ctx, in, other)
+	})
 }
 
-func (b *bench) compareCreates(ctx context.Context, in installation) error {
-	for _, namespace := range createNamespaces {
+// policyNamespace is the one that testdata/admission-policy.yaml selects.
+const policyNamespace = "admission-policy"
+
+func (b *bench) compareCreates(ctx context.Context, in installation, other *localcluster.Cluster) error {
+	bystander := usualPod.pod()
+	delete(bystander.Annotations, "undercoat.dev/template")
+	candidates := []func(count int) (float64, error){
+		func(n int) (float64, error) {
+			return timeCreates(ctx, other, metav1.NamespaceDefault, bystander, n, untouched)
+		},
+		func(n int) (float64, error) {
+			return timeCreates(ctx, in.Cluster, metav1.NamespaceDefault, usualPod.pod(), n, followsPolicy)
+		},
+		func(n int) (float64, error) {
+			return timeCreates(ctx, other, policyNamespace, bystander, n, followsPolicy)
+		},
+		func(n int) (float64, error) {
+			return timeCreates(ctx, in.Cluster, metav1.NamespaceDefault, bystander, n, untouched)
+		},
+	}
+	for _, create := range candidates {
 		err := waitFor(ctx, func() error {
-			_, err := in.timeCreates(ctx, namespace, 1)
+			_, err := create(1)
 			return err
 		})
 		if err != nil {
@@ -82,9 +105,7 @@ func (b *bench) compareCreates(ctx context.Context, in installation) error {
 	if err := errors.Join(verifyErr, err); err != nil {
 		return err
 	}
-	p50, err := inTurns(b.turns, len(createNamespaces), func(i int) (float64, error) {
-		return in.timeCreates(ctx, createNamespaces[i], b.creates)
-	})
+	p50, err := inTurns(b.turns, len(candidates), func(i int) (float64, error) { return candidates[i](b.creates) })
 	after, callsErr := in.calls()
 	if err := errors.Join(err, callsErr); err != nil {
 		return err
@@ -92,20 +113,11 @@ func (b *bench) compareCreates(ctx context.Context, in installation) error {
 	ours, theirs := p50[1]-p50[0], p50[2]-p50[0]
 	header("A dry-run create", "p50", "added", "webhook calls", "operations in the first patch", "× the policy", "target")
 	row("no policy | %.2f ms | | | | |", p50[0])
+	row("Undercoat, a Pod that names no template | %.2f ms | %.2f ms | | | |", p50[3], p50[3]-p50[0])
 	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1], ours,
 		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours/theirs, atMost(ours/theirs, 1))
 	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2], theirs)
 	return nil
-}
-
-func (in installation) timeCreates(ctx context.Context, namespace string, count int) (float64, error) {
-	pod := usualPod.pod()
-	if namespace != "undercoat" {
-		delete(pod.Annotations, "undercoat.dev/template")
-	}
-	return timeCreates(ctx, in.Cluster, namespace, pod, count, func(created *corev1.Pod) bool {
-		return followsPolicy(created) == (namespace != "no-policy")
-	})
 }
 
 // timeCreates returns the median milliseconds of creates by one client.

@@ -29,8 +29,8 @@ type sizes struct {
 
 var (
 	fullSizes = sizes{
-		turns: 5, turn: 500 * time.Millisecond, templates: 1000, sets: 1000, envEntries: 10_000,
-		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 60,
+		turns: 9, turn: 500 * time.Millisecond, templates: 1000, sets: 1000, envEntries: 10_000,
+		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 40,
 	}
 	quickSizes = sizes{
 		turns: 1, turn: 300 * time.Millisecond, templates: 10, sets: 10, envEntries: 100,

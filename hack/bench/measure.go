@@ -53,14 +53,20 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(user+system) * tick, err
 }
 
-func residentMiB(pid int) (float64, error) {
-	statm, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+func residentMiB(pid int) (float64, error) { return statusMiB(pid, "VmRSS:") }
+
+// peakMiB is the most that the process has had resident since it started.
+func peakMiB(pid int) (float64, error) { return statusMiB(pid, "VmHWM:") }
+
+func statusMiB(pid int, field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return 0, err
 	}
-	var total, resident int
-	_, err = fmt.Sscan(string(statm), &total, &resident)
-	return float64(resident*os.Getpagesize()) / (1 << 20), err
+	_, rest, _ := strings.Cut(string(status), field)
+	var kibibytes float64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	return kibibytes / 1024, err
 }
 
 func waitFor(ctx context.Context, check func() error) error {

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
@@ -32,7 +31,7 @@ spec:
 func (b *bench) memory(ctx context.Context) error {
 	header("Case", "measured", "target")
 	err := withCluster(ctx, nil, func(*localcluster.Cluster) error { return nil }, func(in installation) error {
-		return b.residentUnderLoad(ctx, in, "RSS under load, in a cluster", 64)
+		return b.peakUnderLoad(ctx, in, "peak RSS under load, in a cluster", 64)
 	})
 	if err != nil {
 		return err
@@ -42,22 +41,24 @@ func (b *bench) memory(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := b.fileEdits(ctx); err != nil {
+		return err
+	}
 	return b.growth(ctx)
 }
 
-// residentUnderLoad reports the highest RSS at the ends of several turns.
-func (b *bench) residentUnderLoad(ctx context.Context, in installation, name string, limit float64) error {
-	highest := 0.0
-	for range b.turns {
-		_, loadErr := in.endpoint.cost(ctx, b.reviews[usualPod], b.turn)
-		resident, err := residentMiB(in.endpoint.pid)
-		if err := errors.Join(loadErr, err); err != nil {
+// peakUnderLoad reports the highest RSS from the start until the end of several turns.
+func (b *bench) peakUnderLoad(ctx context.Context, in installation, name string, limit float64) error {
+	for _, pod := range []shape{usualPod, largePod} {
+		if _, err := in.endpoint.cost(ctx, b.reviews[pod], time.Duration(b.turns)*b.turn); err != nil {
 			return err
 		}
-		highest = max(highest, resident)
 	}
-	row("%s | %.1f MiB | %s", name, highest, atMost(highest, limit))
-	return nil
+	peak, err := peakMiB(in.endpoint.pid)
+	if err == nil {
+		row("%s | %.1f MiB | %s", name, peak, atMost(peak, limit))
+	}
+	return err
 }
 
 func (b *bench) crowd(ctx context.Context, cluster *localcluster.Cluster) error {
@@ -67,7 +68,7 @@ func (b *bench) crowd(ctx context.Context, cluster *localcluster.Cluster) error 
 		for i := range count {
 			group.Go(func() error {
 				return cluster.Client.Discovery().RESTClient().Post().AbsPath(path).
-					SetHeader("Content-Type", "application/json").Body([]byte(object(i))).Do(ctx).Error()
+					SetHeader("Content-Type", "application/yaml").Body([]byte(object(i))).Do(ctx).Error()
 			})
 		}
 	}
@@ -98,8 +99,11 @@ func largeCRD(i int) string {
 }
 
 func (b *bench) measureCrowded(ctx context.Context, in installation) error {
+	if err := in.checkTeams(ctx, b.templates); err != nil {
+		return err
+	}
 	name := fmt.Sprintf("with %d templates, %d namespaces and %d CRDs", b.templates, b.namespaces, b.crds)
-	if err := b.residentUnderLoad(ctx, in, name, 128); err != nil {
+	if err := b.peakUnderLoad(ctx, in, name, 128); err != nil {
 		return err
 	}
 	if _, err := in.Apply(ctx, widgetTemplate); err != nil {
@@ -108,40 +112,45 @@ func (b *bench) measureCrowded(ctx context.Context, in installation) error {
 	if _, err := in.Kubectl(ctx, "wait", "--for=condition=Ready", "--timeout=2m", "clusterbasetemplate/widget"); err != nil {
 		return err
 	}
-	if err := b.residentUnderLoad(ctx, in, "and with one CRD targeted", 128); err != nil {
+	if err := b.peakUnderLoad(ctx, in, "and with one CRD targeted", 128); err != nil {
 		return err
 	}
 	delays, err := inTurns(b.turns, 1, func(int) (float64, error) { return in.timeEdit(ctx) })
 	if err != nil {
 		return err
 	}
+	if err := b.peakUnderLoad(ctx, in, fmt.Sprintf("and after %d edits", b.turns+1), 128); err != nil {
+		return err
+	}
 	row("there, from an edit until it is in force | %.0f ms | %s", delays[0], atMost(delays[0], 1000))
 	return nil
 }
 
-// timeEdit returns the milliseconds from sending an edit until a created Pod shows it.
-func (in installation) timeEdit(ctx context.Context) (float64, error) {
-	edit, pod := fmt.Sprint(serial.Add(1)), usualPod.pod()
-	began := time.Now()
-	err := in.Client.Discovery().RESTClient().Patch(types.MergePatchType).AbsPath(templatesPath, "standard").
-		Body(fmt.Appendf(nil, `{"spec": {"template": {"metadata": {"labels": {"edit": %q}}}}}`, edit)).Do(ctx).Error()
-	if err != nil {
-		return 0, err
-	}
-	err = waitFor(ctx, func() error {
-		created, err := dryRun(ctx, in.Cluster, metav1.NamespaceDefault, pod)
-		if err == nil && created.Labels["edit"] != edit {
-			return errors.New("the edit is not in force")
+// checkTeams waits until every template is Ready, and shows that the first applies to its own Pods.
+func (in installation) checkTeams(ctx context.Context, teams int) error {
+	err := waitFor(ctx, func() error {
+		time.Sleep(time.Second) // the list is long
+		list, err := in.Kubectl(ctx, "get", "clusterbasetemplates", "-o", `jsonpath={..conditions[?(@.type=="Ready")].status}`)
+		if ready := strings.Count(list, "True"); err != nil || ready <= teams {
+			return errors.Join(err, fmt.Errorf("only %d templates are Ready", ready))
 		}
-		return err
+		return nil
 	})
-	return milliseconds(time.Since(began)), err
+	pod := usualPod.pod()
+	pod.Labels["team"] = "team-0"
+	created, createErr := dryRun(ctx, in.Cluster, metav1.NamespaceDefault, pod)
+	if err = errors.Join(err, createErr); err == nil && created.Spec.Containers[0].Env[0].Name != "TEAM" {
+		return errors.New("a team's template does not apply to its Pod")
+	}
+	return err
 }
 
 func (b *bench) growth(ctx context.Context) error {
 	s := &servers{bench: b}
 	defer s.stop()
-	undercoat, err := s.undercoat(ctx, plainTemplate)
+	// Computed values and a condition bring in everything that is pooled or kept.
+	condition := `  match: {conditions: [{name: named, expression: "has(object.metadata.name)"}]}` + "\n"
+	undercoat, err := s.undercoat(ctx, computedTemplate(1)+condition)
 	if err != nil {
 		return err
 	}

@@ -22,32 +22,48 @@ var (
 	defaultRequests = corev1.ResourceList{"cpu": resource.MustParse("50m"), "memory": resource.MustParse("96Mi")}
 )
 
-// computedTemplate is the plain one with ten of its values taken from a parameter set.
+// computedValues give ten of the plain template's values, from every kind of input and through functions.
+var computedValues = map[string]string{
+	"office-hours": `{{ index .object.metadata.labels "example.com/hours" | default .params.support }}`,
+	"commerce":     `{{ .namespace.labels.budget | default "commerce" }}`,
+	"services":     `{{ .params.fleet | lower }}`,
+	"backends":     `{{ .params.reserved }}`,
+	"50m":          `{{ quantityMul 2 .params.cpu }}`,
+	"96Mi":         `{{ .item.resources.limits.memory | default .params.memory }}`,
+	"north":        `{{ .cluster.labels.site | default "north" }}`,
+	"info":         `{{ if eq .item.name "debugger" }}debug{{ else }}info{{ end }}`,
+	"/var/log/app": `/var/log/{{ .params.logs }}`,
+	sidecarImage:   `{{ printf "example.com/forwarder:%s" .params.version }}`,
+}
+
+// computedTemplate gives the plain one's result for its last set only.
 func computedTemplate(sets int) string {
-	text, values := plainTemplate, ""
-	for i, value := range []string{
-		"office-hours", "commerce", "services", "backends", "50m", "96Mi", "north", "info", "/var/log/app", sidecarImage,
-	} {
-		text = strings.Replace(text, `"`+value+`"`, fmt.Sprintf(`"{{ .params.v%d }}"`, i), 1)
-		values += fmt.Sprintf(", v%d: %q", i, value)
+	text := plainTemplate
+	for value, expression := range computedValues {
+		text = strings.Replace(text, `"`+value+`"`, "'"+expression+"'", 1)
 	}
 	var elements strings.Builder
 	for i := range sets {
-		fmt.Fprintf(&elements, "      - {plan: plan-%d%s}\n", i, values)
+		fmt.Fprintf(&elements, "      - {plan: plan-%d, version: \"%d.2\", support: office-hours, fleet: Services, reserved: backends, cpu: 25m, memory: 96Mi, logs: app}\n",
+			i, 3+sets-1-i)
 	}
 	return text + "  goTemplate: true\n  generators:\n  - list:\n      elements:\n" + elements.String()
 }
 
 // bystanderTemplate matches other Pods than ours, by an object's label or by a namespace's.
 func bystanderTemplate(i int) string {
-	return teamTemplate(i, []string{`"objectSelector"`, `"namespaceSelector"`}[i%2]+`: {"matchLabels": {"team": "team-%[1]d"}}`)
+	return teamTemplate(i, []string{`"objectSelector"`, `"namespaceSelector"`}[i%2]+`: {"matchLabels": {"team": "team-NUMBER"}}`)
 }
 
-// teamTemplate puts the team's number where match has %[1]d.
+// teamTemplate is the plain one with a variable more, for the Pods that match selects, where NUMBER is
+// the team's number. One in ten has a condition too.
 func teamTemplate(team int, match string) string {
-	return fmt.Sprintf(`{"apiVersion": "undercoat.dev/v1alpha1", "kind": "ClusterBaseTemplate", "metadata": {"name": "team-%[1]d"},
-  "spec": {"match": {`+match+`},
-  "template": {"spec": {"containers": [{"name": "*", "env": [{"name": "TEAM", "value": "team-%[1]d"}]}]}}}}`, team)
+	if team%10 == 0 {
+		match += `, conditions: [{name: own-image, expression: "object.spec.containers.all(c, !c.image.startsWith('other-NUMBER/'))"}]`
+	}
+	return strings.NewReplacer(
+		"{name: standard}", fmt.Sprintf("{name: team-%d}", team), "env: [", fmt.Sprintf("env: [{name: TEAM, value: team-%d}, ", team),
+	).Replace(plainTemplate) + "  match: {" + strings.ReplaceAll(match, "NUMBER", fmt.Sprint(team)) + "}\n"
 }
 
 // among returns the plain template and as many others.
@@ -63,9 +79,9 @@ func among(count int, other func(int) string) string {
 // it rules a label of ours out, or asks for a combination of common ones.
 func pickyTemplate(i int) string {
 	match := []string{
-		`"objectSelector": {"matchExpressions": [{"key": "app.kubernetes.io/name", "operator": "NotIn", "values": ["orders", "app-%[1]d"]}]}`,
+		`"objectSelector": {"matchExpressions": [{"key": "app.kubernetes.io/name", "operator": "NotIn", "values": ["orders", "app-NUMBER"]}]}`,
 		`"objectSelector": {"matchExpressions": [{"key": "app.kubernetes.io/component", "operator": "DoesNotExist"}]}`,
-		`"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["default", "team-%[1]d"]}]}`,
+		`"namespaceSelector": {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["default", "team-NUMBER"]}]}`,
 		`"objectSelector": {"matchLabels": {"app.kubernetes.io/name": "orders"}}, "namespaceSelector": {"matchLabels": {"stage": "live"}}`,
 	}[i%4]
 	return teamTemplate(i, match)

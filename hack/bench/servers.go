@@ -103,10 +103,17 @@ func (s *servers) baseline(ctx context.Context, name string) (endpoint, error) {
 }
 
 func (s *servers) undercoat(ctx context.Context, templates string) (endpoint, error) {
+	path := filepath.Join(s.dir, fmt.Sprintf("templates-%d.yaml", len(s.running)))
+	if err := os.WriteFile(path, []byte(templates), 0o600); err != nil {
+		return endpoint{}, err
+	}
+	return s.serving(ctx, path)
+}
+
+func (s *servers) serving(ctx context.Context, path string) (endpoint, error) {
 	address, addressErr := localcluster.FreeAddress()
 	metrics, metricsErr := localcluster.FreeAddress()
-	path := filepath.Join(s.dir, fmt.Sprintf("templates-%d.yaml", len(s.running)))
-	if err := errors.Join(addressErr, metricsErr, os.WriteFile(path, []byte(templates), 0o600)); err != nil {
+	if err := errors.Join(addressErr, metricsErr); err != nil {
 		return endpoint{}, err
 	}
 	return s.launch(ctx, endpoint{name: "Undercoat", address: address, reads: true, mutates: true}, s.binary,
@@ -127,7 +134,10 @@ func (s *servers) launch(ctx context.Context, e endpoint, program string, args .
 	s.running = append(s.running, cmd)
 	e.pid, e.tls = cmd.Process.Pid, trusting(s.certificate, "localhost")
 	err = waitFor(ctx, func() error {
-		_, _, err := e.verify(s.reviews[usualPod])
+		c, err := e.dial(nil)
+		if err == nil {
+			c.close()
+		}
 		return err
 	})
 	if err != nil {
