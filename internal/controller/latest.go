@@ -55,5 +55,5 @@ func (c *Cluster) readClusterTemplates(ctx context.Context, known []*v1alpha1.Cl
 	if err := c.live.List(ctx, &list); err != nil {
 		return nil, err
 	}
-	return gather(list.Items, nil), nil
+	return gather(list.Items, nil, known), nil
 }

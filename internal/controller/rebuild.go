@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,8 +30,8 @@ func (c *Cluster) templateEvents() toolscache.ResourceEventHandler {
 		}
 		c.rebuild.pull()
 	}
-	return toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    seen,
+	return toolscache.ResourceEventHandlerDetailedFuncs{
+		AddFunc:    afterTheFirstList(seen),
 		DeleteFunc: seen,
 		UpdateFunc: func(before, after any) {
 			a, b := before.(client.Object), after.(client.Object)
@@ -58,10 +59,11 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
+	_, last := c.snapshot()
 	contents := templates.Contents{
-		ClusterTemplates: gather(clusterList.Items, early),
-		Templates:        gather(namespacedList.Items, early),
-		ConfigMaps:       gather(parameters.Items, nil),
+		ClusterTemplates: gather(clusterList.Items, early, last.ClusterTemplates),
+		Templates:        gather(namespacedList.Items, early, last.Templates),
+		ConfigMaps:       gather(parameters.Items, nil, nil), // they have no generation
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, crdTimeout)
@@ -78,13 +80,21 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 }
 
 // gather returns the cached objects of one kind and the early reads that the cache lacks, sorted.
+// Where the spec is that of a known one it returns that, so that catalogs share their templates.
 func gather[T any, P interface {
 	*T
 	client.Object
-}](cached []T, early []client.Object) []P {
-	all := make([]P, 0, len(cached))
-	for _, item := range cached {
-		all = append(all, &item) // a copy, or each compiled template would keep a whole list alive
+}](cached []T, early []client.Object, known []P) []P {
+	byUID := make(map[types.UID]P, len(known))
+	for _, object := range known {
+		byUID[object.GetUID()] = object
+	}
+	all := make([]P, len(cached))
+	for i := range cached {
+		item := P(&cached[i])
+		if all[i] = byUID[item.GetUID()]; all[i] == nil || all[i].GetGeneration() != item.GetGeneration() {
+			all[i] = new(*item) // a copy, or each compiled template would keep a whole list alive
+		}
 	}
 	for _, object := range early {
 		if template, ok := object.(P); ok {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -36,20 +37,22 @@ func (c *Cluster) writeStatuses(ctx context.Context, infos []templates.Info) err
 
 func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
 	template, status := emptyTemplate(info.Namespace)
-	if err := c.cached.Get(ctx, client.ObjectKey{Namespace: info.Namespace, Name: info.Name}, template); err != nil {
+	if err := c.cached.Get(ctx, client.ObjectKey{Namespace: info.Namespace, Name: info.Name}, template, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	if template.GetUID() != info.UID || template.GetGeneration() != info.Generation {
 		return nil // a newer catalog is on its way
 	}
-	before := status.DeepCopy()
+	// The template shares its content with the cache, and most passes change no status.
+	before := *status
+	status.Conditions = slices.Clone(status.Conditions)
 	status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
 	ready := readyCondition(info)
 	meta.SetStatusCondition(&status.Conditions, ready)
-	if equality.Semantic.DeepEqual(before, status) {
+	if equality.Semantic.DeepEqual(&before, status) {
 		return nil
 	}
-	if err := c.live.Status().Update(ctx, template); err != nil {
+	if err := c.live.Status().Update(ctx, template.DeepCopyObject().(client.Object)); err != nil {
 		return err
 	}
 	if was := meta.FindStatusCondition(before.Conditions, ready.Type); was == nil || was.Reason != ready.Reason || before.Revision != info.Revision {

@@ -92,11 +92,21 @@ func watch(ctx context.Context, cached cache.Cache, kind client.Object, triggers
 			t.pull()
 		}
 	}
-	return handle(ctx, cached, kind, toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    pull,
+	return handle(ctx, cached, kind, toolscache.ResourceEventHandlerDetailedFuncs{
+		AddFunc:    afterTheFirstList(pull),
 		UpdateFunc: func(_, object any) { pull(object) },
 		DeleteFunc: pull,
 	})
+}
+
+// afterTheFirstList spares a pass for each object that was there at the start. Every loop's first
+// pass waits for the cache, and so sees them all.
+func afterTheFirstList(added func(object any)) func(any, bool) {
+	return func(object any, inFirstList bool) {
+		if !inFirstList {
+			added(object)
+		}
+	}
 }
 
 func handle(ctx context.Context, cached cache.Cache, kind client.Object, handler toolscache.ResourceEventHandler) error {
