@@ -88,6 +88,7 @@ func Run(ctx context.Context, options Options) error {
 		catalogs.WatchFiles(ctx)
 		return nil
 	})
+	go paceCollector(ctx)
 	return group.Wait()
 }
 
