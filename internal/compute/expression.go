@@ -58,6 +58,7 @@ type machine struct {
 	budget   *Budget
 	depth    int
 	out      strings.Builder
+	parents  spareMaps
 	// hold, if set, keeps a printed value and returns what stands for it in the output.
 	hold func(printed) string
 }
@@ -93,26 +94,30 @@ func (e *Expression) run(inputs []input, budget *Budget, hold func(printed) stri
 		text := inputs[0].value.Text() // a string prints as itself
 		return text, budget.print(len(text))
 	}
-	data, err := dataOf(e.outline.paths, inputs, budget)
+	m, err := e.machine()
 	if err != nil {
 		return "", err
 	}
-	m, err := e.machine()
+	defer e.putAway(m)
+	data, err := dataOf(e.outline, inputs, budget, &m.parents)
 	if err != nil {
 		return "", err
 	}
 	m.budget, m.hold, m.depth = budget, hold, 0
 	err = m.template.Execute(m, data)
-	text := m.out.String()
-	m.budget, m.hold = nil, nil
-	m.out.Reset()
-	e.machines.Put(m)
 	if limit, ok := errors.AsType[*LimitError](err); ok {
 		return "", limit
 	} else if err != nil {
 		return "", plain(err)
 	}
-	return text, nil
+	return m.out.String(), nil
+}
+
+func (e *Expression) putAway(m *machine) {
+	m.budget, m.hold = nil, nil
+	m.out.Reset()
+	m.parents.reset()
+	e.machines.Put(m)
 }
 
 func (m *machine) Write(text []byte) (int, error) {

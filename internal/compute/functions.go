@@ -103,7 +103,7 @@ func (f *Functions) cureFor(name string) string {
 
 // call pays before the memory is taken.
 func (f *function) call(budget *Budget, args []any) (any, error) {
-	in, err := f.convert(args)
+	in, err := f.convert(make([]reflect.Value, 0, 4), args)
 	if err != nil {
 		return nil, err
 	}
@@ -122,19 +122,39 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 			}
 		}
 	}
-	out := f.value.Call(in)
-	if len(out) == 2 && !out[1].IsNil() {
-		return nil, out[1].Interface().(error)
-	}
-	result := out[0].Interface()
-	if f.shallow || f.copies {
-		return result, nil
+	result, err := f.invoke(in, args)
+	if err != nil || f.shallow || f.copies {
+		return result, err
 	}
 	made, err := measure(result)
 	if err != nil {
 		return nil, err
 	}
 	return result, budget.spendOn(made.weight())
+}
+
+// invoke takes the converted arguments in both forms, and spares the commonest signatures a slow
+// call through reflection.
+func (f *function) invoke(in []reflect.Value, args []any) (any, error) {
+	switch call := f.value.Interface().(type) {
+	case func(string) string:
+		return call(in[0].String()), nil
+	case func(string, string) string:
+		return call(in[0].String(), in[1].String()), nil
+	case func(string, ...any) string:
+		return call(in[0].String(), args[1:]...), nil
+	case func(any, ...any) any:
+		return call(args[0], args[1:]...), nil
+	case func(any, ...any) (any, error):
+		return call(args[0], args[1:]...)
+	case func(any, any, ...any) bool:
+		return call(args[0], args[1], args[2:]...), nil
+	}
+	out := f.value.Call(in)
+	if len(out) == 2 && !out[1].IsNil() {
+		return nil, out[1].Interface().(error)
+	}
+	return out[0].Interface(), nil
 }
 
 func (f *function) pay(budget *Budget, args []any) error {
@@ -166,7 +186,7 @@ func (f *function) pay(budget *Budget, args []any) error {
 }
 
 // convert fits the arguments to the function, in place too. A missing one is its type's zero.
-func (f *function) convert(args []any) ([]reflect.Value, error) {
+func (f *function) convert(in []reflect.Value, args []any) ([]reflect.Value, error) {
 	t := f.value.Type()
 	fixed := t.NumIn()
 	if t.IsVariadic() {
@@ -175,7 +195,7 @@ func (f *function) convert(args []any) ([]reflect.Value, error) {
 	if len(args) < fixed || len(args) > fixed && !t.IsVariadic() {
 		return nil, fmt.Errorf("it takes %d arguments, and got %d", fixed, len(args))
 	}
-	in := make([]reflect.Value, len(args))
+	in = slices.Grow(in, len(args))[:len(args)]
 	for i, arg := range args {
 		want := t.In(min(i, t.NumIn()-1))
 		if i >= fixed {

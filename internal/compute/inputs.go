@@ -54,14 +54,38 @@ func sameInputs(a, b []input) bool {
 	return slices.EqualFunc(a, b, func(x, y input) bool { return x.depth == y.depth && jsontree.Equal(x.value, y.value) })
 }
 
-func dataOf(paths []inputPath, inputs []input, budget *Budget) (map[string]any, error) {
-	data := make(map[string]any, 2)
-	for i, path := range paths {
+// spareMaps are for the maps on the way to an input. No function can change or keep one, since a map
+// that it is given is an input itself, unless it only looks up a key.
+type spareMaps struct {
+	maps []map[string]any
+	used int
+}
+
+func (s *spareMaps) take() map[string]any {
+	if s.used == len(s.maps) {
+		s.maps = append(s.maps, map[string]any{})
+	}
+	s.used++
+	return s.maps[s.used-1]
+}
+
+func (s *spareMaps) reset() {
+	for ; s.used > 0; s.used-- {
+		clear(s.maps[s.used-1])
+	}
+}
+
+func dataOf(o outline, inputs []input, budget *Budget, parents *spareMaps) (map[string]any, error) {
+	data := parents.take()
+	if o.readsAll {
+		data = map[string]any{} // a function may get it
+	}
+	for i, path := range o.paths {
 		parent, last := data, inputs[i].depth-1
 		for _, key := range path.keys[:last] {
 			child, ok := parent[key].(map[string]any)
 			if !ok {
-				child = make(map[string]any, 2)
+				child = parents.take()
 				parent[key] = child
 			}
 			parent = child

@@ -31,6 +31,7 @@ type outline struct {
 	paths     []inputPath // no path lies under another
 	functions map[string]bool
 	steps     int
+	readsAll  bool // it uses . or $ itself
 	// onlyPrints is set for a template that is just {{ .a.b }}, as most are.
 	onlyPrints bool
 }
@@ -86,12 +87,12 @@ func (e *Expression) reads(root string) bool {
 
 type walker struct {
 	*outline
-	known            *Functions
-	trees            map[string]*parse.Tree
-	lookups          map[parse.Node][]string // the keys that are looked up in an argument
-	inMain, readsAll bool
-	faults           []string
-	cures            int
+	known   *Functions
+	trees   map[string]*parse.Tree
+	lookups map[parse.Node][]string // the keys that are looked up in an argument
+	inMain  bool
+	faults  []string
+	cures   int
 	// loops is how deep the deepest loop lies in this tree; variables counts its declarations so far.
 	loops, variables int
 }
