@@ -14,7 +14,7 @@ type trial struct {
 	shape shape
 }
 
-func (b *bench) costs(ctx context.Context, trials []trial) ([]float64, error) {
+func (b *bench) costs(ctx context.Context, trials []trial) ([]series, error) {
 	for _, t := range trials {
 		if _, _, err := t.verify(b.reviews[t.shape]); err != nil {
 			return nil, err
@@ -51,12 +51,16 @@ func (b *bench) cpu(ctx context.Context) error {
 			}
 			target := ""
 			if t.endpoint == undercoat {
-				target = atMost(costs[i]/costs[1], 1)
+				target = atMost(costs[i].over(costs[1]), 1)
 			}
-			row("%s | %.3f ms | %.0f MiB | %.2f | %.2f | %s", t.name, costs[i], resident, costs[i]/costs[0], costs[i]/costs[1], target)
+			row("%s | %.3f ms | %.0f MiB | %.2f | %.2f | %s", t.name, costs[i].median(), resident, costs[i].over(costs[0]), costs[i].over(costs[1]), target)
 		}
 		fmt.Println()
-		panels = append(panels, panel{title, trials, costs})
+		medians := make([]float64, len(costs))
+		for i, cost := range costs {
+			medians[i] = cost.median()
+		}
+		panels = append(panels, panel{title, trials, medians})
 	}
 	if b.plotPath == "" {
 		return nil
@@ -86,8 +90,8 @@ func (b *bench) scale(ctx context.Context) error {
 		return err
 	}
 	header("Case", "CPU a request", "against", "its CPU", "ratio", "target")
-	compare := func(name string, cost float64, baseName string, base, limit float64) {
-		row("%s | %.3f ms | %s | %.3f ms | %.2f | %s", name, cost, baseName, base, cost/base, atMost(cost/base, limit))
+	compare := func(name string, cost series, baseName string, base series, limit float64) {
+		row("%s | %.3f ms | %s | %.3f ms | %.2f | %s", name, cost.median(), baseName, base.median(), cost.over(base), atMost(cost.over(base), limit))
 	}
 	compare(fmt.Sprintf("among %d matching templates", b.templates), costs[1], "plain", costs[0], 1.2)
 	compare("the same, with negative and combined selectors", costs[7], "plain", costs[0], 1.2)

@@ -110,19 +110,19 @@ func (b *bench) compareCreates(ctx context.Context, in installation, other *loca
 	if err := errors.Join(err, callsErr); err != nil {
 		return err
 	}
-	ours, theirs := p50[1]-p50[0], p50[2]-p50[0]
+	ours, theirs := p50[1].minus(p50[0]), p50[2].minus(p50[0])
 	header("A dry-run create", "p50", "added", "webhook calls", "operations in the first patch", "× the policy", "target")
-	row("no policy | %.2f ms | | | | |", p50[0])
-	row("Undercoat, a Pod that names no template | %.2f ms | %.2f ms | | | |", p50[3], p50[3]-p50[0])
-	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1], ours,
-		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours/theirs, atMost(ours/theirs, 1))
-	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2], theirs)
+	row("no policy | %.2f ms | | | | |", p50[0].median())
+	row("Undercoat, a Pod that names no template | %.2f ms | %.2f ms | | | |", p50[3].median(), p50[3].minus(p50[0]).median())
+	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1].median(), ours.median(),
+		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours.over(theirs), atMost(ours.over(theirs), 1))
+	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2].median(), theirs.median())
 	return nil
 }
 
 // timeCreates returns the median milliseconds of creates by one client.
 func timeCreates(ctx context.Context, cluster *localcluster.Cluster, namespace string, pod *corev1.Pod, count int, right func(*corev1.Pod) bool) (float64, error) {
-	samples := make([]float64, count)
+	samples := make(series, count)
 	for i := range samples {
 		pod.Name = fmt.Sprint("orders-", serial.Add(1))
 		began := time.Now()
@@ -135,7 +135,7 @@ func timeCreates(ctx context.Context, cluster *localcluster.Cluster, namespace s
 			return 0, fmt.Errorf("a Pod in %s came out wrong", namespace)
 		}
 	}
-	return median(samples), nil
+	return samples.median(), nil
 }
 
 // calls returns how many requests the webhook has counted.

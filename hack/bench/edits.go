@@ -57,7 +57,7 @@ func (b *bench) fileEdits(ctx context.Context) error {
 		return err
 	}
 	defer c.close()
-	delays, err := inTurns(b.turns, 1, func(int) (float64, error) {
+	delays, err := inTurns(b.edits, 1, func(int) (float64, error) {
 		edit, began := fmt.Sprint("edit-", serial.Add(1)), time.Now()
 		if err := write("standard", strings.Replace(plainTemplate, "office-hours", edit, 1)); err != nil {
 			return 0, err
@@ -75,7 +75,7 @@ func (b *bench) fileEdits(ctx context.Context) error {
 	if err := errors.Join(err, peakErr); err != nil {
 		return err
 	}
-	row("standalone with %d files, from an edit until it is in force | %.0f ms | %s", b.templates, delays[0], atMost(delays[0], 1000))
+	row("standalone with %d files, from an edit until it is in force | %.0f ms | %s", b.templates, delays[0].median(), atMost(delays[0].median(), 1000))
 	row("its peak RSS | %.1f MiB | %s", peak, atMost(peak, 128))
 	return nil
 }

@@ -19,7 +19,7 @@ import (
 
 // sizes are all the counts of a run.
 type sizes struct {
-	turns                       int
+	turns, edits                int
 	turn                        time.Duration
 	templates, sets, envEntries int
 	containers                  int
@@ -29,11 +29,11 @@ type sizes struct {
 
 var (
 	fullSizes = sizes{
-		turns: 9, turn: 500 * time.Millisecond, templates: 1000, sets: 1000, envEntries: 10_000,
-		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 40,
+		turns: 21, edits: 9, turn: 300 * time.Millisecond, templates: 1000, sets: 1000, envEntries: 10_000,
+		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 20,
 	}
 	quickSizes = sizes{
-		turns: 1, turn: 300 * time.Millisecond, templates: 10, sets: 10, envEntries: 100,
+		turns: 1, edits: 1, turn: 300 * time.Millisecond, templates: 10, sets: 10, envEntries: 100,
 		containers: 30, namespaces: 10, crds: 1, requests: 500, creates: 5,
 	}
 )

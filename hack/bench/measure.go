@@ -14,9 +14,9 @@ import (
 const tick = 10 * time.Millisecond
 
 // inTurns measures the candidates one after another, again and again, so that a machine's drift
-// reaches them alike. It returns each one's median, leaving out a first turn that warms up.
-func inTurns(turns, candidates int, measure func(candidate int) (float64, error)) ([]float64, error) {
-	samples := make([][]float64, candidates)
+// reaches them alike. It leaves out a first turn that warms up.
+func inTurns(turns, candidates int, measure func(candidate int) (float64, error)) ([]series, error) {
+	samples := make([]series, candidates)
 	for turn := range turns + 1 {
 		for place := range candidates {
 			candidate := (turn + place) % candidates
@@ -24,19 +24,38 @@ func inTurns(turns, candidates int, measure func(candidate int) (float64, error)
 			if err != nil {
 				return nil, err
 			}
-			samples[candidate] = append(samples[candidate], sample)
+			if turn > 0 {
+				samples[candidate] = append(samples[candidate], sample)
+			}
 		}
 	}
-	medians := make([]float64, candidates)
-	for i := range medians {
-		medians[i] = median(samples[i][1:])
-	}
-	return medians, nil
+	return samples, nil
 }
 
-func median(samples []float64) float64 {
-	sorted := slices.Sorted(slices.Values(samples))
+// series is one candidate's samples, by turn. Candidates are compared turn by turn, since the
+// machine drifts less within one than between them.
+type series []float64
+
+func (s series) median() float64 {
+	sorted := slices.Sorted(slices.Values(s))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func (s series) minus(base series) series {
+	return s.combine(base, func(a, b float64) float64 { return a - b })
+}
+
+// over is the median ratio.
+func (s series) over(base series) float64 {
+	return s.combine(base, func(a, b float64) float64 { return a / b }).median()
+}
+
+func (s series) combine(other series, op func(a, b float64) float64) series {
+	combined := make(series, len(s))
+	for turn := range s {
+		combined[turn] = op(s[turn], other[turn])
+	}
+	return combined
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -115,14 +115,14 @@ func (b *bench) measureCrowded(ctx context.Context, in installation) error {
 	if err := b.peakUnderLoad(ctx, in, "and with one CRD targeted", 128); err != nil {
 		return err
 	}
-	delays, err := inTurns(b.turns, 1, func(int) (float64, error) { return in.timeEdit(ctx) })
+	delays, err := inTurns(b.edits, 1, func(int) (float64, error) { return in.timeEdit(ctx) })
 	if err != nil {
 		return err
 	}
-	if err := b.peakUnderLoad(ctx, in, fmt.Sprintf("and after %d edits", b.turns+1), 128); err != nil {
+	if err := b.peakUnderLoad(ctx, in, fmt.Sprintf("and after %d edits", b.edits+1), 128); err != nil {
 		return err
 	}
-	row("there, from an edit until it is in force | %.0f ms | %s", delays[0], atMost(delays[0], 1000))
+	row("there, from an edit until it is in force | %.0f ms | %s", delays[0].median(), atMost(delays[0].median(), 1000))
 	return nil
 }
 

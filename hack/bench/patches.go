@@ -114,10 +114,10 @@ func (b *bench) patches(ctx context.Context) (err error) {
 		return err
 	}
 	header("A webhook that answers with", "operations", "bytes", "calls", "p50", "added")
-	row("no webhook | | | | %.2f ms |", p50[0])
+	row("no webhook | | | | %.2f ms |", p50[0].median())
 	for i, c := range cases {
 		row("%s | %d | %d | %.2f | %.2f ms | %.2f ms", c.name, len(c.operations), len(c.encoded),
-			float64(c.calls.Load())/float64((b.turns+1)*b.creates), p50[i+1], p50[i+1]-p50[0])
+			float64(c.calls.Load())/float64((b.turns+1)*b.creates), p50[i+1].median(), p50[i+1].minus(p50[0]).median())
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 // then take its size again in garbage.
 const (
 	ampleGarbage  = 8 << 20
-	lowestPercent = 40
+	lowestPercent = 60
 	pacingPeriod  = 250 * time.Millisecond
 )
 
