@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	servercel "k8s.io/apiserver/pkg/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -57,7 +58,7 @@ func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 			report("name", "must be a name of its own, such as uses-host-network")
 		}
 		names[condition.Name] = true
-		result := compiler().CompileCELExpression(expression(condition.Expression), admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
+		result := compile(condition.Expression)
 		switch {
 		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
 			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")
@@ -71,6 +72,16 @@ func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 		}
 	}
 	return set, problems
+}
+
+// compile turns a panic into an error. CEL's checker has one for an optional entry of no known type.
+func compile(text string) (result admissioncel.CompilationResult) {
+	defer func() {
+		if recover() != nil {
+			result.Error = &servercel.Error{Detail: "Kubernetes' CEL compiler fails on it: in place of an optional entry such as [?x] or {?k: x}, use has() or orValue()"}
+		}
+	}()
+	return compiler().CompileCELExpression(expression(text), admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
 }
 
 // Holds follows the API server: one false condition decides, and only otherwise does an error count.

@@ -16,7 +16,7 @@ type Input struct{ variables map[string]any }
 
 // NewInput reads no more of the trees than the expressions do, and asks for the request only if one names it.
 func NewInput(arriving *jsontree.Node, request func() *jsontree.Node) Input {
-	trees := adapter{}
+	trees := &adapter{views: map[*jsontree.Node]ref.Val{}, natives: map[*jsontree.Node]any{}}
 	return Input{map[string]any{
 		admissioncel.ObjectVarName:    trees.NativeToValue(arriving),
 		admissioncel.OldObjectVarName: nil,
@@ -24,49 +24,81 @@ func NewInput(arriving *jsontree.Node, request func() *jsontree.Node) Input {
 	}}
 }
 
-// adapter shows CEL a tree one level at a time, and keeps the levels that it has made.
-type adapter map[*jsontree.Node]ref.Val
+// adapter shows CEL a tree one level at a time. It keeps what it has made, since CEL charges nothing for that.
+type adapter struct {
+	views   map[*jsontree.Node]ref.Val
+	natives map[*jsontree.Node]any
+}
 
-func (a adapter) NativeToValue(value any) ref.Val {
+func (a *adapter) NativeToValue(value any) ref.Val {
 	node, isNode := value.(*jsontree.Node)
 	switch {
 	case !isNode:
 		return types.DefaultTypeAdapter.NativeToValue(value)
-	case node.Kind() < jsontree.Object:
-		return types.DefaultTypeAdapter.NativeToValue(node.Value())
-	case a[node] != nil:
+	case a.views[node] != nil:
 	case node.Kind() == jsontree.Array:
-		a[node] = list{types.NewDynamicList(a, node.Items()), node}
-	default:
+		a.views[node] = list{types.NewDynamicList(a, node.Items()), tree{a, node}}
+	case node.Kind() == jsontree.Object:
 		members := make(map[string]any, node.Len())
 		for _, member := range node.Members() {
 			members[member.Key] = member.Value
 		}
-		a[node] = object{types.NewStringInterfaceMap(a, members), node}
+		a.views[node] = object{types.NewStringInterfaceMap(a, members), tree{a, node}}
+	default:
+		a.views[node] = types.DefaultTypeAdapter.NativeToValue(node.Value())
 	}
-	return a[node]
+	return a.views[node]
+}
+
+// native is the node's Value, made once however many of its parents are asked for.
+func (a *adapter) native(node *jsontree.Node) any {
+	switch {
+	case node.Kind() < jsontree.Object:
+		return node.Value()
+	case a.natives[node] != nil:
+	case node.Kind() == jsontree.Array:
+		items := make([]any, node.Len())
+		for i, item := range node.Items() {
+			items[i] = a.native(item)
+		}
+		a.natives[node] = items
+	default:
+		members := make(map[string]any, node.Len())
+		for _, member := range node.Members() {
+			members[member.Key] = a.native(member.Value)
+		}
+		a.natives[node] = members
+	}
+	return a.natives[node]
 }
 
 // object and list hide the methods by which CEL's own types would hand out a node, Fold among them.
 type (
 	object struct {
 		traits.Mapper
-		node *jsontree.Node
+		tree
 	}
 	list struct {
 		traits.Lister
-		node *jsontree.Node
+		tree
 	}
 )
 
-func (o object) Value() any                                  { return o.node.Value() }
-func (o object) IsZeroValue() bool                           { return o.node.Len() == 0 }
-func (o object) ConvertToNative(t reflect.Type) (any, error) { return toNative(o.node, t) }
+func (o object) Value() any                                  { return o.native() }
+func (o object) ConvertToNative(t reflect.Type) (any, error) { return o.convert(t) }
 
-func (l list) Value() any                                  { return l.node.Value() }
-func (l list) IsZeroValue() bool                           { return l.node.Len() == 0 }
-func (l list) ConvertToNative(t reflect.Type) (any, error) { return toNative(l.node, t) }
+func (l list) Value() any                                  { return l.native() }
+func (l list) ConvertToNative(t reflect.Type) (any, error) { return l.convert(t) }
 
-func toNative(node *jsontree.Node, t reflect.Type) (any, error) {
-	return types.DefaultTypeAdapter.NativeToValue(node.Value()).ConvertToNative(t)
+type tree struct {
+	adapter *adapter
+	node    *jsontree.Node
+}
+
+func (t tree) IsZeroValue() bool { return t.node.Len() == 0 }
+
+func (t tree) native() any { return t.adapter.native(t.node) }
+
+func (t tree) convert(to reflect.Type) (any, error) {
+	return types.DefaultTypeAdapter.NativeToValue(t.native()).ConvertToNative(to)
 }

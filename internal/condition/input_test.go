@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/traits"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
@@ -62,5 +65,13 @@ func TestATreeReadsAsUnstructuredMapsDo(t *testing.T) {
 		if got != want || fromMaps != want || cost != mapsCost {
 			t.Errorf("%s: a tree gives %s for %d, and maps %s for %d; want %s", expression, got, cost, fromMaps, mapsCost, want)
 		}
+	}
+}
+
+func TestATreeBecomesMapsOnlyOnce(t *testing.T) {
+	root := NewInput(jsontree.MustParse(`{"spec":{"a":1}}`), nil).variables["object"].(traits.Mapper)
+	root.Value().(map[string]any)["spec"].(map[string]any)["mark"] = true
+	if spec := root.Get(types.String("spec")).Value().(map[string]any); spec["mark"] != true || spec["a"] != int64(1) {
+		t.Errorf("got %v, want the map that its parent holds", spec)
 	}
 }

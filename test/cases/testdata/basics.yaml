@@ -123,3 +123,8 @@ templates: {t: {target: {group: sandbox.opensandbox.io, kind: BatchSandbox}, tem
 object: {apiVersion: sandbox.opensandbox.io/v1, kind: BatchSandbox, spec: {poolRef: warm}}
 want: {spec: {replicas: 2, template: null}}
 warns: [no pod template]
+---
+name: a condition on which CEL's compiler panics is refused like any other
+templates:
+  t: {match: {conditions: [{name: c, expression: '[?object.metadata.labels[?"a"]].size() == 1'}]}}
+invalid: ["conditions[0].expression", optional entry]
