@@ -31,6 +31,8 @@ func TestALookupGivesWhatItWouldInTheWholeMap(t *testing.T) {
 		`{{ "labels" | index .object.metadata | len }}`:                             "2",
 		`{{ (index .object.spec "containers" 0).name }}`:                            "app",
 		`{{ index .object.spec.containers "0" }}`:                                   "refused",
+		`{{ index .object.spec.containers "a" }}{{ .object.spec.containers.z }}`:    "refused",
+		`{{ .object.spec.containers.a }}{{ index .object.spec.containers "z" }}`:    "refused",
 		`{{ index .object.spec "hostname" "x" }}`:                                   "refused",
 		`{{ index .object.metadata "managedFields" | len }}`:                        "0",
 		`{{ index .object.status "phase" }}`:                                        "",
@@ -86,5 +88,20 @@ func TestTextThatItemsShareCountsForEach(t *testing.T) {
 	}
 	if _, err := applyUnderAStar(t, expression, 10); err == nil || !strings.Contains(err.Error(), "1 MiB of text") {
 		t.Errorf("got %.300v, want the limit on text", err)
+	}
+}
+
+func TestLookupsInAHugeMapArePaidFor(t *testing.T) {
+	labels := tree{}
+	for i := range 30_000 {
+		labels[fmt.Sprint("l", i)] = ""
+	}
+	containers := listOf(1000, func(name string) any { return tree{"name": name, "image": "app:1"} })
+	object := jsonOf(tree{"apiVersion": "v1", "kind": "Pod", "metadata": tree{"labels": labels}, "spec": tree{"containers": containers}})
+	for _, expression := range []string{`{{ .object.metadata.labels.z }}`, `{{ index .object.metadata.labels "z" }}`} {
+		template := computing(tree{"template": tree{"spec": tree{"containers": []any{tree{"name": "*", "workingDir": expression}}}}})
+		if err := refusalOf(t.Context(), t, template, object); err == nil || !namesALimit.MatchString(err.Error()) {
+			t.Errorf("%s: got %.300v, want a refusal that names a limit", expression, err)
+		}
 	}
 }

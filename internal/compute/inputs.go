@@ -20,8 +20,15 @@ type input struct {
 }
 
 // appendInputs reads only what the expression names, so the rest of the object is never parsed.
-func (e *Expression) appendInputs(inputs []input, scope Scope) ([]input, error) {
+func (e *Expression) appendInputs(inputs []input, scope Scope, budget *Budget) ([]input, error) {
+	const keysPerStep, keysPerLookup = 256, 32
+	steps, keys := 1, 0
 	for _, path := range e.outline.paths {
+		if path.fields == len(path.keys) {
+			steps++
+		} else {
+			keys += keysPerLookup
+		}
 		var node *jsontree.Node
 		switch root := path.keys[0]; root {
 		case "object":
@@ -43,11 +50,14 @@ func (e *Expression) appendInputs(inputs []input, scope Scope) ([]input, error) 
 			if depth >= path.fields && node.Kind() != jsontree.Object {
 				break // it is for the function to say what a lookup in this gives
 			}
-			node = node.Get(path.keys[depth])
+			node, keys = node.Get(path.keys[depth]), keys+len(node.Members())
 		}
 		inputs = append(inputs, input{node, depth})
+		if keys/keysPerStep > budget.Left() {
+			break
+		}
 	}
-	return inputs, nil
+	return inputs, budget.Spend(steps + keys/keysPerStep)
 }
 
 func sameInputs(a, b []input) bool {
@@ -80,11 +90,14 @@ func dataOf(o outline, inputs []input, budget *Budget, parents *spareMaps) (map[
 	if o.readsAll {
 		data = map[string]any{} // a function may get it
 	}
+paths:
 	for i, path := range o.paths {
 		parent, last := data, inputs[i].depth-1
 		for _, key := range path.keys[:last] {
 			child, ok := parent[key].(map[string]any)
-			if !ok {
+			if !ok && parent[key] != nil {
+				continue paths // a lookup has met something other than a map, and must still see it
+			} else if !ok {
 				child = parents.take()
 				parent[key] = child
 			}

@@ -54,10 +54,7 @@ func IsFinal(err error) bool {
 
 // evaluate calls produce unless the inputs are those of last time, in this slot or in the expression's latest.
 func (s *Session) evaluate(at slot, scope Scope, produce func([]input) (*jsontree.Node, error)) *remembered {
-	inputs, err := at.expression.appendInputs(make([]input, 0, 8), scope)
-	if err == nil {
-		err = s.Budget.Spend(1 + len(inputs))
-	}
+	inputs, err := at.expression.appendInputs(make([]input, 0, 8), scope, s.Budget)
 	if err != nil {
 		return &remembered{err: err}
 	}
