@@ -24,6 +24,7 @@ type Request struct {
 	// Object is its JSON, with apiVersion and kind.
 	Object []byte
 	// Parsed takes the place of Object for Undercoat's own webhook, which has read it already.
+	// The result then lives only as long as that tree.
 	Parsed *jsontree.Node
 	// Namespace is where it goes. When empty, the object's own counts.
 	Namespace string

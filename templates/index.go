@@ -89,8 +89,11 @@ func (a *admission) selected(s scope, object *jsontree.Node) (found []*template,
 	byNamespace := make([]int32, 0, onTheStack)
 	inNamespace := a.homeNamespace() != "" // otherwise every namespace selector holds
 	for at, unmet := range byObject {
+		if unmet > 0 {
+			continue
+		}
 		asksNamespace := inNamespace && !index.namespaces.empty[at]
-		if unmet == 0 && asksNamespace && len(byNamespace) == 0 {
+		if asksNamespace && len(byNamespace) == 0 {
 			namespace, err := a.namespaceMeta()
 			if err != nil {
 				return nil, err
@@ -100,7 +103,7 @@ func (a *admission) selected(s scope, object *jsontree.Node) (found []*template,
 				index.namespaces.count(byNamespace, key, value)
 			}
 		}
-		if unmet == 0 && (!asksNamespace || byNamespace[at] == 0) {
+		if !asksNamespace || byNamespace[at] == 0 {
 			found = append(found, index.policies[at])
 		}
 	}

@@ -76,36 +76,36 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 	return e.answer(ctx, w, buffer)
 }
 
-// answer takes the body in buffer, and reuses that for the response.
 func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, buffer *bytes.Buffer) outcome {
 	if !e.gate.startWork(ctx) {
 		return tooBusy(w)
 	}
-	uid, decision, err := e.work(ctx, buffer.Bytes())
+	result, err := e.work(ctx, buffer)
 	e.gate.endWork()
 	if err != nil {
 		return unreadable(w, err)
 	}
-	buffer.Reset()
-	buffer.Write(decision.appendReview(buffer.AvailableBuffer(), uid))
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
 	_, _ = w.Write(buffer.Bytes()) // a caller that has gone away cannot be told
-	return decision.outcome()
+	return result
 }
 
-// work is the whole life of the request's tree.
-func (e *endpoint) work(ctx context.Context, body []byte) (uid string, decision response, err error) {
+// work replaces the body in buffer with the response. It is the whole life of the request's tree and patch.
+func (e *endpoint) work(ctx context.Context, buffer *bytes.Buffer) (outcome, error) {
 	arena := arenas.Get().(*jsontree.Arena)
 	defer func() {
 		arena.Reset()
 		arenas.Put(arena)
 	}()
-	req, err := parseRequest(body, arena)
+	req, err := parseRequest(buffer.Bytes(), arena)
 	if err != nil {
-		return "", response{}, err
+		return invalid, err
 	}
-	return req.uid, e.decideSafely(ctx, req), nil
+	decision := e.decideSafely(ctx, req)
+	buffer.Reset()
+	buffer.Write(decision.appendReview(buffer.AvailableBuffer(), req.uid))
+	return decision.outcome(), nil
 }
 
 func tooLarge(w http.ResponseWriter) outcome {

@@ -8,25 +8,30 @@ type Arena struct {
 	nodes   slab[Node]
 	members slab[Member]
 	items   slab[*Node]
+	bytes   slab[byte]
 }
 
-// NewArena returns one of 170 KB, which holds what the merge reads of a Pod of 30 containers.
+const patchRoom = 32 << 10
+
+// NewArena returns one of 200 KB, which holds the work on a Pod of 20 containers.
 func NewArena() *Arena {
 	return &Arena{
 		extents: make(slab[extent], 0, 4096),
 		nodes:   make(slab[Node], 0, 1024),
 		members: make(slab[Member], 0, 1024),
 		items:   make(slab[*Node], 0, 1024),
+		bytes:   make(slab[byte], 0, patchRoom),
 	}
 }
 
-// Reset ends the life of the tree and of every edit of it. Text taken from it, and frozen copies, stay.
+// Reset ends the life of the tree and of its edits and patches. Text taken from it, and frozen copies, stay.
 func (a *Arena) Reset() {
 	a.outline = nil
 	a.extents.reset()
 	a.nodes.reset()
 	a.members.reset()
 	a.items.reset()
+	a.bytes.reset()
 }
 
 // noArena has no room, so goroutines can share it.

@@ -29,7 +29,7 @@ func TestATreeShowsNothingOfTheOneBeforeIt(t *testing.T) {
 		text := "[" + strings.Join(items, ",") + "]"
 		tree := parseInto(t, arena, text)
 		edit := tree.MapItems(func(_ int, item *Node) *Node { return item.With("new", NewBool(true)) })
-		if string(edit.Append(nil)) != "["+strings.Join(edited, ",")+"]" || tree.String() != text || len(Diff(tree, edit)) != count {
+		if string(edit.Append(nil)) != "["+strings.Join(edited, ",")+"]" || tree.String() != text || strings.Count(string(Patch(tree, edit)), `/new","value":true}`) != count {
 			t.Fatalf("%d items: the tree is %.80s and its edit %.80s", count, tree, edit)
 		}
 		arena.Reset()

@@ -20,12 +20,12 @@ func Diff(before, after *Node) (ops []Op) {
 	return ops
 }
 
-// Patch is Diff as JSON, or nil when there is no operation.
+// Patch is Diff as JSON, or nil when there is no operation. It lives as long as before does.
 func Patch(before, after *Node) (patch []byte) {
 	d := differ{path: make([]byte, 0, usualPathBytes), emit: func(op string, path []byte, value *Node) {
 		if patch == nil {
 			// A patch grows with the containers, and so with the object.
-			patch = append(make([]byte, 0, min(before.Size()/2, 32<<10)), '[')
+			patch = append(before.memory().bytes.take(min(before.Size()/2, patchRoom))[:0], '[')
 		}
 		patch = append(append(patch, `{"op":"`...), op...)
 		patch = AppendQuoted(append(patch, `","path":`...), path)

@@ -11,7 +11,7 @@ import (
 // Go lets a heap double between collections. That suits a small one, but a large catalog would
 // then take its size again in garbage.
 const (
-	ampleGarbage  = 8 << 20
+	ampleGarbage  = 20 << 20
 	lowestPercent = 60
 	pacingPeriod  = 250 * time.Millisecond
 )
