@@ -86,7 +86,7 @@ func (p *Partial) withoutExpressions() *jsontree.Node {
 	if p.node.Kind() == jsontree.Array && p.shape.List().Join == kube.Whole {
 		return nil
 	}
-	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
+	return p.rebuild(nil, func(child *Partial, _ string) *jsontree.Node {
 		if p.node.Kind() == jsontree.Array && p.shape.List().Join != kube.ByField {
 			return nil // an item that is taken whole waits until it is
 		}
@@ -95,10 +95,11 @@ func (p *Partial) withoutExpressions() *jsontree.Node {
 }
 
 // rebuild replaces each child that has expressions, and leaves out what comes to nothing.
-func (p *Partial) rebuild(value func(child *Partial, key string) *jsontree.Node) *jsontree.Node {
+// The result lives as long as the object does, if there is one.
+func (p *Partial) rebuild(object *jsontree.Node, value func(child *Partial, key string) *jsontree.Node) *jsontree.Node {
 	var built *jsontree.Node
 	if p.node.Kind() == jsontree.Array {
-		built = p.node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+		built = p.node.In(object).MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 			if p.children[i] == nil {
 				return item
 			}
@@ -106,7 +107,7 @@ func (p *Partial) rebuild(value func(child *Partial, key string) *jsontree.Node)
 		})
 	} else {
 		i, keyless := -1, false
-		built = p.node.MapMembers(func(key string, member *jsontree.Node) *jsontree.Node {
+		built = p.node.In(object).MapMembers(func(key string, member *jsontree.Node) *jsontree.Node {
 			if i++; p.children[i] == nil {
 				return member
 			}
@@ -171,7 +172,7 @@ func (e *Evaluation) Early(p *Partial) *jsontree.Node {
 	if p.expression != nil || isList && p.shape.List().Join == kube.Whole || !e.affords(p, p.node.Len()/4) {
 		return nil
 	}
-	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
+	return p.rebuild(e.Scope.Object, func(child *Partial, _ string) *jsontree.Node {
 		if isList && child.follows && p.shape.List().Join != kube.ByField {
 			return nil // an item that is taken whole waits until it is
 		}
@@ -212,12 +213,12 @@ func (e *Evaluation) compute(p *Partial, sofar *jsontree.Node, scope Scope, plac
 	case !e.affords(p, p.node.Len()/4): // what stands beside an expression is copied with it
 		return nil
 	case p.node.Kind() == jsontree.Object:
-		return p.rebuild(func(child *Partial, key string) *jsontree.Node {
+		return p.rebuild(e.Scope.Object, func(child *Partial, key string) *jsontree.Node {
 			return e.value(child, sofar.Get(key), scope, place, stays)
 		})
 	}
 	rule := p.shape.List()
-	return p.rebuild(func(child *Partial, _ string) *jsontree.Node {
+	return p.rebuild(e.Scope.Object, func(child *Partial, _ string) *jsontree.Node {
 		if rule.Join == kube.ByField && child.follows && rule.IsStar(child.node) {
 			return e.star(child, rule, sofar, scope, place)
 		}

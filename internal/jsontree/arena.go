@@ -45,6 +45,19 @@ func (n *Node) memory() *Arena {
 	return n.arena
 }
 
+// In returns an edit of the map or list that changes nothing yet. It and its own edits live in the
+// arena of the other tree, if that has one.
+func (n *Node) In(other *Node) *Node {
+	arena := other.memory()
+	if arena == &noArena {
+		return n
+	}
+	edit := &arena.nodes.take(1)[0]
+	edit.kind, edit.base, edit.origin, edit.arena = n.kind, n.Base(), n.origin, arena
+	edit.members, edit.items = n.Members(), n.Items()
+	return edit
+}
+
 // slab has lent its length, and the rest of its capacity is zero.
 type slab[T any] []T
 

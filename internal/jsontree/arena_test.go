@@ -58,6 +58,17 @@ func TestTwoEditsOfOneMapStayApart(t *testing.T) {
 	}
 }
 
+func TestAFrozenNodeIsEditedInAnotherTreesArena(t *testing.T) {
+	arena, frozen := NewArena(), MustParse(`{"a":1}`)
+	edit := frozen.In(parseInto(t, arena, `{}`)).With("b", NewInt(2))
+	if got := string(edit.Append(nil)); got != `{"a":1,"b":2}` || edit.Base() != frozen || len(arena.nodes) == 0 {
+		t.Errorf("got %s, with %d nodes of the arena", got, len(arena.nodes))
+	}
+	if arena.Reset(); frozen.String() != `{"a":1}` {
+		t.Errorf("the frozen node became %s", frozen)
+	}
+}
+
 // Templates are frozen trees, which every request edits at once.
 func TestAFrozenTreeLendsNoMemory(t *testing.T) {
 	frozen := MustParse(`{"a":[1]}`)

@@ -228,7 +228,7 @@ func (n *Node) MapItems(edit func(i int, item *Node) *Node) *Node {
 	for i, item := range items {
 		result := edit(i, item)
 		if result != item && edited == nil {
-			edited = append(make([]*Node, 0, len(items)), items[:i]...)
+			edited = append(n.memory().items.take(len(items))[:0], items[:i]...)
 		}
 		if edited != nil && result != nil {
 			edited = append(edited, result)
@@ -247,7 +247,7 @@ func (n *Node) MapMembers(edit func(key string, value *Node) *Node) *Node {
 	for i, member := range members {
 		result := edit(member.Key, member.Value)
 		if result != member.Value && edited == nil {
-			edited = append(make([]Member, 0, len(members)), members[:i]...)
+			edited = append(n.memory().members.take(len(members))[:0], members[:i]...)
 		}
 		if edited != nil && result != nil {
 			edited = append(edited, Member{member.Key, result})
