@@ -77,15 +77,16 @@ func (b *bench) scale(ctx context.Context) error {
 	plain, plainErr := s.undercoat(ctx, plainTemplate)
 	crowded, crowdedErr := s.undercoat(ctx, among(b.templates, bystanderTemplate))
 	picky, pickyErr := s.undercoat(ctx, among(b.templates, pickyTemplate))
-	computed, err := s.undercoat(ctx, computedTemplate(b.sets))
-	if err := errors.Join(plainErr, crowdedErr, pickyErr, err); err != nil {
+	mixed, mixedErr := s.undercoat(ctx, computedTemplate(mixedValues, b.sets))
+	computed, err := s.undercoat(ctx, computedTemplate(parameterValues, b.sets))
+	if err := errors.Join(plainErr, crowdedErr, pickyErr, mixedErr, err); err != nil {
 		return err
 	}
 	trials := []trial{{plain, usualPod}, {crowded, usualPod}, {computed, b.choosingPod()}}
 	for _, pod := range b.grownShapes() {
 		trials = append(trials, trial{plain, pod})
 	}
-	costs, err := b.costs(ctx, append(trials, trial{picky, usualPod}))
+	costs, err := b.costs(ctx, append(trials, trial{picky, usualPod}, trial{mixed, b.choosingPod()}))
 	if err != nil {
 		return err
 	}
@@ -96,6 +97,7 @@ func (b *bench) scale(ctx context.Context) error {
 	compare(fmt.Sprintf("among %d matching templates", b.templates), costs[1], "plain", costs[0], 1.2)
 	compare("the same, with negative and combined selectors", costs[7], "plain", costs[0], 1.2)
 	compare(fmt.Sprintf("ten computed values, %d sets", b.sets), costs[2], "plain", costs[0], 2)
+	compare("the same, reading the object and its items too", costs[8], "plain", costs[0], 2)
 	compare("20 containers", costs[3], "plain", costs[0], 10*linearSlack)
 	compare(fmt.Sprint(b.containers, " containers"), costs[4], "20", costs[3], float64(b.containers)/20*linearSlack)
 	compare(fmt.Sprint(b.envEntries, " env entries"), costs[6], fmt.Sprint(b.envEntries/10), costs[5], 10*linearSlack)

@@ -37,7 +37,7 @@ func BenchmarkHandler(b *testing.B) {
 		{"2 containers", plainTemplate, usualPod},
 		{"20 containers", plainTemplate, largePod},
 		{"crowded", among(run.templates, pickyTemplate), usualPod},
-		{"computed", computedTemplate(run.sets), run.choosingPod()},
+		{"computed", computedTemplate(mixedValues, run.sets), run.choosingPod()},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			handler := handlerOf(b, c.template)

@@ -150,7 +150,7 @@ func (b *bench) growth(ctx context.Context) error {
 	defer s.stop()
 	// Computed values and a condition bring in everything that is pooled or kept.
 	condition := `  match: {conditions: [{name: named, expression: "has(object.metadata.name)"}]}` + "\n"
-	undercoat, err := s.undercoat(ctx, computedTemplate(1)+condition)
+	undercoat, err := s.undercoat(ctx, computedTemplate(mixedValues, 1)+condition)
 	if err != nil {
 		return err
 	}

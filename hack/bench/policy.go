@@ -22,8 +22,8 @@ var (
 	defaultRequests = corev1.ResourceList{"cpu": resource.MustParse("50m"), "memory": resource.MustParse("96Mi")}
 )
 
-// computedValues give ten of the plain template's values, from every kind of input and through functions.
-var computedValues = map[string]string{
+// mixedValues give ten of the plain template's values, from every kind of input and through functions.
+var mixedValues = map[string]string{
 	"office-hours": `{{ index .object.metadata.labels "example.com/hours" | default .params.support }}`,
 	"commerce":     `{{ .namespace.labels.budget | default "commerce" }}`,
 	"services":     `{{ .params.fleet | lower }}`,
@@ -36,10 +36,24 @@ var computedValues = map[string]string{
 	sidecarImage:   `{{ printf "example.com/forwarder:%s" .params.version }}`,
 }
 
+// parameterValues give them from the parameter set alone.
+var parameterValues = map[string]string{
+	"office-hours": `{{ .params.support }}`,
+	"commerce":     `{{ .params.budget | default "commerce" }}`,
+	"services":     `{{ .params.fleet | lower }}`,
+	"backends":     `{{ .params.reserved }}`,
+	"50m":          `{{ quantityMul 2 .params.cpu }}`,
+	"96Mi":         `{{ .params.memory }}`,
+	"north":        `{{ .params.site | default "north" }}`,
+	"info":         `{{ if .params.debug }}debug{{ else }}info{{ end }}`,
+	"/var/log/app": `/var/log/{{ .params.logs }}`,
+	sidecarImage:   `{{ printf "example.com/forwarder:%s" .params.version }}`,
+}
+
 // computedTemplate gives the plain one's result for its last set only.
-func computedTemplate(sets int) string {
+func computedTemplate(values map[string]string, sets int) string {
 	text := plainTemplate
-	for value, expression := range computedValues {
+	for value, expression := range values {
 		text = strings.Replace(text, `"`+value+`"`, "'"+expression+"'", 1)
 	}
 	var elements strings.Builder
