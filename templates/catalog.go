@@ -25,8 +25,7 @@ type Catalog struct {
 
 	templates []*template // in the order of their layers
 	byKey     map[key]*template
-	policies  map[scope][]*template
-	indexes   map[scope]*policyIndex
+	policies  map[scope]*policyIndex
 	targeted  map[runtimeschema.GroupKind]bool
 }
 

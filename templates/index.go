@@ -72,10 +72,18 @@ func newPolicyIndex(policies []*template) *policyIndex {
 	return index
 }
 
+// all returns the policies, lowest first. A nil index has none.
+func (x *policyIndex) all() []*template {
+	if x == nil {
+		return nil
+	}
+	return x.policies
+}
+
 // selected returns, lowest first, the policies whose selectors hold for the object. It reads the
 // namespace only if one of them hangs on it.
 func (a *admission) selected(s scope, object *jsontree.Node) (found []*template, err error) {
-	index := a.catalog.indexes[s]
+	index := a.catalog.policies[s]
 	if index == nil {
 		return nil, nil
 	}

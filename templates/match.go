@@ -77,12 +77,12 @@ type scope struct {
 
 // gatherPolicies lists the templates whose match is in force, generic before specific.
 func (c *Catalog) gatherPolicies() {
-	c.policies = map[scope][]*template{}
+	inForce := map[scope][]*template{}
 	for _, t := range c.byKey {
 		for ; t != nil; t = t.beneath {
 			if t.ready() && t.match != nil {
 				s := scope{t.key.namespace, t.target}
-				c.policies[s], t.inForce = append(c.policies[s], t.asPolicy()), true
+				inForce[s], t.inForce = append(inForce[s], t.asPolicy()), true
 			}
 			// Neither a broken layer nor one in Audit mode switches off the cluster policy beneath it.
 			if t.key.namespace != "" || t.ready() && !t.audit {
@@ -90,10 +90,10 @@ func (c *Catalog) gatherPolicies() {
 			}
 		}
 	}
-	c.indexes = make(map[scope]*policyIndex, len(c.policies))
-	for s, policies := range c.policies {
+	c.policies = make(map[scope]*policyIndex, len(inForce))
+	for s, policies := range inForce {
 		slices.SortFunc(policies, byPrecedence)
-		c.indexes[s] = newPolicyIndex(policies)
+		c.policies[s] = newPolicyIndex(policies)
 	}
 }
 

@@ -20,9 +20,9 @@ func (r *Result) Unmatched() []Unmatched {
 	var all []Unmatched
 	for _, p := range r.passes {
 		inForce := p.inForce()
-		candidates := slices.Clone(p.catalog.policies[scope{"", p.kind}])
+		candidates := slices.Clone(p.catalog.policies[scope{"", p.kind}].all())
 		if p.namespace != "" {
-			candidates = append(candidates, p.catalog.policies[scope{p.namespace, p.kind}]...)
+			candidates = append(candidates, p.catalog.policies[scope{p.namespace, p.kind}].all()...)
 		}
 		for _, t := range p.catalog.templates {
 			visible := t.key.namespace == "" || t.key.namespace == p.namespace

@@ -23,7 +23,7 @@ const (
 	lenientTimeoutSeconds = 2
 )
 
-var podKind = schema.GroupKind{Kind: "Pod"}
+var podKind = kube.Pod
 
 // workloads are the kinds on whose own metadata people name a Pod template by mistake.
 var workloads = func() (kinds []schema.GroupKind) {

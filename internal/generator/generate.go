@@ -96,14 +96,14 @@ func matrix(first, second generator) generator {
 }
 
 func product(row, column Set, budget *compute.Budget) (set Set, err error) {
-	set = Set{Values: row.Values, beside: column.Values, Overlays: slices.Concat(row.Overlays, column.Overlays)}
+	set.Overlays = slices.Concat(row.Overlays, column.Overlays)
 	const mostComparisons = 1024
 	apart := row.Values.Kind() == jsontree.Object && row.Values.Len()*column.Values.Len() <= mostComparisons &&
 		!slices.ContainsFunc(column.Values.Members(), func(m jsontree.Member) bool { return row.Values.Get(m.Key) != nil })
 	if apart {
+		set.Values, set.beside = row.Values, column.Values
 		return set, budget.Spend(stepsToOverlay(row.Values, column.Values))
 	}
-	set.beside = nil
 	set.Values, err = overlay(row.Values, column.Values, true, budget)
 	return set, err
 }

@@ -52,8 +52,7 @@ func (n *Node) In(other *Node) *Node {
 	if arena == &noArena {
 		return n
 	}
-	edit := &arena.nodes.take(1)[0]
-	edit.kind, edit.base, edit.origin, edit.arena = n.kind, n.Base(), n.origin, arena
+	edit := n.editIn(arena)
 	edit.members, edit.items = n.Members(), n.Items()
 	return edit
 }

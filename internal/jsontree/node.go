@@ -38,7 +38,7 @@ type Node struct {
 	items   []*Node
 	base    *Node
 	origin  *Origin
-	arena   *Arena // that the node was parsed into, or else its base; nil if it was built
+	arena   *Arena // where its children and edits go; nil if it was built
 	extent  int32  // this map's or list's place in the arena's outline
 	kind    Kind
 	unsplit bool // the children are still only in raw
@@ -167,7 +167,7 @@ func (n *Node) WithMembers(members []Member) *Node {
 	if n.Kind() != Object {
 		return NewObject(members...)
 	}
-	edit := n.edit()
+	edit := n.editIn(n.memory())
 	edit.members = members
 	return edit
 }
@@ -177,14 +177,14 @@ func (n *Node) WithItems(items []*Node) *Node {
 	if n.Kind() != Array {
 		return NewArray(items...)
 	}
-	edit := n.edit()
+	edit := n.editIn(n.memory())
 	edit.items = items
 	return edit
 }
 
-func (n *Node) edit() *Node {
-	edit := &n.memory().nodes.take(1)[0]
-	edit.kind, edit.base, edit.origin, edit.arena = n.kind, n.Base(), n.origin, n.arena
+func (n *Node) editIn(arena *Arena) *Node {
+	edit := &arena.nodes.take(1)[0]
+	edit.kind, edit.base, edit.origin, edit.arena = n.kind, n.Base(), n.origin, arena
 	return edit
 }
 
