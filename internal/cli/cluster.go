@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/undercoat-dev/undercoat/internal/live"
+	"github.com/undercoat-dev/undercoat/internal/cli/live"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 

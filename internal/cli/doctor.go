@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/undercoat-dev/undercoat/internal/doctor"
+	"github.com/undercoat-dev/undercoat/internal/cli/doctor"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/undercoat-dev/undercoat/internal/drift"
+	"github.com/undercoat-dev/undercoat/internal/cli/drift"
 )
 
 type driftFlags struct {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
-	"github.com/undercoat-dev/undercoat/internal/explain"
+	"github.com/undercoat-dev/undercoat/internal/cli/explain"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/templates"
 )

@@ -18,9 +18,9 @@ import (
 	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/undercoat-dev/undercoat/internal/explain"
+	"github.com/undercoat-dev/undercoat/internal/cli/explain"
+	"github.com/undercoat-dev/undercoat/internal/cli/live"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/live"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 

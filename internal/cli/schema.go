@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/undercoat-dev/undercoat/internal/editor"
+	"github.com/undercoat-dev/undercoat/internal/cli/editor"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/undercoat-dev/undercoat/internal/cases"
+	"github.com/undercoat-dev/undercoat/internal/cli/cases"
 )
 
 type testFlags struct {

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/cases"
+	"github.com/undercoat-dev/undercoat/internal/cli/cases"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
