@@ -27,7 +27,7 @@ type fragment struct {
 
 func (u *unit) readLanguage() {
 	if u.spec.GoTemplate {
-		u.language = &compute.Language{Functions: u.settings.functions}
+		u.language = &compute.Compiler{Functions: u.settings.functions}
 	} else if len(u.spec.GoTemplateOptions) > 0 || u.spec.TemplateText != "" {
 		u.report([]string{"spec", "goTemplate"}, "must be true for templateText and goTemplateOptions: set it")
 	}
@@ -115,7 +115,7 @@ func (u *unit) compileGenerators(configMaps []generator.ConfigMap) {
 	data, _ := json.Marshal(u.spec.Generators) // hashSpec has encoded it once
 	var problems []schema.Problem
 	u.generators, problems = generator.Compiler{
-		Language: u.language, Schema: generatorSchema(), Cluster: u.settings.cluster,
+		Expressions: u.language, Schema: generatorSchema(), Cluster: u.settings.cluster,
 		ConfigMaps: configMaps, ForTenant: u.key.namespace != "", Custom: u.settings.generate,
 		Overlay: func(path []string, template *jsontree.Node) int {
 			here := slices.Concat(at, path)

@@ -101,7 +101,8 @@ func (a *admission) conditionsHold(t *template, object *jsontree.Node) (bool, er
 	if t.key.namespace != "" {
 		spent = &a.tenantsCost // a hundred templates do not get a hundred budgets
 	}
-	return t.match.conditions.Holds(a.ctx, input, spent)
+	verdict, err := t.match.conditions.Evaluate(a.ctx, input, spent)
+	return verdict.Holds, err
 }
 
 // fenceAgainst returns a usableIn that keeps the template out of this namespace, if there is one.

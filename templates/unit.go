@@ -36,7 +36,7 @@ type unit struct {
 	hash      [sha256.Size]byte
 	problems  []Problem
 
-	language     *compute.Language // nil without goTemplate
+	language     *compute.Compiler // nil without goTemplate
 	computed     *compute.Partial  // of layer.Root
 	text         *compute.Text
 	generators   *generator.Generators
@@ -165,7 +165,7 @@ func (u *unit) compileOverrides(shape kube.Shape) []Problem {
 	prefix := []string{"spec", "overrides"}
 	var found []schema.Problem
 	u.overrides, found = override.Compiler{
-		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape, Language: u.language,
+		ClusterName: u.settings.ClusterName, ClusterLabels: u.settings.ClusterLabels, Shape: shape, Expressions: u.language,
 		Reserved: u.settings.reserved, SkipContainers: u.spec.SkipContainers,
 		Origin: func(path ...string) *jsontree.Origin {
 			origin := u.origin(slices.Concat(prefix, path)...)

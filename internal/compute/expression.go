@@ -14,20 +14,27 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// Language is the functions and options that expressions are compiled with. It serves one base
-// template, and one goroutine compiles with it.
-type Language struct {
-	Functions       *Functions
+// Compiler compiles the expressions of one base template, and counts them against that template's
+// limits. It belongs to one goroutine, and nothing that it returns refers to it.
+type Compiler struct {
+	// Functions are what an expression may call. Nil stands for the standard functions.
+	Functions *Functions
+	// MissingKeyFails makes it an error to read a key that is not there.
 	MissingKeyFails bool
 
-	expressions, code, failures int
+	expressions int // how many expressions were offered, including those that failed
+	codeBytes   int // how many bytes of code they held
+	failures    int // how many of them did not parse
 }
 
-// Expression is one compiled Go template. It is safe for concurrent use.
+// Expression is one compiled Go template. It does not change once compiled, and is safe for
+// concurrent use.
 type Expression struct {
-	language Language
-	parsed   *template.Template
-	outline  outline
+	functions       *Functions
+	missingKeyFails bool
+	parsed          *template.Template
+	outline         outline
+	// machines holds idle machines. They keep nothing from the runs that they served.
 	machines sync.Pool
 }
 
@@ -37,17 +44,14 @@ const templateName = "text"
 func IsExpression(text string) bool { return strings.Contains(text, "{{") }
 
 // Compile checks the syntax, the functions and the names of the inputs.
-func (l *Language) Compile(text string) (*Expression, error) {
-	if err := l.admit(text); err != nil {
+func (c *Compiler) Compile(text string) (*Expression, error) {
+	if err := c.admit(text); err != nil {
 		return nil, err
 	}
-	e := &Expression{language: *l, parsed: template.New(templateName)}
-	if err := e.parse(text); err != nil {
-		l.failures++
+	e := &Expression{functions: c.Functions, missingKeyFails: c.MissingKeyFails, parsed: template.New(templateName)}
+	if err := e.parse(text, maxSuggestions-c.failures); err != nil {
+		c.failures++
 		return nil, err
-	}
-	if l.MissingKeyFails {
-		e.parsed.Option("missingkey=error")
 	}
 	return e, nil
 }
@@ -74,11 +78,12 @@ func (e *Expression) machine() (*machine, error) {
 	}
 	functions := template.FuncMap{printName: m.print, rangeName: m.ranging, spendName: m.spend, enterName: m.enter}
 	for name := range e.outline.functions {
-		if f := e.language.Functions.lookup(name); f != nil {
+		if f := e.functions.lookup(name); f != nil {
 			functions[name] = func(args ...any) (any, error) { return f.call(m.budget, args) }
 		}
 	}
-	if m.template = clone.Funcs(functions); e.language.MissingKeyFails {
+	m.template = clone.Funcs(functions)
+	if e.missingKeyFails {
 		m.template.Option("missingkey=error")
 	}
 	return m, nil
@@ -207,10 +212,10 @@ func scalarText(value any) (string, bool) {
 
 // ReadsOnly reports whether an expression reads no inputs but these.
 func ReadsOnly(text string, allowed ...string) bool {
-	if new(Language).admit(text) != nil {
+	if new(Compiler).admit(text) != nil {
 		return false
 	}
-	e := &Expression{language: Language{failures: maxCures}, parsed: template.New(templateName)}
-	_ = e.parse(text) // the paths are found whatever else is wrong
+	e := &Expression{parsed: template.New(templateName)}
+	_ = e.parse(text, 0) // The paths are found whatever else is wrong.
 	return !slices.ContainsFunc(e.outline.paths, func(path inputPath) bool { return !slices.Contains(allowed, path.keys[0]) })
 }

@@ -20,8 +20,8 @@ const (
 
 const (
 	maxNesting = 50
-	// maxCures bounds the searches for a misspelt function's name, which are slow.
-	maxCures = 10
+	// maxSuggestions bounds the searches for a misspelt function's name, which are slow.
+	maxSuggestions = 10
 )
 
 var roots = []string{"object", "item", "params", "namespace", "cluster", "user"}
@@ -37,14 +37,14 @@ type outline struct {
 }
 
 // parse makes the template pay as it loops and recurses, and print only through the machine.
-func (e *Expression) parse(text string) error {
+func (e *Expression) parse(text string, suggestions int) error {
 	trees := map[string]*parse.Tree{}
 	tree := parse.New(templateName)
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(text, "", "", trees); err != nil {
 		return plain(err)
 	}
-	w := walker{outline: &e.outline, known: e.language.Functions, trees: trees, lookups: map[parse.Node][]string{}, cures: maxCures - e.language.failures}
+	w := walker{outline: &e.outline, known: e.functions, trees: trees, lookups: map[parse.Node][]string{}, suggestions: suggestions}
 	e.outline.functions = map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		tree := trees[name]
@@ -87,12 +87,12 @@ func (e *Expression) reads(root string) bool {
 
 type walker struct {
 	*outline
-	known   *Functions
-	trees   map[string]*parse.Tree
-	lookups map[parse.Node][]string // the keys that are looked up in an argument
-	inMain  bool
-	faults  []string
-	cures   int
+	known       *Functions
+	trees       map[string]*parse.Tree
+	lookups     map[parse.Node][]string // the keys that are looked up in an argument
+	inMain      bool
+	faults      []string
+	suggestions int
 	// loops is how deep the deepest loop lies in this tree; variables counts its declarations so far.
 	loops, variables int
 }
@@ -164,7 +164,7 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 		return len(n.Field) + stepsToFollow(n.Field) + w.operand(n.Node, atRoot, depth)
 	case *parse.IdentifierNode:
 		if !w.functions[n.Ident] && !w.known.has(n.Ident) {
-			if w.cures--; w.cures >= 0 {
+			if w.suggestions--; w.suggestions >= 0 {
 				w.fault("%s", w.known.cureFor(fmt.Sprintf("%.60s", n.Ident)))
 			} else {
 				w.fault("the function %.60q is not available", n.Ident)

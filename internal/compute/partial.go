@@ -28,12 +28,12 @@ func IsComputed(node *jsontree.Node) bool {
 }
 
 // CompilePartial finds the expressions in a value. name spells a path from the value for messages.
-func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
+func (c *Compiler) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
 	var problems []schema.Problem
 	var compile func(node *jsontree.Node, shape kube.Shape, path []string) *Partial
 	compile = func(node *jsontree.Node, shape kube.Shape, path []string) *Partial {
 		p := &Partial{node: node, shape: shape.Seeing(node)}
-		if l.expressions > maxExpressions {
+		if c.expressions > maxExpressions {
 			return nil // said once
 		}
 		if IsComputed(node) {
@@ -41,7 +41,7 @@ func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name f
 			if s := shape.Schema(); s != nil && (s.Type == schema.Object || s.Type == schema.Array) {
 				err = errors.New("must be " + s.Type.String() + ", and a computed value is one scalar: use templateText")
 			} else {
-				p.expression, err = l.Compile(node.Text())
+				p.expression, err = c.Compile(node.Text())
 			}
 			if err != nil {
 				problems = append(problems, schema.Problem{Path: slices.Clone(path), Message: err.Error()})
@@ -58,14 +58,82 @@ func (l *Language) CompilePartial(value *jsontree.Node, shape kube.Shape, name f
 			child.markKeys(shape.List())
 			p.children = append(p.children, child)
 		}
-		if !slices.ContainsFunc(p.children, func(child *Partial) bool { return child != nil }) {
+		if !p.hasComputedChild() {
 			return nil
 		}
-		p.field, p.plain = name(path), p.withoutExpressions()
-		p.follows = slices.ContainsFunc(p.children, (*Partial).FollowsObject)
+		p.field = name(path)
+		p.summarizeChildren()
 		return p
 	}
 	return compile(value, shape, nil), problems
+}
+
+func (p *Partial) hasComputedChild() bool {
+	return slices.ContainsFunc(p.children, func(child *Partial) bool { return child != nil })
+}
+
+// summarizeChildren sets the fields of a map or a list that follow from its children.
+func (p *Partial) summarizeChildren() {
+	p.plain = p.withoutExpressions()
+	p.follows = slices.ContainsFunc(p.children, (*Partial).FollowsObject)
+}
+
+// Only returns the partial object cut down to these paths of map keys, in the order given. It
+// compiles nothing, and shares its expressions with p. It returns nil if p is nil, or if nothing
+// under the paths is computed.
+func (p *Partial) Only(paths ...[]string) *Partial {
+	if p == nil {
+		return nil
+	}
+	_, kept := cutDown(p.node, p, paths)
+	return kept
+}
+
+// cutDown returns what the paths keep of a value and of its compiled form p. Both p and the
+// compiled result are nil where nothing is computed.
+func cutDown(node *jsontree.Node, p *Partial, paths [][]string) (*jsontree.Node, *Partial) {
+	var keys []string
+	beneath := map[string][][]string{}
+	for _, path := range paths {
+		if len(path) == 0 {
+			return node, p
+		}
+		if beneath[path[0]] == nil {
+			keys = append(keys, path[0])
+		}
+		beneath[path[0]] = append(beneath[path[0]], path[1:])
+	}
+	var members []jsontree.Member
+	var children []*Partial
+	for _, key := range keys {
+		if value, child := cutDown(node.Get(key), p.member(key), beneath[key]); value != nil {
+			members = append(members, jsontree.Member{Key: key, Value: value})
+			children = append(children, child)
+		}
+	}
+	if len(members) == 0 {
+		return nil, nil
+	}
+	kept := &Partial{node: jsontree.NewObject(members...), children: children}
+	if !kept.hasComputedChild() {
+		return kept.node, nil
+	}
+	kept.shape, kept.field = p.shape, p.field
+	kept.summarizeChildren()
+	return kept.node, kept
+}
+
+// member returns the compiled form of a map's member, or nil if nothing in it is computed.
+func (p *Partial) member(key string) *Partial {
+	if p == nil {
+		return nil
+	}
+	for i, member := range p.node.Members() {
+		if member.Key == key {
+			return p.children[i]
+		}
+	}
+	return nil
 }
 
 func (p *Partial) markKeys(rule kube.ListRule) {
@@ -130,8 +198,8 @@ type Variants = map[*jsontree.Node]map[string]*jsontree.Node
 
 // Evaluation is one round's work on one template.
 type Evaluation struct {
-	*Session
-	Scope Scope
+	Session *Session
+	Scope   Scope
 	// Place tells apart the uses of one template.
 	Place string
 	// SkipContainers are those that "*" passes over.
@@ -151,7 +219,7 @@ func (e *Evaluation) fail(field string, err error) {
 }
 
 func (e *Evaluation) affords(p *Partial, steps int) bool {
-	err := e.Budget.Spend(steps)
+	err := e.Session.Budget.Spend(steps)
 	if err != nil {
 		e.fail(p.field, err)
 	}
@@ -190,16 +258,16 @@ func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place 
 	if p.follows {
 		return e.compute(p, sofar, scope, place, stays)
 	}
-	if value, known := e.constants[p]; known {
+	if value, known := e.Session.constants[p]; known {
 		return value
 	}
 	faults := e.faults
 	value := e.compute(p, sofar, scope, "", stays)
 	if e.faults == faults && e.Err == nil { // whether a fault counts depends on the object
-		if e.constants == nil {
-			e.constants = make(map[*Partial]*jsontree.Node, 8)
+		if e.Session.constants == nil {
+			e.Session.constants = make(map[*Partial]*jsontree.Node, 8)
 		}
-		e.constants[p] = value
+		e.Session.constants[p] = value
 	}
 	return value
 }
@@ -251,8 +319,8 @@ func (e *Evaluation) star(star *Partial, rule kube.ListRule, list *jsontree.Node
 }
 
 func (e *Evaluation) scalar(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
-	known := e.evaluate(slot{p.expression, place}, scope, func(inputs []input) (*jsontree.Node, error) {
-		text, err := p.expression.run(inputs, e.Budget, nil)
+	known := e.Session.evaluate(slot{p.expression, place}, scope, func(inputs []input) (*jsontree.Node, error) {
+		text, err := p.expression.run(inputs, e.Session.Budget, nil)
 		if err != nil || text == "" {
 			return nil, err
 		}

@@ -15,12 +15,15 @@ const (
 	maxVariables    = 5000
 )
 
-func (l *Language) admit(text string) error {
+// admit counts an expression toward the template's limits, and refuses one that is over any of them.
+func (c *Compiler) admit(text string) error {
 	code := codeOf(text)
-	switch l.expressions, l.code = l.expressions+1, l.code+len(code); {
-	case l.expressions > maxExpressions:
+	c.expressions++
+	c.codeBytes += len(code)
+	switch {
+	case c.expressions > maxExpressions:
 		return errors.New("is over the limit of 10,000 computed strings in a template: use a range in templateText")
-	case len(code) > maxCodeBytes || l.code > maxAllCodeBytes:
+	case len(code) > maxCodeBytes || c.codeBytes > maxAllCodeBytes:
 		return errors.New("is over the limit of 64 KiB inside {{ }}, or of 256 KiB in a whole template: shorten it")
 	case strings.Count(text, "{{")+strings.Count(code, "(") > maxBrackets || strings.Count(code, "$") > maxVariables:
 		return errors.New("is over the limit of 10,000 actions and parentheses, or of 5,000 uses of variables: split it")

@@ -36,8 +36,8 @@ func HoldsMarker(text string) bool { return strings.Contains(text, markerStart) 
 
 // Render returns the latest document that was not empty, or nil.
 func (e *Evaluation) Render(t *Text) *jsontree.Node {
-	known := e.evaluate(slot{t.Expression, e.Place}, e.Scope, func(inputs []input) (*jsontree.Node, error) {
-		return t.render(inputs, e.Budget)
+	known := e.Session.evaluate(slot{t.Expression, e.Place}, e.Scope, func(inputs []input) (*jsontree.Node, error) {
+		return t.render(inputs, e.Session.Budget)
 	})
 	if known.err != nil {
 		e.fail(t.Field, known.err)

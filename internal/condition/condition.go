@@ -84,13 +84,21 @@ func compile(text string) (result admissioncel.CompilationResult) {
 	return compiler().CompileCELExpression(expression(text), admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
 }
 
-// Holds follows the API server: one false condition decides, and only otherwise does an error count.
-// It adds its cost to spent, which sets may share.
-func (s Set) Holds(ctx context.Context, input Input, spent *uint64) (bool, error) {
+// Verdict is what a set of conditions says about one object.
+type Verdict struct {
+	// Holds reports whether every condition is true.
+	Holds bool
+	// False is the position of the condition that was false, or -1 if none was.
+	False int
+}
+
+// Evaluate runs the conditions in order. As in the API server, one false condition decides, and an
+// error counts only if no condition is false. It adds its cost to spent, which sets may share.
+func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64) (Verdict, error) {
 	var failures []error
-	for _, condition := range s {
+	for i, condition := range s {
 		if *spent > celconfig.RuntimeCELCostBudgetMatchConditions {
-			return false, overBudget(condition.name)
+			return Verdict{False: -1}, overBudget(condition.name)
 		}
 		value, details, err := condition.program.ContextEval(ctx, input.variables)
 		if cost := details.ActualCost(); cost != nil {
@@ -98,14 +106,14 @@ func (s Set) Holds(ctx context.Context, input Input, spent *uint64) (bool, error
 		}
 		switch {
 		case *spent > celconfig.RuntimeCELCostBudgetMatchConditions:
-			return false, overBudget(condition.name)
+			return Verdict{False: -1}, overBudget(condition.name)
 		case err != nil:
 			failures = append(failures, fmt.Errorf("condition %q failed: %w; guard optional fields with has(), and stay inside the cost limit for CEL", condition.name, err))
 		case value == types.False:
-			return false, nil
+			return Verdict{False: i}, nil
 		}
 	}
-	return len(failures) == 0, errors.Join(failures...)
+	return Verdict{Holds: len(failures) == 0, False: -1}, errors.Join(failures...)
 }
 
 func overBudget(name string) error {

@@ -54,11 +54,11 @@ func TestATreeReadsAsUnstructuredMapsDo(t *testing.T) {
 			t.Fatalf("%s: %v", expression, problems)
 		}
 		outcome := func(input Input) (answer string, cost uint64) {
-			holds, err := set.Holds(t.Context(), input, &cost)
+			verdict, err := set.Evaluate(t.Context(), input, &cost)
 			if err != nil {
 				return "error", cost
 			}
-			return fmt.Sprint(holds), cost
+			return fmt.Sprint(verdict.Holds), cost
 		}
 		got, cost := outcome(NewInput(object, func() *jsontree.Node { return request }))
 		fromMaps, mapsCost := outcome(Input{map[string]any{"object": object.Value(), "oldObject": nil, "request": request.Value()}})

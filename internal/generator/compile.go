@@ -28,8 +28,8 @@ type ConfigMap struct {
 
 // Compiler checks generators, and works out the sets that do not depend on the request.
 type Compiler struct {
-	// Language is nil for a template without goTemplate.
-	Language *compute.Language
+	// Expressions is nil for a template without goTemplate.
+	Expressions *compute.Compiler
 	// Schema is one generator's.
 	Schema     *schema.Schema
 	Cluster    *jsontree.Node
@@ -243,10 +243,10 @@ func (c *Compiler) selector(written *jsontree.Node, path []string, second bool) 
 }
 
 func (c *Compiler) value(written *jsontree.Node, path []string, second bool) value {
-	if !second || c.Language == nil {
+	if !second || c.Expressions == nil {
 		return value{node: written}
 	}
-	partial, problems := c.Language.CompilePartial(written, kube.TextShape(), func(at []string) string { return strings.Join(slices.Concat(path, at), ".") })
+	partial, problems := c.Expressions.CompilePartial(written, kube.TextShape(), func(at []string) string { return strings.Join(slices.Concat(path, at), ".") })
 	for _, problem := range problems {
 		c.report(slices.Concat(path, problem.Path), "%s", problem.Message)
 	}

@@ -26,8 +26,8 @@ type Compiler struct {
 	ClusterLabels labels.Set
 	// Shape is the root of the target.
 	Shape kube.Shape
-	// Language is nil unless values are computed.
-	Language *compute.Language
+	// Expressions is nil unless values are computed.
+	Expressions *compute.Compiler
 	// SkipContainers are the containers that * passes over.
 	SkipContainers []string
 	// Reserved are the annotations that steer Undercoat, which a second pass would read.
@@ -142,9 +142,9 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 		}
 		var problems []schema.Problem
 		var skip func(*jsontree.Node) bool
-		if c.Language != nil {
+		if c.Expressions != nil {
 			name := func([]string) string { return "override of " + op.Path }
-			compiled.computed, problems = c.Language.CompilePartial(compiled.value, target, name)
+			compiled.computed, problems = c.Expressions.CompilePartial(compiled.value, target, name)
 			skip = compute.IsComputed
 		}
 		for _, problem := range append(problems, target.Check(compiled.value, skip)...) {
