@@ -12,6 +12,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // admission is one object on its way through a catalog.
@@ -22,7 +23,7 @@ type admission struct {
 	result  *Result
 
 	object         *jsontree.Node
-	arrival        kube.Arrival
+	arrival        authorship.Arrival
 	namespace      string
 	use            []string
 	kind           runtimeschema.GroupKind

@@ -11,6 +11,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // MaxRequestBytes is the size of the largest request.
@@ -75,7 +76,7 @@ func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
 		if request.Admission != nil { // only an API server calls twice
 			catalog = c.ofFirstCall(ctx, object, request.Namespace)
 		}
-		return catalog.newAdmission(ctx, &request, object, kube.Admitted, result).run()
+		return catalog.newAdmission(ctx, &request, object, authorship.Admitted, result).run()
 	})
 }
 
@@ -108,7 +109,7 @@ func (r *Result) warn(format string, args ...any) {
 	}
 }
 
-func (c *Catalog) newAdmission(ctx context.Context, request *Request, object *jsontree.Node, arrival kube.Arrival, result *Result) *admission {
+func (c *Catalog) newAdmission(ctx context.Context, request *Request, object *jsontree.Node, arrival authorship.Arrival, result *Result) *admission {
 	kind := kube.KindOf(object)
 	known := c.kindOf(kind.GroupKind())
 	namespace := cmp.Or(request.Namespace, object.At("metadata", "namespace").Text())

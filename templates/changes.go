@@ -6,6 +6,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // Change is one value that differs from the request's, with where it was written.
@@ -83,7 +84,7 @@ func (r *Result) Offered() (*jsontree.Node, error) {
 		}
 	}
 	bare := outline(p.object, plan.shape)
-	merged, err := p.merge(plan, bare, layers, kube.NewAuthor(bare, kube.Applied))
+	merged, err := p.merge(plan, bare, layers, authorship.New(bare, authorship.Applied))
 	if err != nil {
 		return nil, err
 	}

@@ -101,7 +101,8 @@ func (u *unit) checkDocument(root *jsontree.Node) error {
 		return nil
 	}
 	// With no input, a printed label such as "-suffix" is bad through no fault of the text.
-	printed := !slices.ContainsFunc(problems, func(p Problem) bool { return !kube.IsAboutText(p.Message) })
+	aboutText := slices.DeleteFunc(u.shape("").Check(root, nil), func(p schema.Problem) bool { return p.Cause != schema.InvalidText })
+	printed := len(identity) == 0 && len(aboutText) == len(problems)
 	return &documentError{problems, printed}
 }
 

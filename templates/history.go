@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 const (
@@ -63,7 +63,7 @@ func (c *Catalog) ofFirstCall(ctx context.Context, object *jsontree.Node, namesp
 	knows := func(catalog *Catalog) bool {
 		return len(catalog.appliedIn(applied, namespace)) > strings.Count(applied, ",")
 	}
-	if applied == "" || c.history == nil || knows(c) || !kube.AddedInAdmission(object, appliedPath...) {
+	if applied == "" || c.history == nil || knows(c) || !authorship.AddedInAdmission(object, appliedPath...) {
 		return c
 	}
 	const pause = 10 * time.Millisecond

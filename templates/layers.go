@@ -59,15 +59,15 @@ func (s step) fragments() []fragment {
 	return all
 }
 
-func (s step) asLayer(root *jsontree.Node, variants compute.Variants) merge.Layer {
+func (s step) asLayer(root *jsontree.Node, variants compute.Variants) merge.Partial {
 	layer := s.layer
 	layer.Root, layer.Variants, layer.PodTemplateAt = root, variants, s.at
 	return layer
 }
 
 // plainLayers are the plan's values that do not follow the object. Their faults come again in computeLayers.
-func (p *pass) plainLayers(plan *plan) []merge.Layer {
-	layers := make([]merge.Layer, 0, len(plan.merges))
+func (p *pass) plainLayers(plan *plan) []merge.Partial {
+	layers := make([]merge.Partial, 0, len(plan.merges))
 	for _, s := range plan.merges {
 		for _, f := range s.fragments() {
 			if f.computed != nil {
@@ -81,7 +81,7 @@ func (p *pass) plainLayers(plan *plan) []merge.Layer {
 
 // computeLayers works out one round's layers from the result so far. An error that is not final
 // counts only if it is still there in the last round.
-func (p *pass) computeLayers(plan *plan, sofar *jsontree.Node) (layers []merge.Layer, fault error) {
+func (p *pass) computeLayers(plan *plan, sofar *jsontree.Node) (layers []merge.Partial, fault error) {
 	seen := p.asSeen(sofar)
 	for _, s := range plan.merges {
 		e := p.evaluation(s, seen)
@@ -112,7 +112,7 @@ func (p *pass) computeLayers(plan *plan, sofar *jsontree.Node) (layers []merge.L
 			fault = fmt.Errorf("builder %q: %w", builder.key, err)
 		}
 		for _, document := range p.keep(builder.unit, document) {
-			layers = append(layers, merge.Layer{Root: document})
+			layers = append(layers, merge.Partial{Root: document})
 		}
 	}
 	return layers, fault

@@ -10,7 +10,8 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
@@ -27,7 +28,7 @@ type pass struct {
 
 	matched   []*template // lowest first
 	warnings  []string
-	conflicts []kube.Conflict
+	conflicts []conflict.Conflict
 	outcome   *jsontree.Node // set on the pass that counts
 
 	computing *compute.Session
@@ -90,7 +91,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 
 // round is what one round merges.
 type round struct {
-	layers  []merge.Layer
+	layers  []merge.Partial
 	changed bool  // a computed value differs from the round before
 	fault   error // of a computed value; it counts if no round follows
 }
@@ -101,7 +102,7 @@ func (p *pass) newRound(plan *plan, sofar *jsontree.Node, newPlan bool) (r round
 		return round{layers: p.plainLayers(plan)}, nil
 	}
 	if newPlan && plan.follows {
-		if sofar, err = p.merge(plan, sofar, p.plainLayers(plan), kube.NewAuthor(p.object, p.arrival)); err != nil {
+		if sofar, err = p.merge(plan, sofar, p.plainLayers(plan), authorship.New(p.object, p.arrival)); err != nil {
 			return r, err
 		}
 	}

@@ -102,15 +102,15 @@ func (p *pass) addSteps(steps []step, from int, t placed, uses []use) []step {
 
 // rank is higher for the value that wins.
 func (plan *plan) rank(origin *jsontree.Origin) int {
-	if at := slices.IndexFunc(plan.builders, func(b builder) bool { return b.id == origin.Unit }); at >= 0 {
+	if at := slices.IndexFunc(plan.builders, func(b builder) bool { return b.id == origin.TemplateID }); at >= 0 {
 		return len(plan.merges) + at
 	}
-	return slices.IndexFunc(plan.merges, func(s step) bool { return s.id == origin.Unit })
+	return slices.IndexFunc(plan.merges, func(s step) bool { return s.id == origin.TemplateID })
 }
 
 func (plan *plan) unitOf(origin *jsontree.Origin) *unit {
 	for _, s := range slices.Concat(plan.merges, plan.patches) {
-		if origin != nil && s.id == origin.Unit {
+		if origin != nil && s.id == origin.TemplateID {
 			return s.unit
 		}
 	}

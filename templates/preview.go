@@ -6,6 +6,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`)
@@ -14,7 +15,7 @@ var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`
 // The pod templates of a workload show what its Pods will get.
 func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error) {
 	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
-		a := c.newAdmission(ctx, &request, object, kube.Applied, result)
+		a := c.newAdmission(ctx, &request, object, authorship.Applied, result)
 		if a.kind == kube.Pod {
 			return a.run()
 		}
@@ -31,7 +32,7 @@ func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error)
 				return template
 			}
 			pod := template.With("apiVersion", podVersion).With("kind", podKind)
-			inner := c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods, LookUpNamespace: request.LookUpNamespace}, pod, kube.FromWorkload, result)
+			inner := c.newAdmission(ctx, &Request{Namespace: a.namespace, Use: forPods, LookUpNamespace: request.LookUpNamespace}, pod, authorship.FromWorkload, result)
 			inner.namedOnly = a.podTemplateAt != nil // a match applies only to its target kind
 			inner.claimedVolumes = kube.ClaimedVolumes(a.object.Get("spec"))
 			pod, err = inner.run()

@@ -7,6 +7,8 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
@@ -14,15 +16,15 @@ import (
 type settled struct {
 	object    *jsontree.Node
 	notes     []string
-	conflicts []kube.Conflict
+	conflicts []conflict.Conflict
 	fault     error // of an override's value; it counts if no round follows
 }
 
 // settle merges and overrides until nothing changes, since an override may leave a gap that a
 // template fills.
-func (p *pass) settle(plan *plan, layers []merge.Layer) (settled, error) {
-	shape, author := plan.shape, kube.NewAuthor(p.object, p.arrival)
-	referee := kube.Referee{Arrival: p.arrival, Volumes: p.claimedVolumes, Rank: plan.rank}
+func (p *pass) settle(plan *plan, layers []merge.Partial) (settled, error) {
+	shape, author := plan.shape, authorship.New(p.object, p.arrival)
+	referee := conflict.Options{Arrival: p.arrival, ClaimedVolumes: p.claimedVolumes, Rank: plan.rank}
 	current := p.object
 	for round := 1; ; round++ {
 		if err := p.ctx.Err(); err != nil {
@@ -33,7 +35,7 @@ func (p *pass) settle(plan *plan, layers []merge.Layer) (settled, error) {
 			return settled{}, err
 		}
 		refreshed := author.Refresh(merged, shape)
-		resolved, conflicts := kube.Resolve(refreshed, shape, referee)
+		resolved, conflicts := conflict.Resolve(refreshed, shape, referee)
 		next, err := p.override(resolved, plan)
 		if err != nil {
 			return settled{}, err
@@ -56,7 +58,7 @@ func (p *pass) settle(plan *plan, layers []merge.Layer) (settled, error) {
 	}
 }
 
-func (p *pass) merge(plan *plan, object *jsontree.Node, layers []merge.Layer, author *kube.Author) (*jsontree.Node, error) {
+func (p *pass) merge(plan *plan, object *jsontree.Node, layers []merge.Partial, author *authorship.Author) (*jsontree.Node, error) {
 	merged, overflow := merge.Under(object, plan.shape, layers, author)
 	if overflow == nil {
 		return merged, nil
@@ -118,7 +120,7 @@ func shapeAt(shape kube.Shape, podTemplateAt []string) kube.Shape {
 	return shape.AsPodTemplate()
 }
 
-func notesOn(conflicts []kube.Conflict, author *kube.Author) []string {
+func notesOn(conflicts []conflict.Conflict, author *authorship.Author) []string {
 	var notes []string
 	for _, conflict := range conflicts {
 		notes = append(notes, conflict.String())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // namespaceMeta is what templates can see of a namespace.
@@ -60,7 +61,7 @@ func (a *admission) asSeen(object *jsontree.Node) *jsontree.Node {
 			object = object.WithAt(appliedPath[:2], nil)
 		}
 	}
-	if a.arrival == kube.Admitted {
+	if a.arrival == authorship.Admitted {
 		return object
 	}
 	if a.namespace != "" {

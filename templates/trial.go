@@ -9,6 +9,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 var minimalPodSpec = jsontree.MustParse(`{"containers":[{"name":"app","image":"app:1"}]}`)
@@ -31,7 +32,7 @@ func (c *Catalog) Try(ctx context.Context, namespace, name string) []Problem {
 	if at != nil || t.target == kube.Pod {
 		object = object.WithAt(append(slices.Clip(at), "spec"), minimalPodSpec)
 	}
-	a := c.newAdmission(ctx, &Request{Namespace: "default"}, object, kube.Applied, &Result{})
+	a := c.newAdmission(ctx, &Request{Namespace: "default"}, object, authorship.Applied, &Result{})
 	a.named, a.namedOnly = []placed{{template: t}}, true
 	_, err := a.newPass(object, t).run()
 	if !errors.Is(err, errNotConverged) && !compute.IsFinal(err) {

@@ -27,7 +27,7 @@ type unit struct {
 	target    runtimeschema.GroupKind
 	settings  *settings
 	kind      *schema.Kind // nil while the target's CRD is missing
-	layer     merge.Layer
+	layer     merge.Partial
 	overrides []override.Entry
 	match     *matcher
 	fences    []fence
@@ -67,7 +67,7 @@ func compileUnit(d *definition, kind *schema.Kind, s *settings, configMaps []gen
 	u.compileMatch()
 	u.readListKeys()
 	u.readLanguage()
-	u.layer = merge.Layer{
+	u.layer = merge.Partial{
 		SkipContainers: d.spec.SkipContainers,
 		ReplaceLists:   d.spec.Lists == v1alpha1.ListsReplace,
 	}
@@ -88,7 +88,7 @@ func compileUnit(d *definition, kind *schema.Kind, s *settings, configMaps []gen
 var lastUnitID atomic.Uint64
 
 func (u *unit) origin(path ...string) *jsontree.Origin {
-	return &jsontree.Origin{Unit: u.id, Template: u.key.String(), File: u.file, Line: u.lineOf(path...)}
+	return &jsontree.Origin{TemplateID: u.id, Template: u.key.String(), File: u.file, Line: u.lineOf(path...)}
 }
 
 // metadataOnly is what stays of a unit under a layer that replaces it.

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // Unmatched is a template whose match did not select the object.
@@ -103,7 +103,7 @@ func (p *pass) unmetCondition(t *template) (reason string) {
 			reason = err.Error()
 		case !holds:
 			reason = fmt.Sprintf("condition %q is false: %s", written.Name, strings.Join(strings.Fields(written.Expression), " "))
-			if strings.Contains(written.Expression, "userInfo") && (p.request.Admission == nil || p.arrival != kube.Admitted) {
+			if strings.Contains(written.Expression, "userInfo") && (p.request.Admission == nil || p.arrival != authorship.Admitted) {
 				reason += " (who sends the request is not known here)"
 			}
 			return reason

@@ -119,7 +119,7 @@ const hiddenKey = "managedFields"
 
 // toData leaves out nulls, so that they read as missing keys.
 func toData(node *jsontree.Node, budget *Budget) (any, error) {
-	if node.Kind() < jsontree.Object {
+	if node.IsScalar() {
 		value := node.Value()
 		text, _ := value.(string)
 		return value, budget.Spend(len(text) / (8 * bytesPerStep))

@@ -53,7 +53,7 @@ func (a *adapter) NativeToValue(value any) ref.Val {
 // native is the node's Value, made once however many of its parents are asked for.
 func (a *adapter) native(node *jsontree.Node) any {
 	switch {
-	case node.Kind() < jsontree.Object:
+	case node.IsScalar():
 		return node.Value()
 	case a.natives[node] != nil:
 	case node.Kind() == jsontree.Array:

@@ -189,7 +189,7 @@ func overlay(lower, upper *jsontree.Node, strict bool, budget *compute.Budget) (
 			if members[at].Value, err = overlay(members[at].Value, member.Value, strict, budget); err != nil {
 				return nil, err
 			}
-		case strict && !jsontree.Equal(members[at].Value, member.Value) && (member.Value.Kind() >= jsontree.Object || members[at].Value.Text() != member.Value.Text()):
+		case strict && !jsontree.Equal(members[at].Value, member.Value) && (!member.Value.IsScalar() || members[at].Value.Text() != member.Value.Text()):
 			return nil, fmt.Errorf("the matrix gives the key %q two values: rename it in one generator", member.Key)
 		default:
 			members[at].Value = member.Value

@@ -54,7 +54,7 @@ func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) 
 	for i, item := range node.Items() {
 		flatten(join(strconv.Itoa(i)), item, yield)
 	}
-	if !node.IsNull() && node.Kind() < jsontree.Object {
+	if !node.IsNull() && node.IsScalar() {
 		yield(prefix, node.Text())
 	}
 }
@@ -70,7 +70,7 @@ func lookup(node, beside *jsontree.Node, key string) (string, bool) {
 		}
 		switch {
 		case child.IsNull():
-		case end == len(key) && child.Kind() < jsontree.Object:
+		case end == len(key) && child.IsScalar():
 			return child.Text(), true
 		case end < len(key):
 			if value, found := lookup(child, nil, key[end+1:]); found {

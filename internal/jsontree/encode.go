@@ -26,7 +26,7 @@ func (n *Node) append(dst []byte, compact bool) []byte {
 	switch {
 	case n == nil:
 		return append(dst, "null"...)
-	case n.raw != "" && (n.kind < Object || !compact):
+	case n.raw != "" && (n.IsScalar() || !compact):
 		return append(dst, n.raw...)
 	case n.kind == Array:
 		dst = append(dst, '[')

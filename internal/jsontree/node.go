@@ -83,6 +83,9 @@ func (n *Node) Kind() Kind {
 // IsNull reports whether the value is absent or null.
 func (n *Node) IsNull() bool { return n.Kind() == Null }
 
+// IsScalar reports whether the value is neither a map nor a list. Null and an absent value are scalars.
+func (n *Node) IsScalar() bool { return n.Kind() < Object }
+
 // IsTrue reports whether the value is the boolean true.
 func (n *Node) IsTrue() bool { return n.Kind() == Bool && n.raw == "true" }
 

@@ -4,11 +4,11 @@ import "strconv"
 
 // Origin says where a value was written. The object's own values have none.
 type Origin struct {
-	Unit     uint64 // tells apart the layers of one name
-	Template string
-	File     string // empty for a template from the cluster
-	Line     int
-	Override bool
+	TemplateID uint64 // tells apart the templates that share a name
+	Template   string
+	File       string // empty for a template from the cluster
+	Line       int
+	Override   bool
 }
 
 // Origin returns where the value was written, or nil.

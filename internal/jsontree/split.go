@@ -65,7 +65,7 @@ func (n *Node) keyAt(t token) string { return unquote(n.raw[t.start:t.end], t.pl
 func (n *Node) adopt(child *Node, t token) *Node {
 	child.raw = n.raw[t.start:t.end]
 	child.kind, child.plain = kindOf(child.raw), t.plain
-	if child.kind >= Object {
+	if !child.IsScalar() {
 		child.unsplit, child.arena, child.extent = true, n.arena, t.extent
 	}
 	return child

@@ -33,7 +33,8 @@ func (s Shape) Check(value *jsontree.Node, skip func(*jsontree.Node) bool) []sch
 	s.walk(value, nil, func(at Shape, path []string, node *jsontree.Node) {
 		if check := fieldChecks[at.field]; check != nil {
 			for _, problem := range check(node, skip) {
-				problems = append(problems, schema.Problem{Path: slices.Concat(path, problem.Path), Message: problem.Message})
+				problem.Path = slices.Concat(path, problem.Path)
+				problems = append(problems, problem)
 			}
 		}
 	})
@@ -54,16 +55,16 @@ func (s Shape) walk(value *jsontree.Node, path []string, visit func(Shape, []str
 type fieldCheck func(value *jsontree.Node, skip func(*jsontree.Node) bool) []schema.Problem
 
 // fieldChecks catch values that pass the schema and that the API server refuses on every object.
-var fieldChecks = map[field]fieldCheck{
+var fieldChecks = map[FieldID]fieldCheck{
 	{"meta/v1.ObjectMeta", "labels"}: checkLabels,
-	{podSpecType, "nodeSelector"}:    checkLabels,
+	{PodSpecType, "nodeSelector"}:    checkLabels,
 	{"meta/v1.ObjectMeta", "annotations"}: func(annotations *jsontree.Node, _ func(*jsontree.Node) bool) (problems []schema.Problem) {
 		for _, member := range annotations.Members() {
 			problems = appendFault(problems, member.Key, "key", content.IsLabelKey(strings.ToLower(member.Key)))
 		}
 		return problems
 	},
-	{podSpecType, "ephemeralContainers"}: func(*jsontree.Node, func(*jsontree.Node) bool) []schema.Problem {
+	{PodSpecType, "ephemeralContainers"}: func(*jsontree.Node, func(*jsontree.Node) bool) []schema.Problem {
 		return []schema.Problem{{Message: "cannot be set when a Pod is created: use containers"}}
 	},
 }
@@ -83,7 +84,7 @@ func appendFault(problems []schema.Problem, key, part string, faults []string) [
 		return problems
 	}
 	fault, _, _ := strings.Cut(faults[0], " (e.g.")
-	return append(problems, schema.Problem{Path: []string{key}, Message: invalidText + part + ": " + fault})
+	return append(problems, schema.Problem{Path: []string{key}, Message: "has an invalid " + part + ": " + fault, Cause: schema.InvalidText})
 }
 
 // MeantAsPodSpec reports whether every key of a map is a field of a pod spec, or a misspelling of one.
@@ -106,12 +107,6 @@ func mostlyPodFields(value *jsontree.Node) bool {
 	}
 	return shared*2 >= value.Len()
 }
-
-// IsAboutText reports whether a message of Check's is about what a label or key says, rather than
-// about the value's shape.
-func IsAboutText(message string) bool { return strings.HasPrefix(message, invalidText) }
-
-const invalidText = "has an invalid "
 
 // Convert turns computed text into a value that is valid at this position.
 func (s Shape) Convert(text string) (*jsontree.Node, error) {

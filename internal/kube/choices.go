@@ -14,14 +14,17 @@ var wholeTypes = map[string]bool{
 }
 
 // wholeFields are label selectors that are plain maps.
-var wholeFields = map[field]bool{
+var wholeFields = map[FieldID]bool{
 	{"core/v1.ServiceSpec", "selector"}:               true,
 	{"core/v1.ReplicationControllerSpec", "selector"}: true,
 }
 
+// ProbeHandlers are the fields of a probe that say what it does.
+var ProbeHandlers = []string{"exec", "httpGet", "tcpSocket", "grpc"}
+
 // alternatives are the fields of a type that are chosen together, from one source, and whole.
 var alternatives = map[string][]string{
-	"core/v1.Probe":                     {"exec", "httpGet", "tcpSocket", "grpc"},
+	"core/v1.Probe":                     ProbeHandlers,
 	"core/v1.PersistentVolumeClaimSpec": {"dataSource", "dataSourceRef"},
 	"policy/v1.PodDisruptionBudgetSpec": {"minAvailable", "maxUnavailable"},
 }
@@ -29,7 +32,7 @@ var alternatives = map[string][]string{
 // Whole reports whether a map here, of which value is one, is taken from a single source.
 func (s Shape) Whole(value *jsontree.Node) bool {
 	if s.rules != nil && s.rules.Name != "" || s.inPod || s.builtin {
-		return wholeTypes[s.typeName()] || s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || !s.inPod && wholeFields[s.field]
+		return wholeTypes[s.TypeName()] || s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || !s.inPod && wholeFields[s.field]
 	}
 	return s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || isLabelSelector(value)
 }
@@ -45,5 +48,5 @@ func isLabelSelector(value *jsontree.Node) bool {
 
 // Alternatives returns the fields of a map here among which one source chooses.
 func (s Shape) Alternatives() []string {
-	return alternatives[s.typeName()]
+	return alternatives[s.TypeName()]
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -64,7 +65,8 @@ func followsLatest(key string) func(*jsontree.Node) bool {
 	}
 }
 
-func reachableFromOutside(service *jsontree.Node) bool {
+// ReachableFromOutside reports whether a Service with this spec takes traffic from outside the cluster.
+func ReachableFromOutside(service *jsontree.Node) bool {
 	switch service.Get("type").Text() {
 	case "LoadBalancer", "NodePort":
 		return true
@@ -76,13 +78,13 @@ func reachableFromOutside(service *jsontree.Node) bool {
 
 // defaults come before the few that the built-in schemas carry. A test holds them against a real
 // API server.
-var defaults = map[field]defaultRule{
-	{podSpecType, "dnsPolicy"}:                     always(`"ClusterFirst"`),
-	{podSpecType, "restartPolicy"}:                 always(`"Always"`),
-	{podSpecType, "schedulerName"}:                 always(`"default-scheduler"`),
-	{podSpecType, "securityContext"}:               always(`{}`),
-	{podSpecType, "terminationGracePeriodSeconds"}: always(`30`),
-	{podSpecType, "enableServiceLinks"}:            always(`true`).onlyIn("Pod"),
+var defaults = map[FieldID]defaultRule{
+	{PodSpecType, "dnsPolicy"}:                     always(`"ClusterFirst"`),
+	{PodSpecType, "restartPolicy"}:                 always(`"Always"`),
+	{PodSpecType, "schedulerName"}:                 always(`"default-scheduler"`),
+	{PodSpecType, "securityContext"}:               always(`{}`),
+	{PodSpecType, "terminationGracePeriodSeconds"}: always(`30`),
+	{PodSpecType, "enableServiceLinks"}:            always(`true`).onlyIn("Pod"),
 
 	{"core/v1.Container", "imagePullPolicy"}:          either(followsLatest("image"), `"Always"`, `"IfNotPresent"`),
 	{"core/v1.Container", "terminationMessagePath"}:   always(`"/dev/termination-log"`),
@@ -159,7 +161,7 @@ var defaults = map[field]defaultRule{
 	{"core/v1.ServiceSpec", "type"}:                          always(`"ClusterIP"`),
 	{"core/v1.ServiceSpec", "sessionAffinity"}:               always(`"None"`),
 	{"core/v1.ServiceSpec", "sessionAffinityConfig"}:         either(saying("sessionAffinity", "ClientIP"), `{"clientIP":{}}`, ""),
-	{"core/v1.ServiceSpec", "externalTrafficPolicy"}:         either(reachableFromOutside, `"Cluster"`, ""),
+	{"core/v1.ServiceSpec", "externalTrafficPolicy"}:         either(ReachableFromOutside, `"Cluster"`, ""),
 	{"core/v1.ServiceSpec", "allocateLoadBalancerNodePorts"}: either(saying("type", "LoadBalancer"), `true`, ""),
 	{"core/v1.ServiceSpec", "internalTrafficPolicy"}: either(func(service *jsontree.Node) bool {
 		return service.Get("type").Text() != "ExternalName"
@@ -209,3 +211,18 @@ func (s Shape) DefaultIn(parent *jsontree.Node) *jsontree.Node {
 	}
 	return s.served.Default
 }
+
+// DerivedDefaults returns the fields of a map here whose default depends on its other fields.
+func (s Shape) DerivedDefaults() []string { return derivedDefaults[s.TypeName()] }
+
+// derivedDefaults lists, by type, the fields whose default depends on others.
+var derivedDefaults = func() map[string][]string {
+	byType := map[string][]string{}
+	for f, rule := range defaults {
+		if rule.derived {
+			byType[f.Owner] = append(byType[f.Owner], f.Name)
+			slices.Sort(byType[f.Owner])
+		}
+	}
+	return byType
+}()

@@ -75,3 +75,22 @@ const MirrorAnnotation = "kubernetes.io/config.mirror"
 
 // LastAppliedAnnotation is where kubectl apply keeps the object as its author wrote it.
 const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+
+var containerLists = []string{"initContainers", "containers"}
+
+// EditContainers replaces each init container and container of a pod spec with edit's result.
+func EditContainers(spec *jsontree.Node, edit func(list string, container *jsontree.Node) *jsontree.Node) *jsontree.Node {
+	for _, list := range containerLists {
+		spec = spec.With(list, spec.Get(list).MapItems(func(_ int, container *jsontree.Node) *jsontree.Node { return edit(list, container) }))
+	}
+	return spec
+}
+
+// ClaimedVolumes returns the volumes that a spec's volumeClaimTemplates will give its Pods.
+func ClaimedVolumes(spec *jsontree.Node) []string {
+	var names []string
+	for _, claim := range spec.Get("volumeClaimTemplates").Items() {
+		names = append(names, claim.At("metadata", "name").Text())
+	}
+	return names
+}

@@ -47,17 +47,17 @@ func keys(fields ...string) []Key {
 }
 
 // listRules come before the schema's list types. Inside a pod spec, any other list is Whole.
-var listRules = map[field]ListRule{
-	{podSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
-	{podSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
-	{podSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
-	{podSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true, Plugins: true},
-	{podSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},
-	{podSpecType, "hostAliases"}:               {Join: ByKey, Keys: keys("ip")},
-	{podSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},
-	{podSpecType, "readinessGates"}:            {Join: ByKey, Keys: keys("conditionType")},
-	{podSpecType, "schedulingGates"}:           {Join: ByKey, Keys: keys("name")},
-	{podSpecType, "resourceClaims"}:            {Join: ByKey, Keys: keys("name")},
+var listRules = map[FieldID]ListRule{
+	{PodSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
+	{PodSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
+	{PodSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
+	{PodSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true, Plugins: true},
+	{PodSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},
+	{PodSpecType, "hostAliases"}:               {Join: ByKey, Keys: keys("ip")},
+	{PodSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},
+	{PodSpecType, "readinessGates"}:            {Join: ByKey, Keys: keys("conditionType")},
+	{PodSpecType, "schedulingGates"}:           {Join: ByKey, Keys: keys("name")},
+	{PodSpecType, "resourceClaims"}:            {Join: ByKey, Keys: keys("name")},
 
 	{"core/v1.Container", "env"}:          {Join: ByKey, Keys: keys("name"), NewFirst: true, Env: true},
 	{"core/v1.Container", "envFrom"}:      {Join: ByKey, NewFirst: true},

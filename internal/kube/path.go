@@ -44,13 +44,5 @@ func (p Path) String() string {
 	return text.String()
 }
 
-func (p Path) with(key string) Path { return append(slices.Clip(p), Step{Key: key}) }
-
-// pointer differs for any two positions, which String need not.
-func (p Path) pointer() string {
-	var text strings.Builder
-	for _, step := range p {
-		text.WriteString("/" + jsontree.EscapeKey(step.Key) + strconv.Itoa(step.Index))
-	}
-	return text.String()
-}
+// With returns the path to a key of the map at p, and leaves p as it is.
+func (p Path) With(key string) Path { return append(slices.Clip(p), Step{Key: key}) }

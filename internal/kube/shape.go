@@ -9,22 +9,23 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
-const podSpecType = "core/v1.PodSpec"
+// PodSpecType is the name of the pod spec in the built-in schema.
+const PodSpecType = "core/v1.PodSpec"
 
 var (
-	podSpecSchema     = sync.OnceValue(func() *schema.Schema { return schema.Named(podSpecType) })
+	podSpecSchema     = sync.OnceValue(func() *schema.Schema { return schema.Named(PodSpecType) })
 	podTemplateSchema = sync.OnceValue(func() *schema.Schema { return schema.Named("core/v1.PodTemplateSpec") })
 )
 
-// field is how the tables name a field: by the built-in type that has it.
-type field struct{ owner, name string }
+// FieldID is how the tables name a field: by the built-in type that has it, such as core/v1.Container.
+type FieldID struct{ Owner, Name string }
 
 // Shape is a position in an object, with everything that is known about it.
 // The zero Shape knows nothing.
 type Shape struct {
 	rules             *schema.Schema // inside a pod spec always the built-in schema, whatever the kind
 	served            *schema.Schema // the kind's own schema
-	field             field
+	field             FieldID
 	keyed             *ListKeys
 	kind              string
 	builtin           bool
@@ -51,9 +52,26 @@ func (s Shape) WithListKeys(keys *ListKeys) Shape {
 }
 
 // IsPodSpec reports whether this position is a pod spec.
-func (s Shape) IsPodSpec() bool { return s.typeName() == podSpecType }
+func (s Shape) IsPodSpec() bool { return s.TypeName() == PodSpecType }
 
-func (s Shape) typeName() string {
+// FieldID returns the field that this position is. It is zero for the root and for a list's item.
+func (s Shape) FieldID() FieldID { return s.field }
+
+// Kind returns the kind of the object that this position is in, such as Deployment.
+func (s Shape) Kind() string { return s.kind }
+
+// IsBuiltin reports whether the object's kind is one of Kubernetes' own.
+func (s Shape) IsBuiltin() bool { return s.builtin }
+
+// InPod reports whether this position is a pod spec or is inside one.
+func (s Shape) InPod() bool { return s.inPod }
+
+// Served returns what the kind's own schema says of this position, or nil. It differs from Schema
+// where a CRD has its own copy of a built-in type.
+func (s Shape) Served() *schema.Schema { return s.served }
+
+// TypeName returns the name of the built-in type at this position, or "" if it has none.
+func (s Shape) TypeName() string {
 	if s.rules == nil {
 		return ""
 	}
@@ -62,8 +80,8 @@ func (s Shape) typeName() string {
 
 // Field descends into a map.
 func (s Shape) Field(key string) Shape {
-	s.isLabel = s.field == field{"meta/v1.ObjectMeta", "labels"} || s.field == field{podSpecType, "nodeSelector"}
-	s.field, s.keyed = field{s.typeName(), key}, s.keyed.step(key)
+	s.isLabel = s.field == FieldID{"meta/v1.ObjectMeta", "labels"} || s.field == FieldID{PodSpecType, "nodeSelector"}
+	s.field, s.keyed = FieldID{s.TypeName(), key}, s.keyed.step(key)
 	if s.rules == s.served {
 		s.rules = s.rules.Child(key)
 		s.served = s.rules
@@ -75,7 +93,7 @@ func (s Shape) Field(key string) Shape {
 
 // Item descends into a list.
 func (s Shape) Item() Shape {
-	s.field, s.keyed = field{}, s.keyed.step(Star)
+	s.field, s.keyed = FieldID{}, s.keyed.step(Star)
 	s.rules, s.served = s.rules.Item(), s.served.Item()
 	return s.arrive()
 }
@@ -94,7 +112,7 @@ func (s Shape) arrive() Shape {
 }
 
 // copiedTypes are built-in types that CRDs embed, each with a field that gives it away.
-var copiedTypes = []field{
+var copiedTypes = []FieldID{
 	{"core/v1.SeccompProfile", "localhostProfile"},
 	{"core/v1.Probe", "failureThreshold"},
 	{"core/v1.LifecycleHandler", "httpGet"},
@@ -106,10 +124,10 @@ var copiedTypes = []field{
 func asBuiltin(s *schema.Schema) *schema.Schema {
 next:
 	for _, copied := range copiedTypes {
-		if s.Fields[copied.name] == nil {
+		if s.Fields[copied.Name] == nil {
 			continue
 		}
-		builtin := schema.Named(copied.owner)
+		builtin := schema.Named(copied.Owner)
 		for name := range s.Fields {
 			if builtin.Fields[name] == nil {
 				continue next

@@ -4,17 +4,17 @@ import "github.com/undercoat-dev/undercoat/internal/jsontree"
 
 // spreadDefaults are those that copy one part of a map to another, by the map's type.
 var spreadDefaults = map[string]func(at Shape, value *jsontree.Node) *jsontree.Node{
-	podSpecType: func(at Shape, spec *jsontree.Node) *jsontree.Node {
+	PodSpecType: func(at Shape, spec *jsontree.Node) *jsontree.Node {
 		if at.kind != Pod.Kind {
 			return spec
 		}
 		for _, name := range []string{"cpu", "memory"} {
-			if request, ok := derivedPodRequest(spec, name); ok && spec.At("resources", "requests", name).IsNull() {
+			if request, ok := DerivedPodRequest(spec, name); ok && spec.At("resources", "requests", name).IsNull() {
 				spec = spec.WithAt([]string{"resources", "requests", name}, jsontree.NewString(request.String()))
 			}
 		}
-		return editContainers(spec, func(_ string, container *jsontree.Node) *jsontree.Node {
-			container = container.With("resources", copyMissing(container.Get("resources"), "limits", "requests"))
+		return EditContainers(spec, func(_ string, container *jsontree.Node) *jsontree.Node {
+			container = WithRequestsFromLimits(container)
 			return container.With("ports", container.Get("ports").MapItems(func(_ int, port *jsontree.Node) *jsontree.Node {
 				if spec.Get("hostNetwork").IsTrue() && port.Get("hostPort").IsNull() {
 					return port.With("hostPort", port.Get("containerPort"))

@@ -3,9 +3,6 @@ package kube
 import (
 	"maps"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -24,7 +21,7 @@ func WithDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
 	}
 	written := object
 	for _, key := range slices.Sorted(maps.Keys(shape.served.Fields)) {
-		if at := shape.Field(key); at.Absent(written.Get(key)) || at.drops(written.Get(key)) {
+		if at := shape.Field(key); at.Absent(written.Get(key)) || at.Drops(written.Get(key)) {
 			if value := at.DefaultIn(written); value != nil {
 				object = object.With(key, value)
 			}
@@ -37,14 +34,14 @@ func WithDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
 			}
 		}
 	}
-	if spread := spreadDefaults[shape.typeName()]; spread != nil && shape.builtin {
+	if spread := spreadDefaults[shape.TypeName()]; spread != nil && shape.builtin {
 		object = spread(shape, object)
 	}
 	return object.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node { return WithDefaults(value, shape.Field(key)) })
 }
 
-// drops reports whether the API server would store nothing for this value.
-func (s Shape) drops(value *jsontree.Node) bool {
+// Drops reports whether the API server would store nothing for this value.
+func (s Shape) Drops(value *jsontree.Node) bool {
 	switch {
 	case s.Absent(value):
 		return true
@@ -61,7 +58,7 @@ func (s Shape) drops(value *jsontree.Node) bool {
 // written equals its default.
 func (s Shape) Same(a, b *jsontree.Node) bool {
 	switch {
-	case a == b, s.drops(a) && s.drops(b):
+	case a == b, s.Drops(a) && s.Drops(b):
 		return true
 	case s.rules != nil && s.rules.Type == schema.Quantity:
 		x, okX := quantityOf(a)
@@ -97,28 +94,16 @@ func (s Shape) covers(a, b *jsontree.Node, shared bool) bool {
 }
 
 func (s Shape) orDefault(value, parent *jsontree.Node) *jsontree.Node {
-	if !s.drops(value) {
+	if !s.Drops(value) {
 		return value
 	}
-	if s.builtin && s.field == (field{"core/v1.Container", "resources"}) {
+	if s.builtin && s.field == (FieldID{"core/v1.Container", "resources"}) {
 		return emptyMap // always sent, though nobody wrote it
 	}
 	return s.DefaultIn(parent)
 }
 
 var emptyMap = jsontree.MustParse("{}")
-
-func quantityOf(value *jsontree.Node) (resource.Quantity, bool) { return ParseQuantity(value.Text()) }
-
-// ParseQuantity refuses the absurd ones too.
-func ParseQuantity(text string) (resource.Quantity, bool) {
-	const longest, longestExponent = 64, 4 // past these, parsing or comparing takes very long
-	if at := strings.IndexAny(text, "eE"); text == "" || len(text) > longest || at >= 0 && len(text)-at > longestExponent {
-		return resource.Quantity{}, false
-	}
-	quantity, err := resource.ParseQuantity(text)
-	return quantity, err == nil
-}
 
 // Normalize quotes fractional quantities, such as cpu: 0.5, which a Pod takes and a CRD does not.
 func (s Shape) Normalize(value *jsontree.Node) *jsontree.Node {

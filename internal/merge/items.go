@@ -8,12 +8,12 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
-// itemSet is one layer's list of items that merge field by field.
+// itemSet is one partial's list of items that merge field by field.
 type itemSet struct {
-	layer *Layer
-	list  *jsontree.Node
-	named map[string]*jsontree.Node
-	stars []star
+	partial *Partial
+	list    *jsontree.Node
+	named   map[string]*jsontree.Node
+	stars   []star
 }
 
 type star struct {
@@ -22,7 +22,7 @@ type star struct {
 }
 
 func newItemSet(p part, rule kube.ListRule) itemSet {
-	set := itemSet{layer: p.layer, list: p.node}
+	set := itemSet{partial: p.partial, list: p.node}
 	for _, item := range p.node.Items() {
 		if rule.IsStar(item) {
 			set.stars = append(set.stars, star{item, withoutKeys(item, rule)})
@@ -83,7 +83,7 @@ func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule,
 	return items
 }
 
-// item merges everything that the layers say about one key under own.
+// item merges everything that the partials say about one key under own.
 func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []itemSet, rule kube.ListRule, shape kube.Shape) *jsontree.Node {
 	if m.overflow != nil {
 		return own
@@ -91,17 +91,17 @@ func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []ite
 	mark := len(m.parts)
 	for _, set := range sets {
 		if named := set.named[key]; named != nil {
-			m.parts = append(m.parts, part{named, set.layer})
+			m.parts = append(m.parts, part{named, set.partial})
 		}
-		if rule.Containers && slices.Contains(set.layer.SkipContainers, key) {
+		if rule.Containers && slices.Contains(set.partial.SkipContainers, key) {
 			continue
 		}
 		for _, s := range slices.Backward(set.stars) {
-			if variant := set.layer.Variants[s.written][key]; variant != nil {
+			if variant := set.partial.Variants[s.written][key]; variant != nil {
 				s.fields = withoutKeys(variant, rule)
 			}
 			if rule.StarReaches(s.written, step.Item) {
-				m.parts = append(m.parts, part{s.fields, set.layer})
+				m.parts = append(m.parts, part{s.fields, set.partial})
 				if m.growth += s.fields.Size() + len(`{"name":"*"}`); m.growth > jsontree.MaxGrowth {
 					m.overflow = cmp.Or(m.overflow, s.written)
 				}

@@ -10,7 +10,7 @@ import (
 func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
 	rule := shape.List()
 	covered := !shape.Absent(own)
-	if covered && slices.ContainsFunc(parts, func(p part) bool { return p.layer.ReplaceLists }) {
+	if covered && slices.ContainsFunc(parts, func(p part) bool { return p.partial.ReplaceLists }) {
 		covered = m.hasAuthorsItem(own, shape)
 	}
 	parts = reaching(parts, covered, rule, shape)
@@ -51,7 +51,7 @@ func (m *merger) hasAuthorsItem(own *jsontree.Node, shape kube.Shape) bool {
 func reaching(parts []part, covered bool, rule kube.ListRule, shape kube.Shape) []part {
 	kept := parts[:0]
 	for _, p := range parts {
-		if shape.Absent(p.node) || covered && (p.layer.ReplaceLists || rule.Join == kube.Whole) {
+		if shape.Absent(p.node) || covered && (p.partial.ReplaceLists || rule.Join == kube.Whole) {
 			continue
 		}
 		kept = append(kept, p)

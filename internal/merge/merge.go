@@ -1,7 +1,7 @@
 // Package merge puts templates underneath an object.
 //
-// The object wins over every layer, and a higher layer over a lower one. All layers are merged in
-// one walk, so that a "*" in any of them reaches the items that the others add. What no layer
+// The object wins over every partial, and a higher partial over a lower one. All partials are merged in
+// one walk, so that a "*" in any of them reaches the items that the others add. What no partial
 // touches is shared with the object and never read. Merging the result again changes nothing.
 package merge
 
@@ -10,10 +10,11 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
-// Layer is one template's partial object, which holds no nulls.
-type Layer struct {
+// Partial is one template's partial object, which holds no nulls.
+type Partial struct {
 	Root           *jsontree.Node
 	ReplaceLists   bool
 	SkipContainers []string
@@ -23,14 +24,14 @@ type Layer struct {
 	PodTemplateAt []string
 }
 
-// part is what one layer has at one position.
+// part is what one partial has at one position.
 type part struct {
-	node  *jsontree.Node
-	layer *Layer
+	node    *jsontree.Node
+	partial *Partial
 }
 
 type merger struct {
-	author        *kube.Author
+	author        *authorship.Author
 	growth        int
 	overflow      *jsontree.Node
 	path          kube.Path
@@ -38,21 +39,21 @@ type merger struct {
 	parts         []part // a stack that the levels of the walk share
 }
 
-// Under merges the layers, lowest first, underneath the object. If the "*" items come to more than
+// Under merges the partials, lowest first, underneath the object. If the "*" items come to more than
 // jsontree.MaxGrowth, it returns the one that was too much, and the result is of no use.
-func Under(object *jsontree.Node, shape kube.Shape, layers []Layer, author *kube.Author) (merged, overflow *jsontree.Node) {
+func Under(object *jsontree.Node, shape kube.Shape, partials []Partial, author *authorship.Author) (merged, overflow *jsontree.Node) {
 	m := merger{author: author, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
-	for i := range slices.Backward(layers) {
-		layer := &layers[i]
-		if layer.Root.Len() == 0 {
+	for i := range slices.Backward(partials) {
+		partial := &partials[i]
+		if partial.Root.Len() == 0 {
 			continue
 		}
-		root := layer.Root
-		if layer.PodTemplateAt != nil {
-			m.podTemplateAt = layer.PodTemplateAt
-			root = jsontree.NewObject().WithAt(layer.PodTemplateAt, root)
+		root := partial.Root
+		if partial.PodTemplateAt != nil {
+			m.podTemplateAt = partial.PodTemplateAt
+			root = jsontree.NewObject().WithAt(partial.PodTemplateAt, root)
 		}
-		m.parts = append(m.parts, part{root, layer})
+		m.parts = append(m.parts, part{root, partial})
 	}
 	if len(m.parts) == 0 {
 		return object, nil
@@ -98,10 +99,10 @@ func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *js
 				continue
 			}
 			mark := len(m.parts)
-			m.parts = append(m.parts, part{member.Value, p.layer})
+			m.parts = append(m.parts, part{member.Value, p.partial})
 			for _, lower := range beneath {
 				if node := lower.node.Get(member.Key); node.Kind() == member.Value.Kind() {
-					m.parts = append(m.parts, part{node, lower.layer})
+					m.parts = append(m.parts, part{node, lower.partial})
 				}
 			}
 			m.path = append(m.path, kube.Step{Key: member.Key})
@@ -137,10 +138,10 @@ func (m *merger) field(parent, own *jsontree.Node, parts []part, shape kube.Shap
 		}
 	case top.Kind() == jsontree.Object && shape.DefaultIn(parent).Len() == 0:
 		// The defaults inside are dealt with one by one.
-	case top.Kind() < jsontree.Object && shape.Same(own, top):
+	case top.IsScalar() && shape.Same(own, top):
 	case m.author.Filled(shape, m.path, parent, own), m.author.Vanishes(shape, m.path, own):
 		if top.Kind() == jsontree.Object {
-			parts = append(slices.Clip(parts), part{own, &Layer{ReplaceLists: true}})
+			parts = append(slices.Clip(parts), part{own, &Partial{ReplaceLists: true}})
 		}
 		if merged := m.value(nil, parts, shape); merged != nil && !shape.Same(own, merged) {
 			m.author.Replaces(m.path, merged)

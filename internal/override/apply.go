@@ -222,7 +222,7 @@ func (r *run) isOurs(item *jsontree.Node) bool {
 
 // holds reports whether whole has everything that part has.
 func holds(whole, part *jsontree.Node) bool {
-	if part.Kind() < jsontree.Object {
+	if part.IsScalar() {
 		return jsontree.Equal(whole, part)
 	}
 	return !slices.ContainsFunc(part.Members(), func(m jsontree.Member) bool { return !holds(whole.Get(m.Key), m.Value) }) &&

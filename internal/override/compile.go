@@ -148,7 +148,8 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 			skip = compute.IsComputed
 		}
 		for _, problem := range append(problems, target.Check(compiled.value, skip)...) {
-			c.report(slices.Concat(in("value"), problem.Path), "for %s: %s", op.Path, problem.Message)
+			problem.Path, problem.Message = slices.Concat(in("value"), problem.Path), "for "+op.Path+": "+problem.Message
+			c.problems = append(c.problems, problem)
 		}
 	}
 	return compiled, len(c.problems) == before

@@ -39,7 +39,7 @@ func (t token) selects(item *jsontree.Node, shape kube.Shape) bool {
 	if t.field != "" {
 		item = cmp.Or(item.Get(t.field), shape.Field(t.field).DefaultIn(item))
 	}
-	return !item.IsNull() && item.Kind() < jsontree.Object && item.Text() == t.value
+	return !item.IsNull() && item.IsScalar() && item.Text() == t.value
 }
 
 func parsePath(path string) ([]token, error) {

@@ -27,7 +27,21 @@ type Problem struct {
 	// Path has the keys and decimal indexes from the checked value.
 	Path    []string
 	Message string
+	Cause   Cause
 }
+
+// Cause tells apart the problems that callers treat specially. It is zero for any other.
+type Cause uint8
+
+// The causes.
+const (
+	// InvalidText is a label, or a key of labels or annotations, whose text the API server refuses.
+	InvalidText Cause = iota + 1
+	// NeedsQuotes is a number or a boolean where a string belongs.
+	NeedsQuotes
+	// NeedsNoQuotes is a string that would fit as a number or a boolean.
+	NeedsNoQuotes
+)
 
 // CheckOptions adjusts Check. Either field may be nil.
 type CheckOptions struct {
@@ -63,7 +77,8 @@ func (c *checker) check(s *Schema, value *jsontree.Node, listKeys []string) {
 	case value.IsNull():
 	case isScalar(value) && c.Skip != nil && c.Skip(value):
 	case s != nil && !s.fits(value):
-		c.report(s.mismatch(value))
+		message, cause := s.mismatch(value)
+		c.problems = append(c.problems, Problem{Path: slices.Clone(c.path), Message: message, Cause: cause})
 	case value.Kind() == jsontree.Object:
 		c.checkMap(s, value, listKeys)
 	case value.Kind() == jsontree.Array:
@@ -151,8 +166,8 @@ func (c *checker) unknownField(s *Schema, key string) string {
 	return message + "; remove it, or check its indentation"
 }
 
-// mismatch describes a value of the wrong JSON type, with the cure where there is a plain one.
-func (s *Schema) mismatch(value *jsontree.Node) string {
+// mismatch describes a value of the wrong JSON type, with the fix where there is a plain one.
+func (s *Schema) mismatch(value *jsontree.Node) (string, Cause) {
 	found := map[jsontree.Kind]string{
 		jsontree.Bool: "a boolean", jsontree.Number: "a number", jsontree.String: "a string",
 		jsontree.Object: "a map", jsontree.Array: "a list",
@@ -160,11 +175,11 @@ func (s *Schema) mismatch(value *jsontree.Node) string {
 	message := fmt.Sprintf("must be %s, not %s", s.Type, found)
 	switch {
 	case isScalar(value) && (s.Type == String || s.Type == IntOrString):
-		return message + "; quote it"
+		return message + "; quote it", NeedsQuotes
 	case value.Kind() == jsontree.String && s.fits(plainValue(value.Text())):
-		return message + "; remove the quotes"
+		return message + "; remove the quotes", NeedsNoQuotes
 	case s.Type == Array && s.Items != nil && s.Items.fits(value):
-		return message + `; start each item with "- "`
+		return message + `; start each item with "- "`, 0
 	}
-	return message
+	return message, 0
 }

@@ -8,13 +8,14 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
 // editedValues finds the values that an old revision wrote and the current one would write
 // otherwise. In the stored object they pass for its own, so it is admitted again as it was written.
 func (j *judge) editedValues(ctx context.Context, stored *jsontree.Node) []*Change {
-	written := kube.AsWritten(stored)
+	written := authorship.AsWritten(stored)
 	if written == nil {
 		return nil
 	}

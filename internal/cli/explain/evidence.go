@@ -7,6 +7,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // evidence is what is known of one position in a stored object.
@@ -24,7 +25,7 @@ type evidence struct {
 	shared        bool             // inside a list that templates add to, and that a manager owns whole
 }
 
-func (r *Report) infer(author *kube.Author, e evidence) {
+func (r *Report) infer(author *authorship.Author, e evidence) {
 	e.shape, e.origin = e.shape.Seeing(e.value), cmp.Or(e.offered.Origin(), e.origin)
 	for _, member := range e.value.Members() {
 		child := e.enter(kube.Step{Key: member.Key}, member.Value)
@@ -111,7 +112,7 @@ var fromPlugins = []string{
 
 // field relies on managedFields being made after defaulting and before admission: it lists the
 // author's fields and the defaults, and nothing that a plugin or a webhook added.
-func (e evidence) field(author *kube.Author) Field {
+func (e evidence) field(author *authorship.Author) Field {
 	f := Field{Path: e.pointer, Value: e.value}
 	managed := len(e.managed) > 0
 	fallback := e.shape.DefaultIn(e.parent)

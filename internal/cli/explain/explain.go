@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -100,7 +100,7 @@ func (r *Report) addVerdicts(result *templates.Result) {
 	var told []string
 	for _, c := range result.Conflicts {
 		r.LeftOut = append(r.LeftOut, Omission{c.Template, c.Path, c.Reason})
-		told = append(told, kube.Conflict(c).String())
+		told = append(told, conflict.Conflict(c).String())
 	}
 	for _, u := range result.Unmatched() {
 		r.Unmatched = append(r.Unmatched, Omission{Template: u.Template, Reason: u.Reason})

@@ -9,6 +9,7 @@ import (
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -44,7 +45,7 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 		}
 	}
 	root.stale = r.compareRevisions(catalog, applied)
-	r.infer(kube.NewAuthor(object, kube.Admitted), root)
+	r.infer(authorship.New(object, authorship.Admitted), root)
 	if len(root.managed) == 0 {
 		r.Notes = append(r.Notes, "the object has no managedFields, so its author's values cannot be told from others")
 	}

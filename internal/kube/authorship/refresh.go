@@ -1,15 +1,16 @@
-package kube
+package authorship
 
 import (
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // refreshers take back what the API server derived from a value that has since changed, in a map
 // of their type. The server then derives it again. The map's Base is how it arrived.
-var refreshers = map[string][]func(a *Author, at Shape, path Path, edited *jsontree.Node) *jsontree.Node{
-	podSpecType: {
+var refreshers = map[string][]func(a *Author, at kube.Shape, path kube.Path, edited *jsontree.Node) *jsontree.Node{
+	kube.PodSpecType: {
 		(*Author).refreshAccount, (*Author).refreshPriority, (*Author).refreshOverhead,
 		(*Author).refreshTolerations, (*Author).refreshHostPorts,
 	},
@@ -17,63 +18,48 @@ var refreshers = map[string][]func(a *Author, at Shape, path Path, edited *jsont
 }
 
 // Refresh removes the defaults and the plugins' additions that an edit of the object has made stale.
-func (a *Author) Refresh(edited *jsontree.Node, shape Shape) *jsontree.Node {
-	if a.arrival != Admitted || !shape.builtin {
+func (a *Author) Refresh(edited *jsontree.Node, shape kube.Shape) *jsontree.Node {
+	if a.arrival != Admitted || !shape.IsBuiltin() {
 		return edited
 	}
-	return a.refresh(edited, shape, make(Path, 0, 12))
+	return a.refresh(edited, shape, make(kube.Path, 0, 12))
 }
 
-func (a *Author) refresh(node *jsontree.Node, shape Shape, path Path) *jsontree.Node {
+func (a *Author) refresh(node *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
 	if node.Kind() == jsontree.Array {
 		return node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-			if !isEdit(item) {
+			if !item.IsEdited() {
 				return item
 			}
-			return a.refresh(item, shape.Item(), append(path, Step{Item: item, Index: i}))
+			return a.refresh(item, shape.Item(), append(path, kube.Step{Item: item, Index: i}))
 		})
 	}
-	if !isEdit(node) {
+	if !node.IsEdited() {
 		return node
 	}
 	node = node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-		if !isEdit(value) {
+		if !value.IsEdited() {
 			return value
 		}
-		return a.refresh(value, shape.Field(key), append(path, Step{Key: key}))
+		return a.refresh(value, shape.Field(key), append(path, kube.Step{Key: key}))
 	})
-	for _, key := range derivedDefaults[shape.typeName()] {
+	for _, key := range shape.DerivedDefaults() {
 		at, value := shape.Field(key), node.Get(key)
-		if value != nil && !changed(node, key) && !at.Same(at.DefaultIn(node), at.DefaultIn(node.Base())) && a.Filled(at, path.with(key), node, value) {
+		if value != nil && !changed(node, key) && !at.Same(at.DefaultIn(node), at.DefaultIn(node.Base())) && a.Filled(at, path.With(key), node, value) {
 			node = node.With(key, nil)
 		}
 	}
-	for _, refresher := range refreshers[shape.typeName()] {
+	for _, refresher := range refreshers[shape.TypeName()] {
 		node = refresher(a, shape, path, node)
 	}
 	return node
 }
 
-// derivedDefaults lists, by type, the fields whose default depends on others.
-var derivedDefaults = func() map[string][]string {
-	byType := map[string][]string{}
-	for f, rule := range defaults {
-		if rule.derived {
-			byType[f.owner] = append(byType[f.owner], f.name)
-			slices.Sort(byType[f.owner])
-		}
-	}
-	return byType
-}()
-
-// isEdit reports whether a map or list is the object's own, changed.
-func isEdit(node *jsontree.Node) bool { return node.Base() != node && node.Origin() == nil }
-
 func changed(edited *jsontree.Node, key string) bool {
 	return !jsontree.Equal(edited.Get(key), edited.Base().Get(key))
 }
 
-func (a *Author) refreshAccount(at Shape, path Path, spec *jsontree.Node) *jsontree.Node {
+func (a *Author) refreshAccount(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
 	if changed(spec, "serviceAccount") && !changed(spec, "serviceAccountName") && spec.Get("serviceAccount") != nil {
 		spec = spec.With("serviceAccountName", spec.Get("serviceAccount"))
 	}
@@ -85,7 +71,7 @@ func (a *Author) refreshAccount(at Shape, path Path, spec *jsontree.Node) *jsont
 		spec = a.withoutAdded(at, path, spec, "imagePullSecrets")
 	}
 	if renamed || changed(spec, "automountServiceAccountToken") && spec.Get("automountServiceAccountToken").IsFalse() {
-		spec = editContainers(a.withoutAdded(at, path, spec, "volumes"), func(list string, container *jsontree.Node) *jsontree.Node {
+		spec = kube.EditContainers(a.withoutAdded(at, path, spec, "volumes"), func(list string, container *jsontree.Node) *jsontree.Node {
 			return a.withoutAdded(at.Field(list).Item(), nil, container, "volumeMounts")
 		})
 	}
@@ -93,10 +79,10 @@ func (a *Author) refreshAccount(at Shape, path Path, spec *jsontree.Node) *jsont
 }
 
 // withoutAdded removes the plugins' items from one list of a map.
-func (a *Author) withoutAdded(at Shape, path Path, parent *jsontree.Node, key string) *jsontree.Node {
+func (a *Author) withoutAdded(at kube.Shape, path kube.Path, parent *jsontree.Node, key string) *jsontree.Node {
 	list := parent.Get(key)
 	return withList(parent, key, list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if a.AddedItem(at.Field(key), path.with(key), list, i) {
+		if a.AddedItem(at.Field(key), path.With(key), list, i) {
 			return nil
 		}
 		return item
@@ -110,33 +96,24 @@ func withList(parent *jsontree.Node, key string, list *jsontree.Node) *jsontree.
 	return parent.With(key, list)
 }
 
-var containerLists = []string{"initContainers", "containers"}
-
-func editContainers(spec *jsontree.Node, edit func(list string, container *jsontree.Node) *jsontree.Node) *jsontree.Node {
-	for _, list := range containerLists {
-		spec = spec.With(list, spec.Get(list).MapItems(func(_ int, container *jsontree.Node) *jsontree.Node { return edit(list, container) }))
-	}
-	return spec
-}
-
 // refreshPriority avoids a 403: the plugin refuses values that differ from the class's.
-func (a *Author) refreshPriority(at Shape, path Path, spec *jsontree.Node) *jsontree.Node {
-	if at.kind != Pod.Kind || !changed(spec, "priorityClassName") {
+func (a *Author) refreshPriority(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
+	if at.Kind() != kube.Pod.Kind || !changed(spec, "priorityClassName") {
 		return spec
 	}
-	if fromTemplate(spec.Get("priorityClassName")) && (a.touched(path.with("priority")) || a.touched(path.with("preemptionPolicy"))) {
+	if spec.Get("priorityClassName").IsFromTemplate() && (a.touched(path.With("priority")) || a.touched(path.With("preemptionPolicy"))) {
 		return spec // a conflict
 	}
 	for _, key := range []string{"priority", "preemptionPolicy"} {
-		if spec.Get(key).Origin() == nil {
+		if spec.Get(key).IsOwn() {
 			spec = spec.With(key, nil)
 		}
 	}
 	return spec
 }
 
-func (a *Author) refreshOverhead(at Shape, path Path, spec *jsontree.Node) *jsontree.Node {
-	if at.kind == Pod.Kind && changed(spec, "runtimeClassName") && !changed(spec, "overhead") && !a.touched(path.with("overhead")) {
+func (a *Author) refreshOverhead(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
+	if at.Kind() == kube.Pod.Kind && changed(spec, "runtimeClassName") && !changed(spec, "overhead") && !a.touched(path.With("overhead")) {
 		return spec.With("overhead", nil)
 	}
 	return spec
@@ -144,12 +121,12 @@ func (a *Author) refreshOverhead(at Shape, path Path, spec *jsontree.Node) *json
 
 // refreshTolerations removes a default toleration that the plugin would not have added beside a
 // broader one. Left in, it would still evict the Pod after five minutes.
-func (a *Author) refreshTolerations(at Shape, path Path, spec *jsontree.Node) *jsontree.Node {
+func (a *Author) refreshTolerations(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
 	list := spec.Get("tolerations")
 	putsOffEviction := func(item *jsontree.Node) bool {
-		return item.Origin() != nil && (ref{Node: item.Get("effect")}).is("", "NoExecute")
+		return !item.IsOwn() && slices.Contains([]string{"", "NoExecute"}, item.Get("effect").Text())
 	}
-	if !isEdit(list) || !slices.ContainsFunc(list.Items(), putsOffEviction) {
+	if !list.IsEdited() || !slices.ContainsFunc(list.Items(), putsOffEviction) {
 		return spec
 	}
 	return spec.With("tolerations", list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
@@ -157,7 +134,7 @@ func (a *Author) refreshTolerations(at Shape, path Path, spec *jsontree.Node) *j
 			key := other.Get("key").Text()
 			return putsOffEviction(other) && (key == "" || key == item.Get("key").Text())
 		}
-		if looksLikeDefaultToleration(item) && slices.ContainsFunc(list.Items(), covers) && a.AddedItem(at.Field("tolerations"), path.with("tolerations"), list, i) {
+		if looksLikeDefaultToleration(item) && slices.ContainsFunc(list.Items(), covers) && a.AddedItem(at.Field("tolerations"), path.With("tolerations"), list, i) {
 			return nil
 		}
 		return item
@@ -165,14 +142,14 @@ func (a *Author) refreshTolerations(at Shape, path Path, spec *jsontree.Node) *j
 }
 
 // refreshHostPorts closes the host ports that only hostNetwork had opened.
-func (a *Author) refreshHostPorts(at Shape, path Path, spec *jsontree.Node) *jsontree.Node {
-	if at.kind != Pod.Kind || !spec.Base().Get("hostNetwork").IsTrue() || spec.Get("hostNetwork").IsTrue() {
+func (a *Author) refreshHostPorts(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
+	if at.Kind() != kube.Pod.Kind || !spec.Base().Get("hostNetwork").IsTrue() || spec.Get("hostNetwork").IsTrue() {
 		return spec
 	}
-	return editContainers(spec, func(list string, container *jsontree.Node) *jsontree.Node {
+	return kube.EditContainers(spec, func(list string, container *jsontree.Node) *jsontree.Node {
 		return container.With("ports", container.Get("ports").MapItems(func(i int, port *jsontree.Node) *jsontree.Node {
-			hostPort := slices.Concat(path, Path{{Key: list}, {Item: container}, {Key: "ports"}, {Item: port, Index: i}, {Key: "hostPort"}})
-			if port.Get("hostPort").Origin() != nil || a.wrote(hostPort) {
+			hostPort := slices.Concat(path, kube.Path{{Key: list}, {Item: container}, {Key: "ports"}, {Item: port, Index: i}, {Key: "hostPort"}})
+			if !port.Get("hostPort").IsOwn() || a.wrote(hostPort) {
 				return port
 			}
 			return port.With("hostPort", nil)
@@ -182,23 +159,23 @@ func (a *Author) refreshHostPorts(at Shape, path Path, spec *jsontree.Node) *jso
 
 // refreshRequests removes a request that was only a copy of a limit that an override has changed,
 // or a LimitRange's that is above the new limit.
-func (a *Author) refreshRequests(at Shape, path Path, resources *jsontree.Node) *jsontree.Node {
+func (a *Author) refreshRequests(at kube.Shape, path kube.Path, resources *jsontree.Node) *jsontree.Node {
 	limits := resources.Get("limits")
-	if at.kind != Pod.Kind || limits == resources.Base().Get("limits") {
+	if at.Kind() != kube.Pod.Kind || limits == resources.Base().Get("limits") {
 		return resources
 	}
-	requests, quantity := path.with("requests"), at.Field("requests").Field("cpu")
+	requests, quantity := path.With("requests"), at.Field("requests").Field("cpu")
 	return resources.With("requests", resources.Get("requests").MapMembers(func(name string, request *jsontree.Node) *jsontree.Node {
 		before, limit := resources.Base().At("limits", name), limits.Get(name)
-		if request.Origin() != nil || limit == nil || quantity.Same(before, limit) {
+		if !request.IsOwn() || limit == nil || quantity.Same(before, limit) {
 			return request
 		}
-		here := requests.with(name)
+		here := requests.With(name)
 		if a.fromLimitRange(quantity, here) {
-			if exceeds(request, limit) && !a.touched(here) {
+			if kube.Exceeds(request, limit) && !a.touched(here) {
 				return nil
 			}
-		} else if !fromTemplate(limit) && quantity.Same(before, request) && !a.wrote(here) {
+		} else if !limit.IsFromTemplate() && quantity.Same(before, request) && !a.wrote(here) {
 			return nil
 		}
 		return request
@@ -207,21 +184,21 @@ func (a *Author) refreshRequests(at Shape, path Path, resources *jsontree.Node) 
 
 // KeepStored undoes the changes that the API server would undo, such as an override's value that
 // differs from the object's only by defaults. Without it, every later pass would patch again.
-func (a *Author) KeepStored(edited *jsontree.Node, shape Shape) *jsontree.Node {
+func (a *Author) KeepStored(edited *jsontree.Node, shape kube.Shape) *jsontree.Node {
 	if a.arrival != Admitted {
 		return edited
 	}
 	return a.keepStored(a.object, edited, shape)
 }
 
-func (a *Author) keepStored(before, after *jsontree.Node, shape Shape) *jsontree.Node {
+func (a *Author) keepStored(before, after *jsontree.Node, shape kube.Shape) *jsontree.Node {
 	if before == after || before == nil {
 		return after
 	}
 	stored := before
-	if shape.typeName() == "core/v1.Container" && after.Origin() != nil {
+	if shape.TypeName() == "core/v1.Container" && !after.IsOwn() {
 		stored = a.withoutAdded(shape, nil, before, "volumeMounts")
-		if shape.Same(stored, after.With("resources", copyMissing(after.Get("resources"), "limits", "requests"))) {
+		if shape.Same(stored, kube.WithRequestsFromLimits(after)) {
 			return before
 		}
 	}
@@ -235,7 +212,7 @@ func (a *Author) keepStored(before, after *jsontree.Node, shape Shape) *jsontree
 	}
 	rule := shape.List()
 	return after.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
-		if item.Origin() == nil {
+		if item.IsOwn() {
 			return a.keepStored(item.Base(), item, shape.Item())
 		}
 		key := rule.KeyOf(item)

@@ -1,4 +1,4 @@
-package kube
+package conflict
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 var (
@@ -16,7 +17,7 @@ var (
 // podRules follow Kubernetes' validation of a new Pod.
 var podRules = []rule{
 	func(j *judge) {
-		if len(j.containers) == 0 && fromTemplate(j.self.Node) && !j.shape.builtin {
+		if len(j.containers) == 0 && j.self.Node.IsFromTemplate() && !j.shape.IsBuiltin() {
 			j.clash("the object has no pod template to fill in", j.holder, j.self)
 		}
 	},
@@ -82,7 +83,9 @@ var podRules = []rule{
 var (
 	probes           = []string{"livenessProbe", "readinessProbe", "startupProbe"}
 	restartsToResize = where("resizePolicy", func(policies *jsontree.Node) bool {
-		return slices.ContainsFunc(policies.Items(), saying("restartPolicy", "RestartContainer"))
+		return slices.ContainsFunc(policies.Items(), func(policy *jsontree.Node) bool {
+			return policy.Get("restartPolicy").Text() == "RestartContainer"
+		})
 	})
 )
 
@@ -91,7 +94,7 @@ func probesNeedAHandler(j *judge) {
 	for _, container := range j.containers {
 		for _, name := range probes {
 			probe := container.at(name)
-			if fromTemplate(probe.Node) && !slices.ContainsFunc(alternatives["core/v1.Probe"], func(handler string) bool { return probe.Get(handler) != nil }) {
+			if probe.Node.IsFromTemplate() && !slices.ContainsFunc(kube.ProbeHandlers, func(handler string) bool { return probe.Get(handler) != nil }) {
 				j.clash(silently, probe)
 			}
 		}
@@ -150,7 +153,7 @@ func sysctlsStayOffTheHost(j *judge) {
 
 func portsAreFree(j *judge) {
 	hostNetwork := j.self.at("hostNetwork")
-	if !touched(hostNetwork.Node) && !slices.ContainsFunc(j.containers, func(c ref) bool { return touched(c.Get("ports")) }) {
+	if !hostNetwork.Node.IsTouched() && !slices.ContainsFunc(j.containers, func(c ref) bool { return c.Get("ports").IsTouched() }) {
 		return
 	}
 	var taken map[string]ref
@@ -190,9 +193,9 @@ func hostNetworkIfUsed(port, hostNetwork ref) ref {
 func claimsAreNotEphemeralOnes(j *judge) {
 	volumes := j.self.at("volumes")
 	claims := func(volume *jsontree.Node) bool {
-		return touched(volume) && (volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil)
+		return volume.IsTouched() && (volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil)
 	}
-	if !touched(volumes.Node) || !slices.ContainsFunc(volumes.Items(), claims) {
+	if !volumes.Node.IsTouched() || !slices.ContainsFunc(volumes.Items(), claims) {
 		return
 	}
 	for volume := range volumes.items() {
@@ -211,17 +214,17 @@ func mountsHaveVolumes(j *judge) {
 		volumes[volume.TextOf("name")] = true
 	}
 	for _, container := range j.containers {
-		if !touched(container.Get("volumeMounts")) && !touched(container.Get("securityContext")) {
+		if !container.Get("volumeMounts").IsTouched() && !container.Get("securityContext").IsTouched() {
 			continue
 		}
 		for mount := range container.at("volumeMounts").items() {
-			if !fromTemplate(mount.Node) {
+			if !mount.Node.IsFromTemplate() {
 				continue
 			}
 			name := nameOf(mount)
 			privileged := container.at("securityContext", "privileged")
 			switch {
-			case !volumes[name] && !slices.Contains(j.Volumes, name):
+			case !volumes[name] && !slices.Contains(j.ClaimedVolumes, name):
 				j.clash("the Pod has no volume "+name, mount)
 			case mount.at("mountPropagation").is("Bidirectional") && !privileged.IsTrue():
 				j.clash("bidirectional propagation needs a privileged container", mount, privileged)
@@ -234,7 +237,7 @@ func devicesHaveVolumes(j *judge) {
 	for _, container := range j.containers {
 		for device := range container.at("volumeDevices").items() {
 			volume := named(j.self.at("volumes"), nameOf(device))
-			if volume.Get("persistentVolumeClaim") == nil && volume.Get("ephemeral") == nil && !slices.Contains(j.Volumes, nameOf(device)) {
+			if volume.Get("persistentVolumeClaim") == nil && volume.Get("ephemeral") == nil && !slices.Contains(j.ClaimedVolumes, nameOf(device)) {
 				j.clash("a device needs a claim as its volume", device, volume)
 			}
 			for mount := range container.at("volumeMounts").items() {
@@ -248,9 +251,9 @@ func devicesHaveVolumes(j *judge) {
 
 func envFilesHaveVolumes(j *judge) {
 	for _, container := range j.containers {
-		if env := container.at("env"); touched(env.Node) {
+		if env := container.at("env"); env.Node.IsTouched() {
 			for entry := range env.items() {
-				if !fromTemplate(entry.Node) {
+				if !entry.Node.IsFromTemplate() {
 					continue
 				}
 				if name := entry.At("valueFrom", "fileKeyRef", "volumeName").Text(); name != "" && named(j.self.at("volumes"), name).Get("emptyDir") == nil {

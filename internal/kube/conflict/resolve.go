@@ -1,4 +1,4 @@
-package kube
+package conflict
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // Conflict is a template's value that is left out because the object would be invalid with it.
@@ -19,22 +21,26 @@ func (c Conflict) String() string {
 	return fmt.Sprintf("template %q: %s is left out: %s", c.Template, c.Path, c.Reason)
 }
 
-// Referee leaves out conflicting values. Between the object and a template the template's goes,
+// Options say how to leave out conflicting values. Between the object and a template the template's goes,
 // and between two templates the lower one's.
-type Referee struct {
-	Arrival Arrival
+type Options struct {
+	Arrival authorship.Arrival
 	// Rank is higher for the template that wins.
 	Rank func(*jsontree.Origin) int
-	// Volumes are those that a controller will add, such as a StatefulSet's claims.
-	Volumes []string
+	// ClaimedVolumes are those that a controller will add, such as a StatefulSet's claims.
+	ClaimedVolumes []string
+}
 
+type Referee struct {
+	Options
 	Conflicts []Conflict
 }
 
 // Resolve returns a merged object without its conflicts, and the conflicts.
-func Resolve(merged *jsontree.Node, shape Shape, referee Referee) (*jsontree.Node, []Conflict) {
-	resolved := referee.visit(merged, shape, make(Path, 0, 12))
-	if rules := conflictRules[shape.typeName()]; rules != nil && touched(resolved) {
+func Resolve(merged *jsontree.Node, shape kube.Shape, options Options) (*jsontree.Node, []Conflict) {
+	referee := Referee{Options: options}
+	resolved := referee.visit(merged, shape, make(kube.Path, 0, 12))
+	if rules := conflictRules[shape.TypeName()]; rules != nil && resolved.IsTouched() {
 		resolved = referee.judge(jsontree.NewObject(jsontree.Member{Value: resolved}), "", shape, nil).Get("")
 	}
 	return resolved, referee.Conflicts
@@ -46,7 +52,7 @@ type rule func(j *judge)
 // conflictRules are by the type that they look at. Within a type, the rules that remove the most
 // come first, so that nothing is left out for the sake of something that goes too.
 var conflictRules = map[string][]rule{
-	podSpecType:                                  podRules,
+	kube.PodSpecType:                             podRules,
 	"core/v1.ResourceRequirements":               resourceRules,
 	"core/v1.ConfigMap":                          {keysInOne("data", "binaryData")},
 	"core/v1.Secret":                             {keysInOne("stringData", "data"), secretHasItsKeys},
@@ -63,49 +69,45 @@ var conflictRules = map[string][]rule{
 	"autoscaling/v2.HorizontalPodAutoscalerSpec": autoscalerRules,
 }
 
-func touched(node *jsontree.Node) bool { return node.Base() != node || node.Origin() != nil }
-
 // touchedAt reads only as far down the keys as the merge has been: every parent of a template's
 // value is an edit or has an origin.
 func touchedAt(node *jsontree.Node, keys []string) bool {
 	for _, key := range keys {
-		if node = node.Get(key); !touched(node) {
+		if node = node.Get(key); !node.IsTouched() {
 			return false
 		}
 	}
 	return true
 }
 
-func fromTemplate(node *jsontree.Node) bool { return node.Origin() != nil && !node.Origin().Override }
-
 // visit goes down through what the merge has touched, and judges on the way back up.
-func (r *Referee) visit(node *jsontree.Node, shape Shape, path Path) *jsontree.Node {
-	if node.Kind() < jsontree.Object || !touched(node) || shape.inPod {
+func (r *Referee) visit(node *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
+	if node.IsScalar() || !node.IsTouched() || shape.InPod() {
 		return node
 	}
 	if node.Kind() == jsontree.Array {
 		return emptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-			return r.visit(item, shape.Item(), append(path, Step{Item: item, Index: i}))
+			return r.visit(item, shape.Item(), append(path, kube.Step{Item: item, Index: i}))
 		}))
 	}
-	r.Volumes = append(slices.Clip(r.Volumes), ClaimedVolumes(node)...)
+	r.ClaimedVolumes = append(slices.Clip(r.ClaimedVolumes), kube.ClaimedVolumes(node)...)
 	visited := node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-		if !touched(value) {
+		if !value.IsTouched() {
 			return value
 		}
-		if kept := r.visit(value, shape.Field(key).Seeing(value), append(path, Step{Key: key})); kept != nil {
+		if kept := r.visit(value, shape.Field(key).Seeing(value), append(path, kube.Step{Key: key})); kept != nil {
 			return kept
 		}
 		return original(node, key)
 	})
-	annotated := touched(node.At("metadata", "annotations"))
+	annotated := node.At("metadata", "annotations").IsTouched()
 	for _, member := range visited.Members() {
-		if member.Value.Kind() == jsontree.Object && (annotated || touched(member.Value)) {
+		if member.Value.Kind() == jsontree.Object && (annotated || member.Value.IsTouched()) {
 			at := shape.Field(member.Key).Seeing(member.Value)
 			visited = r.judge(visited, member.Key, at, path)
 		}
 	}
-	if missing := shape.missingRequired(visited); missing != "" && fromTemplate(node) {
+	if missing := missingRequired(shape, visited); missing != "" && node.IsFromTemplate() {
 		r.Conflicts = append(r.Conflicts, Conflict{node.Origin().Template, path.String(), "the object has none to fill in, and alone it lacks " + missing})
 		return nil
 	}
@@ -113,31 +115,22 @@ func (r *Referee) visit(node *jsontree.Node, shape Shape, path Path) *jsontree.N
 }
 
 // missingRequired goes by CRDs alone, whose required fields are exactly what is enforced.
-func (s Shape) missingRequired(node *jsontree.Node) string {
-	if s.builtin || s.served == nil {
+func missingRequired(s kube.Shape, node *jsontree.Node) string {
+	if s.IsBuiltin() || s.Served() == nil {
 		return ""
 	}
-	for _, name := range s.served.Required {
+	for _, name := range s.Served().Required {
 		value, at := node.Get(name), s.Field(name)
-		if value.IsNull() && at.DefaultIn(node) == nil || fromTemplate(value) && at.inPod && at.missingRequired(value) != "" {
+		if value.IsNull() && at.DefaultIn(node) == nil || value.IsFromTemplate() && at.InPod() && missingRequired(at, value) != "" {
 			return name
 		}
 	}
 	return ""
 }
 
-// ClaimedVolumes returns the volumes that a spec's volumeClaimTemplates will give its Pods.
-func ClaimedVolumes(spec *jsontree.Node) []string {
-	var names []string
-	for _, claim := range spec.Get("volumeClaimTemplates").Items() {
-		names = append(names, claim.At("metadata", "name").Text())
-	}
-	return names
-}
-
 // judge runs the rules for one key of holder until none finds anything.
-func (r *Referee) judge(holder *jsontree.Node, key string, shape Shape, path Path) *jsontree.Node {
-	rules := conflictRules[shape.typeName()]
+func (r *Referee) judge(holder *jsontree.Node, key string, shape kube.Shape, path kube.Path) *jsontree.Node {
+	rules := conflictRules[shape.TypeName()]
 	if len(rules) == 0 {
 		return holder
 	}
@@ -149,7 +142,7 @@ func (r *Referee) judge(holder *jsontree.Node, key string, shape Shape, path Pat
 			break
 		}
 		for j.found = true; j.found; check(j) {
-			j.look(holder, Path{})
+			j.look(holder, kube.Path{})
 			check(j)
 			if holder = without(holder, j.losers); holder == nil {
 				return nil
@@ -157,7 +150,7 @@ func (r *Referee) judge(holder *jsontree.Node, key string, shape Shape, path Pat
 			j.look(holder, nil)
 		}
 	}
-	if shape.typeName() == podSpecType && shape.kind == Pod.Kind && r.Arrival != Admitted {
+	if shape.TypeName() == kube.PodSpecType && shape.Kind() == kube.Pod.Kind && r.Arrival != authorship.Admitted {
 		return keepDerivedPodRequests(holder, key)
 	}
 	return holder
@@ -179,23 +172,23 @@ func (j *judge) mostSenior(rules []rule) (first rule) {
 }
 
 // without takes out the values at these paths, and puts back the defaults that they replaced.
-func without(node *jsontree.Node, paths []Path) *jsontree.Node {
-	beneath := map[Step][]Path{}
+func without(node *jsontree.Node, paths []kube.Path) *jsontree.Node {
+	beneath := map[kube.Step][]kube.Path{}
 	for _, path := range paths {
 		if len(path) == 0 {
 			return nil
 		}
-		step := Step{Key: path[0].Key, Index: path[0].Index}
+		step := kube.Step{Key: path[0].Key, Index: path[0].Index}
 		beneath[step] = append(beneath[step], path[1:])
 	}
 	if len(beneath) == 0 {
 		return node
 	}
 	if node.Kind() == jsontree.Array {
-		return emptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node { return without(item, beneath[Step{Index: i}]) }))
+		return emptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node { return without(item, beneath[kube.Step{Index: i}]) }))
 	}
 	return emptied(node, node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-		if kept := without(value, beneath[Step{Key: key}]); kept != nil {
+		if kept := without(value, beneath[kube.Step{Key: key}]); kept != nil {
 			return kept
 		}
 		return original(node, key)
@@ -203,7 +196,7 @@ func without(node *jsontree.Node, paths []Path) *jsontree.Node {
 }
 
 func original(parent *jsontree.Node, key string) *jsontree.Node {
-	if parent.Origin() != nil {
+	if !parent.IsOwn() {
 		return nil
 	}
 	return parent.Base().Get(key)
@@ -211,7 +204,7 @@ func original(parent *jsontree.Node, key string) *jsontree.Node {
 
 // emptied drops a map or list that a template made and that has nothing left.
 func emptied(before, after *jsontree.Node) *jsontree.Node {
-	if after != before && after.Len() == 0 && fromTemplate(before) {
+	if after != before && after.Len() == 0 && before.IsFromTemplate() {
 		return nil
 	}
 	return after

@@ -1,10 +1,11 @@
-package kube
+package authorship
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 const (
@@ -13,31 +14,31 @@ const (
 )
 
 // pluginFields say whether a value could be an admission plugin's.
-var pluginFields = map[field]func(a *Author, at Shape, path Path, value *jsontree.Node) bool{
-	{podSpecType, "serviceAccountName"}:                       defaultAccount,
-	{podSpecType, "serviceAccount"}:                           defaultAccount,
-	{podSpecType, "priorityClassName"}:                        defaultClassOf("Pod"),
+var pluginFields = map[field]func(a *Author, at kube.Shape, path kube.Path, value *jsontree.Node) bool{
+	{kube.PodSpecType, "serviceAccountName"}:                  defaultAccount,
+	{kube.PodSpecType, "serviceAccount"}:                      defaultAccount,
+	{kube.PodSpecType, "priorityClassName"}:                   defaultClassOf("Pod"),
 	{"core/v1.PersistentVolumeClaimSpec", "storageClassName"}: defaultClassOf("PersistentVolumeClaim"),
 	{"networking/v1.IngressSpec", "ingressClassName"}:         defaultClassOf("Ingress"),
 }
 
-func defaultAccount(a *Author, at Shape, path Path, value *jsontree.Node) bool {
+func defaultAccount(a *Author, at kube.Shape, path kube.Path, value *jsontree.Node) bool {
 	spec := path[:len(path)-1]
-	return at.kind == Pod.Kind && value.Text() == "default" &&
-		!a.touched(spec.with("serviceAccountName")) && !a.touched(spec.with("serviceAccount"))
+	return at.Kind() == kube.Pod.Kind && value.Text() == "default" &&
+		!a.touched(spec.With("serviceAccountName")) && !a.touched(spec.With("serviceAccount"))
 }
 
 // defaultClassOf goes by managedFields alone, since the cluster's default class can have any name.
-func defaultClassOf(kind string) func(*Author, Shape, Path, *jsontree.Node) bool {
-	return func(a *Author, at Shape, _ Path, _ *jsontree.Node) bool {
-		return at.kind == kind && a.hasManagedFields()
+func defaultClassOf(kind string) func(*Author, kube.Shape, kube.Path, *jsontree.Node) bool {
+	return func(a *Author, at kube.Shape, _ kube.Path, _ *jsontree.Node) bool {
+		return at.Kind() == kind && a.hasManagedFields()
 	}
 }
 
 // fromLimitRange reads an annotation such as "LimitRanger plugin set: cpu, memory request for
 // container app; cpu limit for init container setup".
-func (a *Author) fromLimitRange(at Shape, path Path) bool {
-	if !at.inPod || len(path) != 6 || path[3].Key != "resources" {
+func (a *Author) fromLimitRange(at kube.Shape, path kube.Path) bool {
+	if !at.InPod() || len(path) != 6 || path[3].Key != "resources" {
 		return false
 	}
 	_, sentences, found := strings.Cut(a.object.At("metadata", "annotations", limitRangeAnnotation).Text(), ": ")
@@ -55,34 +56,34 @@ func (a *Author) fromLimitRange(at Shape, path Path) bool {
 }
 
 // pluginItems say whether an item of a Pod's list is one that a plugin added.
-var pluginItems = map[field]func(a *Author, path Path, list *jsontree.Node, i int) bool{
-	{podSpecType, "tolerations"}:          (*Author).isDefaultToleration,
-	{podSpecType, "volumes"}:              (*Author).isToken,
+var pluginItems = map[field]func(a *Author, path kube.Path, list *jsontree.Node, i int) bool{
+	{kube.PodSpecType, "tolerations"}:     (*Author).isDefaultToleration,
+	{kube.PodSpecType, "volumes"}:         (*Author).isToken,
 	{"core/v1.Container", "volumeMounts"}: (*Author).isToken,
-	{podSpecType, "imagePullSecrets"}: func(a *Author, path Path, _ *jsontree.Node, _ int) bool {
+	{kube.PodSpecType, "imagePullSecrets"}: func(a *Author, path kube.Path, _ *jsontree.Node, _ int) bool {
 		return a.hasManagedFields() && !a.touched(path) // the service account's
 	},
 }
 
 // AddedItem reports whether an item of the list at path is a plugin's and not the author's.
-func (a *Author) AddedItem(at Shape, path Path, list *jsontree.Node, i int) bool {
-	if a.arrival != Admitted || at.kind != Pod.Kind || !at.builtin || list.Items()[i].Origin() != nil {
+func (a *Author) AddedItem(at kube.Shape, path kube.Path, list *jsontree.Node, i int) bool {
+	if a.arrival != Admitted || at.Kind() != kube.Pod.Kind || !at.IsBuiltin() || !list.Items()[i].IsOwn() {
 		return false
 	}
-	added := pluginItems[at.field]
+	added := pluginItems[field(at.FieldID())]
 	return added != nil && added(a, path, list, i)
 }
 
-func (a *Author) isToken(_ Path, list *jsontree.Node, i int) bool {
+func (a *Author) isToken(_ kube.Path, list *jsontree.Node, i int) bool {
 	name := list.Items()[i].Get("name")
 	if !strings.HasPrefix(name.Text(), tokenVolumePrefix) {
 		return false
 	}
 	volume := jsontree.NewObject(jsontree.Member{Key: "name", Value: name})
-	return !a.touched(Path{{Key: "spec"}, {Key: "volumes"}, {Item: volume}})
+	return !a.touched(kube.Path{{Key: "spec"}, {Key: "volumes"}, {Item: volume}})
 }
 
-func (a *Author) isDefaultToleration(path Path, list *jsontree.Node, i int) bool {
+func (a *Author) isDefaultToleration(path kube.Path, list *jsontree.Node, i int) bool {
 	item := list.Items()[i]
 	if !looksLikeDefaultToleration(item) || a.kept(path) {
 		return false

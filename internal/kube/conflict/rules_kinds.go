@@ -1,4 +1,4 @@
-package kube
+package conflict
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 var metadataRules = []rule{
@@ -22,13 +23,13 @@ var metadataRules = []rule{
 	func(j *judge) {
 		const appliedRoom = 8 << 10
 		annotations := j.self.at("annotations")
-		if !touched(annotations.Node) {
+		if !annotations.Node.IsTouched() {
 			return
 		}
 		size, largest := appliedRoom, ref{}
 		for _, member := range annotations.Members() {
 			size += len(member.Key) + len(member.Value.Text())
-			if fromTemplate(member.Value) && len(member.Value.Text()) >= len(largest.Text()) {
+			if member.Value.IsFromTemplate() && len(member.Value.Text()) >= len(largest.Text()) {
 				largest = annotations.at(member.Key)
 			}
 		}
@@ -97,9 +98,9 @@ var jobRules = []rule{
 		mode, parallelism := j.self.at("completionMode"), j.self.at("parallelism")
 		switch {
 		case !mode.is("Indexed"):
-		case j.self.Get("completions").IsNull() && (!parallelism.IsNull() || j.shape.kind != "Job"): // else it defaults to 1
+		case j.self.Get("completions").IsNull() && (!parallelism.IsNull() || j.shape.Kind() != "Job"): // else it defaults to 1
 			j.clash("an indexed Job needs completions", mode, parallelism)
-		case j.shape.kind == "Job" && strings.Contains(nameOf(j.metadata), "."):
+		case j.shape.Kind() == "Job" && strings.Contains(nameOf(j.metadata), "."):
 			j.clash("an indexed Job's name becomes a host name", mode, j.metadata.at("name"))
 		}
 	},
@@ -145,7 +146,7 @@ var serviceRules = []rule{
 	never("it needs sessionAffinity: ClientIP", not(is("sessionAffinity", "ClientIP")), set("sessionAffinityConfig")),
 	func(j *judge) {
 		kind := j.self.at("type")
-		if policy := j.self.at("externalTrafficPolicy"); !policy.is("") && !reachableFromOutside(j.self.Node) {
+		if policy := j.self.at("externalTrafficPolicy"); !policy.is("") && !kube.ReachableFromOutside(j.self.Node) {
 			j.clash("the Service cannot be reached from outside", policy, kind)
 		}
 		if ranges := j.metadata.at("annotations", "service.beta.kubernetes.io/load-balancer-source-ranges"); !ranges.IsNull() && !kind.is("LoadBalancer") {
@@ -166,7 +167,7 @@ func servicePortsAreDistinct(j *judge) {
 	for port := range ports.items() {
 		// A template's own port goes whole; on the object's, only what the template filled in.
 		part := func(key string) ref {
-			if fromTemplate(port.Node) {
+			if port.Node.IsFromTemplate() {
 				return port
 			}
 			return port.at(key)
@@ -205,7 +206,7 @@ func keysInOne(first, second string) rule {
 	return func(j *judge) {
 		for _, member := range j.self.Get(first).Members() {
 			a, b := j.self.at(first, member.Key), j.self.at(second, member.Key)
-			if fromTemplate(b.Node) && !fromTemplate(a.Node) {
+			if b.Node.IsFromTemplate() && !a.Node.IsFromTemplate() {
 				j.clash(first+" has this key", b)
 			} else if !b.IsNull() {
 				j.clash(second+" has this key", a)

@@ -1,4 +1,4 @@
-package kube
+package authorship
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // Arrival says what an object went through before it got here.
@@ -33,24 +34,27 @@ type Author struct {
 	applied, other []*jsontree.Node // managedFields, by operation
 }
 
+// field is a key of this package's tables.
+type field kube.FieldID
+
 // Replacement is a written value that a template takes the place of.
 type Replacement struct {
 	Path     string
 	Template string
 }
 
-// NewAuthor reads nothing until it is asked.
-func NewAuthor(object *jsontree.Node, arrival Arrival) *Author {
+// New reads nothing until it is asked.
+func New(object *jsontree.Node, arrival Arrival) *Author {
 	return &Author{object: object, arrival: arrival}
 }
 
 // Filled reports whether the value at path, in the map parent, is the API server's and not the
 // author's, so that it counts as absent.
-func (a *Author) Filled(at Shape, path Path, parent, value *jsontree.Node) bool {
-	if a.arrival == Applied || value.Origin() != nil {
+func (a *Author) Filled(at kube.Shape, path kube.Path, parent, value *jsontree.Node) bool {
+	if a.arrival == Applied || !value.IsOwn() {
 		return false
 	}
-	if fromPlugin := pluginFields[at.field]; fromPlugin != nil && a.arrival == Admitted && at.builtin {
+	if fromPlugin := pluginFields[field(at.FieldID())]; fromPlugin != nil && a.arrival == Admitted && at.IsBuiltin() {
 		return fromPlugin(a, at, path, value) && !a.touched(path)
 	}
 	if a.arrival == Admitted && a.fromLimitRange(at, path) {
@@ -61,50 +65,50 @@ func (a *Author) Filled(at Shape, path Path, parent, value *jsontree.Node) bool 
 }
 
 // Replaces notes that a template's value takes the place of a Filled one.
-func (a *Author) Replaces(path Path, value *jsontree.Node) {
+func (a *Author) Replaces(path kube.Path, value *jsontree.Node) {
 	if origin := value.Origin(); a.arrival == FromWorkload && origin != nil {
 		a.Replaced = append(a.Replaced, Replacement{path.String(), origin.Template})
 	}
 }
 
 // Reserves reports whether an absent field must stay so rather than take a template's value.
-func (a *Author) Reserves(at Shape, path Path, parent, value *jsontree.Node) bool {
+func (a *Author) Reserves(at kube.Shape, path kube.Path, parent, value *jsontree.Node) bool {
 	switch {
 	case a.decidedElsewhere(at, path, parent):
 		return true
-	case !at.builtin || at.served == nil:
+	case !at.IsBuiltin() || at.Served() == nil:
 		return false
-	case a.arrival == Admitted && at.drops(value):
+	case a.arrival == Admitted && at.Drops(value):
 		return true // it would be dropped, and added again by every later pass
-	case value.Kind() >= jsontree.Object:
+	case !value.IsScalar():
 		return false
 	case a.arrival == Admitted:
-		return at.served.OmitsZero && parent.Origin() == nil && a.wrote(path) // a false, 0 or "" that was dropped
+		return at.Served().OmitsZero && parent.IsOwn() && a.wrote(path) // a false, 0 or "" that was dropped
 	}
-	return a.kept(path) && (at.served.OmitsZero || at.DefaultIn(parent) != nil)
+	return a.kept(path) && (at.Served().OmitsZero || at.DefaultIn(parent) != nil)
 }
 
 // Vanishes reports whether a written zero will be gone once a controller makes the Pod.
-func (a *Author) Vanishes(at Shape, path Path, value *jsontree.Node) bool {
-	return a.arrival == FromWorkload && value.Origin() == nil && at.drops(value) && !a.kept(path)
+func (a *Author) Vanishes(at kube.Shape, path kube.Path, value *jsontree.Node) bool {
+	return a.arrival == FromWorkload && value.IsOwn() && at.Drops(value) && !a.kept(path)
 }
 
 // decidedElsewhere covers the fields that follow from something else in the object.
-func (a *Author) decidedElsewhere(at Shape, path Path, parent *jsontree.Node) bool {
-	switch at.field {
-	case field{podSpecType, "restartPolicy"}:
-		_, owned := ControllerOf(a.object)
-		return at.kind == Pod.Kind && at.builtin && (owned || a.arrival == FromWorkload)
-	case field{podSpecType, "serviceAccountName"}:
+func (a *Author) decidedElsewhere(at kube.Shape, path kube.Path, parent *jsontree.Node) bool {
+	switch field(at.FieldID()) {
+	case field{kube.PodSpecType, "restartPolicy"}:
+		_, owned := kube.ControllerOf(a.object)
+		return at.Kind() == kube.Pod.Kind && at.IsBuiltin() && (owned || a.arrival == FromWorkload)
+	case field{kube.PodSpecType, "serviceAccountName"}:
 		return parent.Base().Get("serviceAccount").Text() != ""
-	case field{podSpecType, "serviceAccount"}:
+	case field{kube.PodSpecType, "serviceAccount"}:
 		return parent.Base().Get("serviceAccountName").Text() != ""
 	}
-	return at.inPod && a.derivedFromLimits(path)
+	return at.InPod() && a.derivedFromLimits(path)
 }
 
 // derivedFromLimits reports whether path is a resource that Kubernetes derives from the object's limits.
-func (a *Author) derivedFromLimits(path Path) bool {
+func (a *Author) derivedFromLimits(path kube.Path) bool {
 	n := len(path)
 	if n < 4 || path[n-3].Key != "resources" {
 		return false
@@ -112,7 +116,7 @@ func (a *Author) derivedFromLimits(path Path) bool {
 	name, isRequest := path[n-1].Key, path[n-2].Key == "requests"
 	if container := path[n-4].Item; container != nil {
 		limit := container.At("resources", "limits", name)
-		return isRequest && !limit.IsNull() && !fromTemplate(limit)
+		return isRequest && !limit.IsNull() && !limit.IsFromTemplate()
 	}
 	spec := a.object
 	for _, step := range path[:n-3] {
@@ -121,9 +125,9 @@ func (a *Author) derivedFromLimits(path Path) bool {
 		}
 	}
 	if !isRequest {
-		return podLimits(spec).Get(name) != nil
+		return kube.PodLimits(spec).Get(name) != nil
 	}
-	_, derived := derivedPodRequest(spec, name)
+	_, derived := kube.DerivedPodRequest(spec, name)
 	return derived
 }
 
@@ -141,7 +145,7 @@ func (a *Author) load() {
 	if a.arrival != Admitted {
 		return
 	}
-	if text := metadata.At("annotations", LastAppliedAnnotation).Text(); text != "" {
+	if text := metadata.At("annotations", kube.LastAppliedAnnotation).Text(); text != "" {
 		// A controller may have copied its own object's annotation.
 		if written, err := jsontree.Parse([]byte(text)); err == nil && written.Get("kind").Text() == a.object.Get("kind").Text() {
 			a.lastApplied = written
@@ -157,38 +161,38 @@ func (a *Author) load() {
 }
 
 // wrote reports whether the request shows that the author wrote this field.
-func (a *Author) wrote(path Path) bool {
+func (a *Author) wrote(path kube.Path) bool {
 	return a.kept(path) || !follow(a.lastApplied, path).IsNull() || manages(a.applied, path)
 }
 
 // touched is wrote for what plugins add. They run after managedFields is made, so any entry counts.
-func (a *Author) touched(path Path) bool { return a.wrote(path) || manages(a.other, path) }
+func (a *Author) touched(path kube.Path) bool { return a.wrote(path) || manages(a.other, path) }
 
 func (a *Author) hasManagedFields() bool {
 	a.load()
 	return len(a.applied)+len(a.other) > 0
 }
 
-func (a *Author) kept(path Path) bool {
+func (a *Author) kept(path kube.Path) bool {
 	a.load()
 	return slices.ContainsFunc(a.keep, func(entry string) bool {
 		if !strings.HasPrefix(entry, "/") {
-			return slices.ContainsFunc(path, func(step Step) bool { return step.Key == entry })
+			return slices.ContainsFunc(path, func(step kube.Step) bool { return step.Key == entry })
 		}
 		tokens := strings.Split(entry[1:], "/")
-		return len(tokens) <= len(path) && slices.EqualFunc(path[:len(tokens)], tokens, Step.isCalled)
+		return len(tokens) <= len(path) && slices.EqualFunc(path[:len(tokens)], tokens, isCalled)
 	})
 }
 
-func (s Step) isCalled(token string) bool {
+func isCalled(s kube.Step, token string) bool {
 	if s.Item == nil {
 		return s.Key == jsontree.UnescapeKey(token)
 	}
-	return token == Star || token == strconv.Itoa(s.Index) || token == "[name="+s.Item.Get("name").Text()+"]"
+	return token == kube.Star || token == strconv.Itoa(s.Index) || token == "[name="+s.Item.Get("name").Text()+"]"
 }
 
 // follow finds a path in another copy of the object, where lists may have fewer items.
-func follow(node *jsontree.Node, path Path) *jsontree.Node {
+func follow(node *jsontree.Node, path kube.Path) *jsontree.Node {
 	for _, step := range path {
 		if step.Item == nil {
 			node = node.Get(step.Key)
@@ -208,7 +212,7 @@ func follow(node *jsontree.Node, path Path) *jsontree.Node {
 }
 
 // manages looks a path up in sets of managed fields.
-func manages(sets []*jsontree.Node, path Path) bool {
+func manages(sets []*jsontree.Node, path kube.Path) bool {
 	return slices.ContainsFunc(sets, func(set *jsontree.Node) bool {
 		for _, step := range path {
 			switch {
@@ -246,10 +250,10 @@ func managedItem(set, item *jsontree.Node) *jsontree.Node {
 // AddedInAdmission reports whether managedFields shows that a field of an object that is being
 // created came from a plugin or a webhook.
 func AddedInAdmission(object *jsontree.Node, keys ...string) bool {
-	var path Path
+	var path kube.Path
 	for _, key := range keys {
-		path = path.with(key)
+		path = path.With(key)
 	}
-	a := NewAuthor(object, Admitted)
+	a := New(object, Admitted)
 	return a.hasManagedFields() && !manages(a.applied, path) && !manages(a.other, path)
 }

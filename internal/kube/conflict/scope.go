@@ -1,24 +1,26 @@
-package kube
+package conflict
 
 import (
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // ref is a value that a rule looks at. Conflicts are rare, so it has a path only on a second look.
 type ref struct {
 	*jsontree.Node
-	path Path
+	path kube.Path
 }
 
 func (r ref) at(keys ...string) ref {
 	r.Node = r.At(keys...)
 	if r.path != nil {
 		for _, key := range keys {
-			r.path = r.path.with(key)
+			r.path = r.path.With(key)
 		}
 	}
 	return r
@@ -29,7 +31,7 @@ func (r ref) items() iter.Seq[ref] {
 		for i, node := range r.Items() {
 			item := ref{Node: node}
 			if r.path != nil {
-				item.path = append(slices.Clip(r.path), Step{Item: node, Index: i})
+				item.path = append(slices.Clip(r.path), kube.Step{Item: node, Index: i})
 			}
 			if !yield(item) {
 				return
@@ -50,9 +52,9 @@ func (r ref) is(values ...string) bool { return slices.Contains(values, r.Text()
 // judge is what a rule sees.
 type judge struct {
 	*Referee
-	shape Shape
+	shape kube.Shape
 	key   string
-	path  Path
+	path  kube.Path
 
 	holder     ref   // the map that holds self
 	self       ref   // the map of the rule's type
@@ -62,12 +64,12 @@ type judge struct {
 
 	floor, highest int // the lowest rank that may lose now, and the highest that did
 	found          bool
-	losers         []Path
+	losers         []kube.Path
 	lost           map[string]bool
 }
 
 // look starts on holder, with paths if root is not nil.
-func (j *judge) look(holder *jsontree.Node, root Path) {
+func (j *judge) look(holder *jsontree.Node, root kube.Path) {
 	j.holder = ref{holder, root}
 	j.self, j.metadata = j.holder.at(j.key), j.holder.at("metadata")
 	j.found, j.losers, j.lost = false, nil, nil
@@ -81,7 +83,7 @@ func (j *judge) look(holder *jsontree.Node, root Path) {
 func (j *judge) clash(why string, values ...ref) {
 	loser := -1
 	for i, value := range values {
-		if fromTemplate(value.Node) && (loser < 0 || j.Rank(value.Origin()) < j.Rank(values[loser].Origin())) {
+		if value.Node.IsFromTemplate() && (loser < 0 || j.Rank(value.Origin()) < j.Rank(values[loser].Origin())) {
 			loser = i
 		}
 	}
@@ -90,13 +92,13 @@ func (j *judge) clash(why string, values ...ref) {
 	}
 	gone := values[loser]
 	j.found, j.highest = true, max(j.highest, j.Rank(gone.Origin()))
-	if gone.path == nil || slices.ContainsFunc(values, func(v ref) bool { return j.lost[v.path.pointer()] }) {
+	if gone.path == nil || slices.ContainsFunc(values, func(v ref) bool { return j.lost[pointer(v.path)] }) {
 		return
 	}
 	if j.lost == nil {
 		j.lost = map[string]bool{}
 	}
-	j.lost[gone.path.pointer()] = true
+	j.lost[pointer(gone.path)] = true
 	j.losers = append(j.losers, gone.path)
 	if why == silently {
 		return
@@ -113,7 +115,7 @@ const silently = ""
 // opponent prefers a value of the object's.
 func opponent(values []ref, loser int) (found ref) {
 	for i, value := range values {
-		if i != loser && !value.IsNull() && (found.Node == nil || fromTemplate(found.Node) && !fromTemplate(value.Node)) {
+		if i != loser && !value.IsNull() && (found.Node == nil || found.Node.IsFromTemplate() && !value.Node.IsFromTemplate()) {
 			found = value
 		}
 	}
@@ -121,7 +123,7 @@ func opponent(values []ref, loser int) (found ref) {
 }
 
 // describe leaves out the container that both values are in, to keep the warning short.
-func describe(value ref, beside Path) string {
+func describe(value ref, beside kube.Path) string {
 	path := value.path
 	for i, step := range path[:len(path)-1] {
 		if i >= len(beside) || step.Key != beside[i].Key || step.Index != beside[i].Index {
@@ -131,7 +133,7 @@ func describe(value ref, beside Path) string {
 			path = value.path[i+1:]
 		}
 	}
-	if value.Kind() >= jsontree.Object {
+	if !value.IsScalar() {
 		return path.String() + " is set"
 	}
 	return path.String() + " is " + value.Text()
@@ -198,7 +200,7 @@ func (j *judge) never(why string, firstIn, othersIn ref, first condition, others
 		return
 	}
 	for _, other := range others {
-		if !fromTemplate(a.Node) && !touchedAt(othersIn.Node, other.keys) {
+		if !a.Node.IsFromTemplate() && !touchedAt(othersIn.Node, other.keys) {
 			continue // neither value could be left out, so the object's need not be read
 		}
 		if b, holds := other.on(othersIn); holds {
@@ -232,4 +234,13 @@ func named(list ref, name string) ref {
 		}
 	}
 	return ref{}
+}
+
+// pointer differs for any two positions, which String need not.
+func pointer(p kube.Path) string {
+	var text strings.Builder
+	for _, step := range p {
+		text.WriteString("/" + jsontree.EscapeKey(step.Key) + strconv.Itoa(step.Index))
+	}
+	return text.String()
 }

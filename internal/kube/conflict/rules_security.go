@@ -1,4 +1,4 @@
-package kube
+package conflict
 
 import (
 	"strings"
@@ -53,10 +53,10 @@ func hostProcessIsAllOrNone(j *judge) {
 		}
 		// Of several, keep the object's own, which cannot be the one to go.
 		if setting := own.or(pod); !setting.IsTrue() {
-			if !anyOff || !fromTemplate(container.Node) {
+			if !anyOff || !container.Node.IsFromTemplate() {
 				off, anyOff = setting.or(container), true
 			}
-		} else if on.Node == nil || !fromTemplate(setting.Node) {
+		} else if on.Node == nil || !setting.Node.IsFromTemplate() {
 			on = setting
 		}
 	}
