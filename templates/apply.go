@@ -72,11 +72,7 @@ func (r *Result) Object() []byte { return []byte(r.after.String()) }
 // Apply admits an object that comes from the API server. An error is the reason to refuse it.
 func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
 	return c.answer(request, func(object *jsontree.Node, result *Result) (*jsontree.Node, error) {
-		catalog := c
-		if request.Admission != nil { // only an API server calls twice
-			catalog = c.ofFirstCall(ctx, object, request.Namespace)
-		}
-		return catalog.newAdmission(ctx, &request, object, authorship.Admitted, result).run()
+		return c.newAdmission(ctx, &request, object, authorship.Admitted, result).run()
 	})
 }
 

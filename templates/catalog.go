@@ -16,8 +16,6 @@ import (
 type Catalog struct {
 	settings *settings
 	contents Contents
-	history  *history
-	serial   uint64 // in that history
 	units    map[unitKey]*unit
 
 	crds       map[runtimeschema.GroupKind]*schema.Kind

@@ -35,8 +35,6 @@ type Contents struct {
 type Compiler struct {
 	settings *settings
 
-	history history
-
 	mutex sync.Mutex
 	// The units of the last catalog and of a trial after it. They are replaced, never changed.
 	units, tried map[unitKey]*unit
@@ -65,8 +63,7 @@ func (c *Compiler) Compile(contents Contents) *Catalog {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	catalog := build(c.settings, contents, c.units, c.tried)
-	c.units, c.tried, catalog.history = catalog.units, nil, &c.history
-	c.history.add(catalog)
+	c.units, c.tried = catalog.units, nil
 	return catalog
 }
 

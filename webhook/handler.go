@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -36,6 +38,14 @@ type Catalogs interface {
 	Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 	// CRD returns the definition of a kind that no template targets yet, or nil.
 	CRD(ctx context.Context, kind schema.GroupKind) *templates.CRD
+}
+
+// History is what a [Catalogs] can add, so that an edit between the API server's two calls for one
+// object does not give the object a mix of two revisions.
+type History interface {
+	// WithRevisions returns a recent catalog for which [templates.Catalog.HasRevisions] holds, or nil.
+	// It may wait a moment for one.
+	WithRevisions(ctx context.Context, namespace, applied string) *templates.Catalog
 }
 
 // NewHandler returns the handler of the paths that [Registration] registers:
@@ -91,10 +101,24 @@ func (h handler) apply(ctx context.Context, req *request) (*templates.Result, er
 	}
 	for finds := 0; ; finds++ {
 		catalog := h.catalogs.Current()
-		result, err := catalog.Apply(ctx, request)
+		result, err := h.ofFirstCall(ctx, catalog, req).Apply(ctx, request)
 		unknown, ok := errors.AsType[*templates.UnknownTemplateError](err)
 		if !ok || finds == maxFinds || !h.catalogs.Find(ctx, catalog, req.namespace, unknown.Name) {
 			return result, err
 		}
 	}
+}
+
+// ofFirstCall returns the catalog that answered the API server's first call for the object.
+func (h handler) ofFirstCall(ctx context.Context, current *templates.Catalog, req *request) *templates.Catalog {
+	path := []string{"metadata", "annotations", v1alpha1.AppliedAnnotation}
+	applied := req.object.At(path...).Text()
+	history, ok := h.catalogs.(History)
+	if !ok || applied == "" || current.HasRevisions(req.namespace, applied) || !authorship.AddedInAdmission(req.object, path...) {
+		return current
+	}
+	if earlier := history.WithRevisions(ctx, req.namespace, applied); earlier != nil {
+		return earlier
+	}
+	return current
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ type Catalogs struct {
 	firstFingerprint uint64
 	compiler         *templates.Compiler
 	current          atomic.Pointer[templates.Catalog]
+	history          *history
 	// reloaded is pulled when the files have changed, and swapped when the catalog has.
 	reloaded, swapped trigger
 
@@ -31,7 +33,7 @@ func NewCatalogs(options templates.Options, paths []string) (*Catalogs, error) {
 	}
 	c := &Catalogs{
 		paths: paths, firstFingerprint: fingerprint(paths),
-		compiler: compiler, reloaded: newTrigger(), swapped: newTrigger(),
+		compiler: compiler, history: newHistory(), reloaded: newTrigger(), swapped: newTrigger(),
 	}
 	if c.contents.Sources, c.fromFiles, err = c.loadFiles(nil); err != nil {
 		return nil, err
@@ -41,6 +43,12 @@ func NewCatalogs(options templates.Options, paths []string) (*Catalogs, error) {
 
 // Current returns the catalog in force, or nil before the first one.
 func (c *Catalogs) Current() *templates.Catalog { return c.current.Load() }
+
+// WithRevisions returns a recent catalog that has the revisions of an applied annotation, or nil.
+// It waits a moment for revisions that this replica has not seen yet.
+func (c *Catalogs) WithRevisions(ctx context.Context, namespace, applied string) *templates.Catalog {
+	return c.history.find(ctx, namespace, applied)
+}
 
 // UseFilesAlone puts the files in force with no cluster above them.
 func (c *Catalogs) UseFilesAlone() { c.setCluster(templates.Contents{}) }
@@ -64,7 +72,9 @@ func (c *Catalogs) setFiles(sources []*templates.Source, alone *templates.Catalo
 }
 
 func (c *Catalogs) swap() {
-	c.current.Store(c.compiler.Compile(c.contents))
+	catalog := c.compiler.Compile(c.contents)
+	c.history.add(catalog)
+	c.current.Store(catalog)
 	c.swapped.pull()
 }
 
