@@ -42,7 +42,7 @@ func TestTheSchemaAgreesWithTheCRDAndReachesIntoPods(t *testing.T) {
 			compare(path+"[]", items, ours.Items)
 		}
 	}
-	crds, err := manifest.ReadFile("../../charts/undercoat/files/crds/undercoat.dev_clusterbasetemplates.yaml")
+	crds, err := manifest.ReadFile("../../../charts/undercoat/files/crds/undercoat.dev_clusterbasetemplates.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
