@@ -26,6 +26,10 @@ func NewArena() *Arena {
 
 // Reset ends the life of the tree and of its edits and patches. Text taken from it, and frozen copies, stay.
 func (a *Arena) Reset() {
+	if poisoning.Load() > 0 {
+		a.poison()
+		return
+	}
 	a.outline = nil
 	a.extents.reset()
 	a.nodes.reset()
