@@ -33,7 +33,7 @@ import (
 //	warns, refused, invalid   words in the warnings, in the object's refusal, in the template's
 type testCase struct {
 	*jsontree.Node
-	namespace string
+	topic, namespace string
 }
 
 func eachCase(t *testing.T, mode string, minor int, run func(*testing.T, testCase)) {
@@ -44,7 +44,11 @@ func eachCase(t *testing.T, mode string, minor int, run func(*testing.T, testCas
 	for _, file := range files {
 		topic := strings.TrimSuffix(filepath.Base(file), ".yaml")
 		for i, document := range readFile(t, file) {
-			c := testCase{document.Root, fmt.Sprintf("%s-%d", topic, i)}
+			c := testCase{document.Root, topic, fmt.Sprintf("%s-%d", topic, i)}
+			if mistakes := c.mistakes(); len(mistakes) > 0 {
+				t.Errorf("%s:%d: %s", file, document.Line, strings.Join(mistakes, "; "))
+				continue
+			}
 			if since, _ := c.Get("since").Int(); cmp.Or(c.Get("only").Text(), mode) == mode && int(since) <= minor {
 				t.Run(topic+"/"+c.Get("name").Text(), func(t *testing.T) { run(t, c) })
 			}

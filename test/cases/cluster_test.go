@@ -21,6 +21,8 @@ type server struct {
 	*localcluster.Cluster
 	client   client.Client
 	warnings []string
+	// recorder is nil unless the reviews are being recorded.
+	recorder *recorder
 }
 
 func (s *server) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
@@ -35,14 +37,18 @@ func startServer(t *testing.T) *server {
 	_, err = cluster.Kubectl(t.Context(), "apply", "-f", crdFile)
 	must(t, err)
 	must(t, cluster.InstallChart(t.Context(), localcluster.Values{"clusterName": "local", "clusterLabels": map[string]string{"env": "dev"}}))
-	_, err = cluster.StartWebhook(t.Context(), localcluster.WebhookOptions{})
-	must(t, err)
 
 	s := &server{Cluster: cluster}
 	config := cluster.Config()
 	config.WarningHandlerWithContext = s
 	s.client, err = client.New(config, client.Options{})
 	must(t, err)
+	if *record {
+		s.recorder = startRecorder(t, s)
+	} else {
+		_, err = cluster.StartWebhook(t.Context(), localcluster.WebhookOptions{})
+		must(t, err)
+	}
 	return s
 }
 
@@ -59,31 +65,46 @@ func TestCluster(t *testing.T) {
 	minor, err := localcluster.KubernetesMinor(t.Context())
 	must(t, err)
 	eachCase(t, "cluster", minor, func(t *testing.T, c testCase) {
-		must(t, s.CreateNamespace(t.Context(), c.namespace, c.Get("labels").StringMap()))
-		for _, object := range c.Get("setup").Items() {
-			if object.At("metadata", "namespace") == nil {
-				object = object.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(c.namespace))
-			}
-			must(t, s.save(t, object))
-		}
-		var refusals []error
-		for _, template := range c.templates() {
-			refusals = append(refusals, s.save(t, template))
-		}
-		var faults []string
-		if refusal := errors.Join(refusals...); refusal != nil || c.Get("invalid") != nil {
-			faults = c.faults(outcome{refusal: refusal})
-		} else {
-			// Edits and registration arrive through watches.
-			_ = wait.PollUntilContextTimeout(t.Context(), 30*time.Millisecond, 10*time.Second, true, func(context.Context) (bool, error) {
-				faults = c.faults(s.admit(t, c.object(), c.Get("submit").Text()))
-				return len(faults) == 0, nil
-			})
-		}
-		for _, fault := range faults {
+		for _, fault := range c.faults(s.run(t, c)) {
 			t.Error(fault)
 		}
 	})
+	if s.recorder != nil && !t.Failed() {
+		s.recorder.write(t)
+	}
+}
+
+// run submits the case's object once, when the cluster is ready for it. It never tries again,
+// because that would hide an answer that is wrong only now and then.
+func (s *server) run(t *testing.T, c testCase) outcome {
+	must(t, s.CreateNamespace(t.Context(), c.namespace, c.Get("labels").StringMap()))
+	for _, object := range c.Get("setup").Items() {
+		if object.At("metadata", "namespace") == nil {
+			object = object.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(c.namespace))
+		}
+		must(t, s.save(t, object))
+		s.awaitPlugin(t, c.namespace, object)
+	}
+
+	known := []*jsontree.Node{c.namespaceObject()}
+	var refusals []error
+	for _, template := range c.templates() {
+		s.recorder.forget()
+		if err := s.save(t, template); err != nil {
+			s.recorder.keep(c, known)
+			refusals = append(refusals, err)
+		} else {
+			known = append(known, template)
+		}
+	}
+	if len(refusals) > 0 || c.Get("invalid") != nil {
+		return outcome{refusal: errors.Join(refusals...)}
+	}
+
+	s.awaitTemplates(t, c)
+	s.recorder.forget()
+	defer s.recorder.keep(c, known)
+	return s.admit(t, c.object(), c.Get("submit").Text())
 }
 
 func asUnstructured(object *jsontree.Node) *unstructured.Unstructured {
