@@ -5,7 +5,7 @@ CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 CRDS := charts/undercoat/files/crds
 FUZZTIME ?= 2m
 
-.PHONY: help build test bench soak fuzz image push lint generate demo up down clean bin/cluster
+.PHONY: help build test record golden compare bench soak fuzz image push lint generate demo up down clean bin/cluster
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,6 +16,17 @@ build: ## Build bin/undercoat
 # Go's test cache cannot see that a test runs the binary, hence -count=1.
 test: build ## Run every test, those on a real API server included
 	go test -count=1 $(TESTFLAGS) ./...
+
+record: build ## Record the reviews of test/replay anew on a real API server, then their answers
+	go test -count=1 ./test/cases -run '^TestCluster$$' -record
+	$(MAKE) golden
+
+golden: ## Make the working tree's answers the golden ones of test/replay
+	go test -count=1 ./test/replay -run GoldenAnswers -update
+
+compare: build ## Compare answers and CPU with those of the binary OLD; COMPARE takes flags
+	go build -o bin/compare ./hack/compare
+	bin/compare $(COMPARE) $(OLD) bin/undercoat
 
 bench: build ## Measure speed and memory beside the baselines; BENCH takes flags and sections
 	go build -o bin/bench ./hack/bench

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 )
 
 // trial is one server under one shape of Pod.
@@ -14,13 +16,13 @@ type trial struct {
 	shape shape
 }
 
-func (b *bench) costs(ctx context.Context, trials []trial) ([]series, error) {
+func (b *bench) costs(ctx context.Context, trials []trial) ([]turns.Series, error) {
 	for _, t := range trials {
 		if _, _, err := t.verify(b.reviews[t.shape]); err != nil {
 			return nil, err
 		}
 	}
-	return inTurns(b.turns, len(trials), func(i int) (float64, error) {
+	return turns.Measure(b.turns, len(trials), func(i int) (float64, error) {
 		return trials[i].cost(ctx, b.reviews[trials[i].shape], b.turn)
 	})
 }
@@ -51,14 +53,14 @@ func (b *bench) cpu(ctx context.Context) error {
 			}
 			target := ""
 			if t.endpoint == undercoat {
-				target = atMost(costs[i].over(costs[1]), 1)
+				target = atMost(costs[i].Over(costs[1]), 1)
 			}
-			row("%s | %.3f ms | %.0f MiB | %.2f | %.2f | %s", t.name, costs[i].median(), resident, costs[i].over(costs[0]), costs[i].over(costs[1]), target)
+			row("%s | %.3f ms | %.0f MiB | %.2f | %.2f | %s", t.name, costs[i].Median(), resident, costs[i].Over(costs[0]), costs[i].Over(costs[1]), target)
 		}
 		fmt.Println()
 		medians := make([]float64, len(costs))
 		for i, cost := range costs {
-			medians[i] = cost.median()
+			medians[i] = cost.Median()
 		}
 		panels = append(panels, panel{title, trials, medians})
 	}
@@ -91,8 +93,8 @@ func (b *bench) scale(ctx context.Context) error {
 		return err
 	}
 	header("Case", "CPU a request", "against", "its CPU", "ratio", "target")
-	compare := func(name string, cost series, baseName string, base series, limit float64) {
-		row("%s | %.3f ms | %s | %.3f ms | %.2f | %s", name, cost.median(), baseName, base.median(), cost.over(base), atMost(cost.over(base), limit))
+	compare := func(name string, cost turns.Series, baseName string, base turns.Series, limit float64) {
+		row("%s | %.3f ms | %s | %.3f ms | %.2f | %s", name, cost.Median(), baseName, base.Median(), cost.Over(base), atMost(cost.Over(base), limit))
 	}
 	compare(fmt.Sprintf("among %d matching templates", b.templates), costs[1], "plain", costs[0], 1.2)
 	compare("the same, with negative and combined selectors", costs[7], "plain", costs[0], 1.2)

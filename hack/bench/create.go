@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
 
@@ -105,24 +106,24 @@ func (b *bench) compareCreates(ctx context.Context, in installation, other *loca
 	if err := errors.Join(verifyErr, err); err != nil {
 		return err
 	}
-	p50, err := inTurns(b.turns, len(candidates), func(i int) (float64, error) { return candidates[i](b.creates) })
+	p50, err := turns.Measure(b.turns, len(candidates), func(i int) (float64, error) { return candidates[i](b.creates) })
 	after, callsErr := in.calls()
 	if err := errors.Join(err, callsErr); err != nil {
 		return err
 	}
-	ours, theirs := p50[1].minus(p50[0]), p50[2].minus(p50[0])
+	ours, theirs := p50[1].Minus(p50[0]), p50[2].Minus(p50[0])
 	header("A dry-run create", "p50", "added", "webhook calls", "operations in the first patch", "× the policy", "target")
-	row("no policy | %.2f ms | | | | |", p50[0].median())
-	row("Undercoat, a Pod that names no template | %.2f ms | %.2f ms | | | |", p50[3].median(), p50[3].minus(p50[0]).median())
-	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1].median(), ours.median(),
-		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours.over(theirs), atMost(ours.over(theirs), 1))
-	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2].median(), theirs.median())
+	row("no policy | %.2f ms | | | | |", p50[0].Median())
+	row("Undercoat, a Pod that names no template | %.2f ms | %.2f ms | | | |", p50[3].Median(), p50[3].Minus(p50[0]).Median())
+	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1].Median(), ours.Median(),
+		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours.Over(theirs), atMost(ours.Over(theirs), 1))
+	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2].Median(), theirs.Median())
 	return nil
 }
 
 // timeCreates returns the median milliseconds of creates by one client.
 func timeCreates(ctx context.Context, cluster *localcluster.Cluster, namespace string, pod *corev1.Pod, count int, right func(*corev1.Pod) bool) (float64, error) {
-	samples := make(series, count)
+	samples := make(turns.Series, count)
 	for i := range samples {
 		pod.Name = fmt.Sprint("orders-", serial.Add(1))
 		began := time.Now()
@@ -135,7 +136,7 @@ func timeCreates(ctx context.Context, cluster *localcluster.Cluster, namespace s
 			return 0, fmt.Errorf("a Pod in %s came out wrong", namespace)
 		}
 	}
-	return samples.median(), nil
+	return samples.Median(), nil
 }
 
 // calls returns how many requests the webhook has counted.

@@ -12,6 +12,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 )
 
 // timeEdit returns the milliseconds from sending an edit until a created Pod shows it.
@@ -57,7 +59,7 @@ func (b *bench) fileEdits(ctx context.Context) error {
 		return err
 	}
 	defer c.close()
-	delays, err := inTurns(b.edits, 1, func(int) (float64, error) {
+	delays, err := turns.Measure(b.edits, 1, func(int) (float64, error) {
 		edit, began := fmt.Sprint("edit-", serial.Add(1)), time.Now()
 		if err := write("standard", strings.Replace(plainTemplate, "office-hours", edit, 1)); err != nil {
 			return 0, err
@@ -75,7 +77,7 @@ func (b *bench) fileEdits(ctx context.Context) error {
 	if err := errors.Join(err, peakErr); err != nil {
 		return err
 	}
-	row("standalone with %d files, from an edit until it is in force | %.0f ms | %s", b.templates, delays[0].median(), atMost(delays[0].median(), 1000))
+	row("standalone with %d files, from an edit until it is in force | %.0f ms | %s", b.templates, delays[0].Median(), atMost(delays[0].Median(), 1000))
 	row("its peak RSS | %.1f MiB | %s", peak, atMost(peak, 128))
 	return nil
 }

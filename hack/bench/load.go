@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 )
 
 const concurrency = 16
@@ -104,7 +106,7 @@ func (e endpoint) load(ctx context.Context, r review, more func(sent int) bool) 
 		}
 		defer callers[i].close()
 	}
-	before, err := cpuTime(e.pid)
+	before, err := turns.CPUTime(e.pid)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -124,7 +126,7 @@ func (e endpoint) load(ctx context.Context, r review, more func(sent int) bool) 
 	if err := group.Wait(); err != nil {
 		return 0, 0, err
 	}
-	after, err := cpuTime(e.pid)
+	after, err := turns.CPUTime(e.pid)
 	return int(count.Load()), after - before, err
 }
 

@@ -5,72 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 )
 
-// tick is the unit of CPU time in /proc, which Linux fixes for user space.
-const tick = 10 * time.Millisecond
-
-// inTurns measures the candidates one after another, again and again, so that a machine's drift
-// reaches them alike. It leaves out a first turn that warms up.
-func inTurns(turns, candidates int, measure func(candidate int) (float64, error)) ([]series, error) {
-	samples := make([]series, candidates)
-	for turn := range turns + 1 {
-		for place := range candidates {
-			candidate := (turn + place) % candidates
-			sample, err := measure(candidate)
-			if err != nil {
-				return nil, err
-			}
-			if turn > 0 {
-				samples[candidate] = append(samples[candidate], sample)
-			}
-		}
-	}
-	return samples, nil
-}
-
-// series is one candidate's samples, by turn. Candidates are compared turn by turn, since the
-// machine drifts less within one than between them.
-type series []float64
-
-func (s series) median() float64 {
-	sorted := slices.Sorted(slices.Values(s))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-func (s series) minus(base series) series {
-	return s.combine(base, func(a, b float64) float64 { return a - b })
-}
-
-// over is the median ratio.
-func (s series) over(base series) float64 {
-	return s.combine(base, func(a, b float64) float64 { return a / b }).median()
-}
-
-func (s series) combine(other series, op func(a, b float64) float64) series {
-	combined := make(series, len(s))
-	for turn := range s {
-		combined[turn] = op(s[turn], other[turn])
-	}
-	return combined
-}
-
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
-
-func cpuTime(pid int) (time.Duration, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		return 0, err
-	}
-	// The program's name, in brackets, may hold spaces. utime is the twelfth field after it.
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	var user, system int64
-	_, err = fmt.Sscan(strings.Join(fields[11:], " "), &user, &system)
-	return time.Duration(user+system) * tick, err
-}
 
 func residentMiB(pid int) (float64, error) { return statusMiB(pid, "VmRSS:") }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
 
@@ -115,14 +116,14 @@ func (b *bench) measureCrowded(ctx context.Context, in installation) error {
 	if err := b.peakUnderLoad(ctx, in, "and with one CRD targeted", 128); err != nil {
 		return err
 	}
-	delays, err := inTurns(b.edits, 1, func(int) (float64, error) { return in.timeEdit(ctx) })
+	delays, err := turns.Measure(b.edits, 1, func(int) (float64, error) { return in.timeEdit(ctx) })
 	if err != nil {
 		return err
 	}
 	if err := b.peakUnderLoad(ctx, in, fmt.Sprintf("and after %d edits", b.edits+1), 128); err != nil {
 		return err
 	}
-	row("there, from an edit until it is in force | %.0f ms | %s", delays[0].median(), atMost(delays[0].median(), 1000))
+	row("there, from an edit until it is in force | %.0f ms | %s", delays[0].Median(), atMost(delays[0].Median(), 1000))
 	return nil
 }
 

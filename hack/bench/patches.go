@@ -12,6 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
 
@@ -104,7 +105,7 @@ func (b *bench) patches(ctx context.Context) (err error) {
 		}
 	}
 
-	p50, err := inTurns(b.turns, len(namespaces), func(i int) (float64, error) {
+	p50, err := turns.Measure(b.turns, len(namespaces), func(i int) (float64, error) {
 		if i == 0 {
 			return timeCreates(ctx, cluster, namespaces[i], usualPod.pod(), b.creates, untouched)
 		}
@@ -114,10 +115,10 @@ func (b *bench) patches(ctx context.Context) (err error) {
 		return err
 	}
 	header("A webhook that answers with", "operations", "bytes", "calls", "p50", "added")
-	row("no webhook | | | | %.2f ms |", p50[0].median())
+	row("no webhook | | | | %.2f ms |", p50[0].Median())
 	for i, c := range cases {
 		row("%s | %d | %d | %.2f | %.2f ms | %.2f ms", c.name, len(c.operations), len(c.encoded),
-			float64(c.calls.Load())/float64((b.turns+1)*b.creates), p50[i+1].median(), p50[i+1].minus(p50[0]).median())
+			float64(c.calls.Load())/float64((b.turns+1)*b.creates), p50[i+1].Median(), p50[i+1].Minus(p50[0]).Median())
 	}
 	return nil
 }

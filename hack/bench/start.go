@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
 
@@ -26,7 +27,7 @@ func (b *bench) start(ctx context.Context) error {
 		{[]string{programs.Kubectl, "version", "--client"}, "Client Version"},
 		{[]string{b.binary, "render", "-t", template, pod}, sidecarImage},
 	}
-	times, err := inTurns(b.turns, len(commands), func(i int) (float64, error) {
+	times, err := turns.Measure(b.turns, len(commands), func(i int) (float64, error) {
 		cmd := exec.CommandContext(ctx, commands[i].args[0], commands[i].args[1:]...)
 		cmd.Env = []string{"HOME=" + b.dir} // so that neither finds a kubeconfig
 		began := time.Now()
@@ -40,7 +41,7 @@ func (b *bench) start(ctx context.Context) error {
 		return err
 	}
 	header("Command", "time", "ratio", "target")
-	row("`kubectl version --client` | %.1f ms | 1.00 |", times[0].median())
-	row("`undercoat render` of one Pod | %.1f ms | %.2f | %s", times[1].median(), times[1].over(times[0]), atMost(times[1].over(times[0]), 3))
+	row("`kubectl version --client` | %.1f ms | 1.00 |", times[0].Median())
+	row("`undercoat render` of one Pod | %.1f ms | %.2f | %s", times[1].Median(), times[1].Over(times[0]), atMost(times[1].Over(times[0]), 3))
 	return nil
 }

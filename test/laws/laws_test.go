@@ -16,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/undercoat-dev/undercoat/templates"
+	"github.com/undercoat-dev/undercoat/test/laws/draw"
 )
 
 const (
@@ -75,11 +76,11 @@ func setting(t *testing.T, name string, preset int) int {
 
 // runFamily's error is a fault of the test or its server. A broken law goes into the counts.
 func (r *trial) runFamily(ctx context.Context, family int) error {
-	g := newGenerator(r.seed, family)
+	g := draw.New(r.seed, family)
 	var names, resources []string
 	var bodies []tree
 	for _, suffix := range []string{"a", "b"} {
-		template, err := r.drawValid(ctx, g.template, podFrom, true)
+		template, err := r.drawValid(ctx, g.Template, podFrom, true)
 		if err != nil {
 			return err
 		}
@@ -98,10 +99,10 @@ func (r *trial) runFamily(ctx context.Context, family int) error {
 	}
 	for range podsPerFamily {
 		p := pair{apply: g.IntN(2) == 0}
-		for _, i := range pick(g, [][]int{{0}, {1}, {0}, {1}, {0, 1}, {1, 0}}) {
+		for _, i := range draw.Pick(g, [][]int{{0}, {1}, {0}, {1}, {0, 1}, {1, 0}}) {
 			p.names, p.templates = append(p.names, names[i]), append(p.templates, bodies[i])
 		}
-		if p.pod, err = r.drawValid(ctx, g.pod, clone, p.apply); err != nil {
+		if p.pod, err = r.drawValid(ctx, g.Pod, clone, p.apply); err != nil {
 			return err
 		}
 		conflict, broken := r.judge(ctx, catalog, p)
@@ -116,10 +117,10 @@ func (r *trial) runFamily(ctx context.Context, family int) error {
 }
 
 // drawValid draws until the API server accepts the Pod that stands for what was drawn.
-func (r *trial) drawValid(ctx context.Context, draw func() (tree, error), asPod func(tree) tree, apply bool) (tree, error) {
+func (r *trial) drawValid(ctx context.Context, next func() (tree, error), asPod func(tree) tree, apply bool) (tree, error) {
 	var refusal error
 	for range 200 {
-		half, err := draw()
+		half, err := next()
 		if err != nil {
 			return nil, err
 		}

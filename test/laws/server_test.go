@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
+	"github.com/undercoat-dev/undercoat/test/laws/draw"
 )
 
 const templatesPath = "/apis/undercoat.dev/v1alpha1/clusterbasetemplates"
@@ -27,7 +28,7 @@ func startServer(t *testing.T) server {
 	if minor >= 34 {
 		args = append(args, "--feature-gates=HostnameOverride=true")
 	} else {
-		forgetNewerTraits()
+		draw.ForgetNewerTraits()
 	}
 	cluster, err := localcluster.Start(t.Context(), localcluster.Options{NoControllerManager: true, APIServerArgs: args})
 	must(t, err)
@@ -86,7 +87,7 @@ func (s server) awaitTemplates(ctx context.Context, marker string) error {
 	if err := s.save(ctx, resource(marker, tree{})); err != nil {
 		return err
 	}
-	pod := naming(tree{"spec": tree{"containers": []any{tree{"name": "app", "image": image}}}}, marker)
+	pod := naming(tree{"spec": tree{"containers": []any{tree{"name": "app", "image": draw.Image}}}}, marker)
 	var refusal error
 	if err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 		_, _, refusal = s.admit(ctx, pod, false)

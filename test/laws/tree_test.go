@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/undercoat-dev/undercoat/test/laws/draw"
 )
 
 // tree is a JSON object. The judge shares no code with the engine, so that they share no mistake.
@@ -79,7 +81,7 @@ func withoutDefaults(pod tree) tree {
 		})
 	}
 	drop(fields(pod["spec"]))
-	for _, container := range containersOf(fields(pod["spec"])) {
+	for _, container := range draw.Containers(fields(pod["spec"])) {
 		drop(container)
 		for _, probe := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
 			drop(fields(container[probe]))
@@ -97,7 +99,7 @@ func normalized(pod tree) tree {
 	delete(annotationsOf(pod), "undercoat.dev/applied")
 	spec := fields(pod["spec"])
 	lists := [][]any{items(spec["volumes"]), items(spec["tolerations"])}
-	for _, container := range containersOf(spec) {
+	for _, container := range draw.Containers(spec) {
 		lists = append(lists, items(container["volumeMounts"]))
 	}
 	rank := func(item any) int {
@@ -167,4 +169,16 @@ func difference(path string, a, b any) string {
 		return fmt.Sprintf("%s: %.200s against %.200s", path, encode(a), encode(b))
 	}
 	return ""
+}
+
+// podFrom makes the Pod whose validity stands for a template's.
+func podFrom(template tree) tree {
+	pod := clone(template)
+	for i, container := range draw.Containers(fields(pod["spec"])) {
+		if i > 0 && container["name"] == "*" {
+			container["name"] = "any-init"
+		}
+		container["name"], container["image"] = draw.NameOf(container), draw.Image
+	}
+	return pod
 }

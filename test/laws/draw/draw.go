@@ -1,6 +1,8 @@
-package laws
+// Package draw makes seeded Pods and templates that tend to collide. The laws test and hack/compare share it.
+package draw
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -10,24 +12,41 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const image = "app:1"
+// Image is that of every container.
+const Image = "app:1"
+
+// tree is a JSON object.
+type tree = map[string]any
+
+func fields(value any) tree {
+	object, _ := value.(tree)
+	return object
+}
+
+func items(value any) []any {
+	list, _ := value.([]any)
+	return list
+}
 
 var choice = regexp.MustCompile(`<[^<>]*>`)
 
-// generator draws mostly from one theme, so that what it makes collides.
-type generator struct {
+// Generator draws mostly from one theme, so that what it makes collides.
+type Generator struct {
 	*rand.Rand
 	theme []string
 }
 
-func newGenerator(seed uint64, family int) generator {
-	return generator{rand.New(rand.NewPCG(seed, uint64(family))), themes[family%len(themes)]}
+// New returns a Generator. The family picks its theme.
+func New(seed uint64, family int) Generator {
+	return Generator{rand.New(rand.NewPCG(seed, uint64(family))), themes[family%len(themes)]}
 }
 
-func pick[T any](g generator, from []T) T { return from[g.IntN(len(from))] }
+// Pick returns one of the values.
+func Pick[T any](g Generator, from []T) T { return from[g.IntN(len(from))] }
 
-func (g generator) pod() (tree, error) {
-	spec := tree{"containers": []any{tree{"name": "app", "image": image}}}
+// Pod returns the spec and annotations of a Pod, which may be invalid.
+func (g Generator) Pod() (tree, error) {
+	spec := tree{"containers": []any{tree{"name": "app", "image": Image}}}
 	for _, name := range []string{"proxy", "setup"} {
 		if g.IntN(3) == 0 {
 			g.addContainer(spec, name, true)
@@ -36,7 +55,8 @@ func (g generator) pod() (tree, error) {
 	return g.withTraits(spec, 1+g.IntN(3))
 }
 
-func (g generator) template() (tree, error) {
+// Template returns a partial Pod.
+func (g Generator) Template() (tree, error) {
 	spec := tree{}
 	for _, list := range []string{"containers", "initContainers"} {
 		if list == "containers" || g.IntN(2) == 0 {
@@ -51,10 +71,10 @@ func (g generator) template() (tree, error) {
 	return g.withTraits(spec, 2+g.IntN(4))
 }
 
-func (g generator) addContainer(spec tree, name string, withImage bool) {
+func (g Generator) addContainer(spec tree, name string, withImage bool) {
 	container, list := tree{"name": name}, "containers"
 	if withImage {
-		container["image"] = image
+		container["image"] = Image
 	}
 	// Now and then a name is in the other list, where it is taken.
 	if (name == "setup") != (g.IntN(4) == 0) {
@@ -67,25 +87,25 @@ func (g generator) addContainer(spec tree, name string, withImage bool) {
 }
 
 // withTraits adds some traits of the theme, and up to two of any.
-func (g generator) withTraits(spec tree, themed int) (tree, error) {
+func (g Generator) withTraits(spec tree, themed int) (tree, error) {
 	annotations := tree{}
 	for i := range themed + g.IntN(3) {
 		theme := g.theme
 		if i >= themed {
-			theme = pick(g, themes)
+			theme = Pick(g, themes)
 		}
-		container := pick(g, containersOf(spec))
-		text := choice.ReplaceAllStringFunc(pick(g, theme), func(options string) string {
-			return pick(g, strings.Split(options[1:len(options)-1], "|"))
+		container := Pick(g, Containers(spec))
+		text := choice.ReplaceAllStringFunc(Pick(g, theme), func(options string) string {
+			return Pick(g, strings.Split(options[1:len(options)-1], "|"))
 		})
 		var trait tree
-		if err := yaml.Unmarshal([]byte("{"+strings.ReplaceAll(text, "NAME", nameOf(container))+"}"), &trait); err != nil {
+		if err := yaml.Unmarshal([]byte("{"+strings.ReplaceAll(text, "NAME", NameOf(container))+"}"), &trait); err != nil {
 			return nil, fmt.Errorf("trait %s: %w", text, err)
 		}
 		blend(container, fields(trait["c"]))
 		blend(annotations, fields(trait["annotations"]))
 		if inits := items(spec["initContainers"]); len(inits) > 0 {
-			blend(fields(pick(g, inits)), fields(trait["init"]))
+			blend(fields(Pick(g, inits)), fields(trait["init"]))
 		}
 		delete(trait, "c")
 		delete(trait, "init")
@@ -121,31 +141,23 @@ func blend(into, trait tree) {
 func identity(item any) string {
 	for _, key := range []string{"mountPath", "devicePath", "containerPort", "name", "key", "resourceName", "topologyKey"} {
 		if value, ok := fields(item)[key]; ok {
-			return encode(value)
+			item = value
+			break
 		}
 	}
-	return encode(item)
+	text, _ := json.Marshal(item) // it was read from YAML as JSON
+	return string(text)
 }
 
-func containersOf(spec tree) (containers []tree) {
+// Containers returns the containers of a pod spec, then its init containers.
+func Containers(spec tree) (containers []tree) {
 	for _, container := range slices.Concat(items(spec["containers"]), items(spec["initContainers"])) {
 		containers = append(containers, fields(container))
 	}
 	return containers
 }
 
-func nameOf(container tree) string {
+// NameOf returns a container's name, with a valid one in place of a star.
+func NameOf(container tree) string {
 	return strings.ReplaceAll(fmt.Sprint(container["name"]), "*", "any")
-}
-
-// podFrom makes the Pod whose validity stands for a template's.
-func podFrom(template tree) tree {
-	pod := clone(template)
-	for i, container := range containersOf(fields(pod["spec"])) {
-		if i > 0 && container["name"] == "*" {
-			container["name"] = "any-init"
-		}
-		container["name"], container["image"] = nameOf(container), image
-	}
-	return pod
 }
