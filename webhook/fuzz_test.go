@@ -58,6 +58,10 @@ func standardReading(body []byte) (r reading, ok bool) {
 // FuzzReview holds our reading of any request against encoding/json's, and runs the engine on it.
 func FuzzReview(f *testing.F) {
 	const start = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":`
+	// Most input is rightly refused, but an engine that refuses this too must not pass.
+	const mustBePatched = start + `{"uid":"1","operation":"CREATE","kind":{"version":"v1","kind":"Pod"},
+		"object":{"apiVersion":"v1","kind":"Pod","spec":{"containers":[{"name":"a","image":"a:1"}]}}}}`
+	f.Add([]byte(mustBePatched))
 	for _, request := range []string{
 		`{"uid":"\u0031","uid":"2","operation":"CREATE","userInfo":{"username":"\u00e9é"},
 		"namespace":"n","kind":{"kind":"Pod"},"object":{"apiVersion":"v1","kind":"Pod","metadata":{"managedFields":[{"operation":"Apply",
@@ -98,6 +102,9 @@ func FuzzReview(f *testing.F) {
 			t.Fatalf("we read %#v\nwant    %#v", got, want)
 		}
 		result, err := catalog.Apply(t.Context(), templates.Request{Parsed: req.object, Use: []string{"builtin.sandbox", "builtin.sizes"}})
+		if string(body) == mustBePatched && (err != nil || result.Patch == nil) {
+			t.Fatalf("a plain Pod gets no patch: %v", err)
+		}
 		if err == nil && !json.Valid(response{patch: result.Patch, warnings: result.Warnings}.appendReview(nil, req.uid)) {
 			t.Fatal("the answer is no JSON")
 		}
