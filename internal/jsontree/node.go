@@ -158,6 +158,7 @@ func (n *Node) At(keys ...string) *Node {
 }
 
 // Base returns the node that this one is an edit of, or the node itself if it is none.
+// An edit of an edit has the same base as that. To ask whether a value was edited, use its Provenance.
 func (n *Node) Base() *Node {
 	if n == nil || n.base == nil {
 		return n

@@ -2,7 +2,8 @@ package jsontree
 
 import "strconv"
 
-// Origin says where a value was written. The object's own values have none.
+// Origin says where a value was written. The object's own values have none. To ask whose a value
+// is, use its Provenance.
 type Origin struct {
 	TemplateID uint64 // tells apart the templates that share a name
 	Template   string
@@ -20,6 +21,7 @@ func (n *Node) Origin() *Origin {
 }
 
 // WithOrigin returns a copy of the node alone, not of its children, that has this origin.
+// The copy is not an edit of the node.
 func (n *Node) WithOrigin(origin *Origin) *Node {
 	clone := *n
 	clone.origin, clone.base = origin, nil
@@ -27,7 +29,7 @@ func (n *Node) WithOrigin(origin *Origin) *Node {
 }
 
 // Freeze returns a compact copy of the tree that many goroutines may read, and whose every node
-// is already encoded. It holds on to no part of the input.
+// is already encoded. It holds on to no part of the input, and every node of it is Untouched.
 func Freeze(n *Node) *Node {
 	return Stamp(n, func([]string) *Origin { return nil })
 }

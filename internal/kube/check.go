@@ -14,7 +14,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/suggest"
 )
 
-// Check compares a partial value with the schema at this position, passing over the scalars that
+// Check compares a partial value with the schema at this position, except for the scalars that
 // skip picks.
 func (s Shape) Check(value *jsontree.Node, skip func(*jsontree.Node) bool) []schema.Problem {
 	rules := s.served
@@ -60,7 +60,7 @@ var fieldChecks = map[FieldID]fieldCheck{
 	{PodSpecType, "nodeSelector"}:    checkLabels,
 	{"meta/v1.ObjectMeta", "annotations"}: func(annotations *jsontree.Node, _ func(*jsontree.Node) bool) (problems []schema.Problem) {
 		for _, member := range annotations.Members() {
-			problems = appendFault(problems, member.Key, "key", content.IsLabelKey(strings.ToLower(member.Key)))
+			problems = appendInvalidText(problems, member.Key, "key", content.IsLabelKey(strings.ToLower(member.Key)))
 		}
 		return problems
 	},
@@ -71,15 +71,15 @@ var fieldChecks = map[FieldID]fieldCheck{
 
 func checkLabels(labels *jsontree.Node, skip func(*jsontree.Node) bool) (problems []schema.Problem) {
 	for _, member := range labels.Members() {
-		problems = appendFault(problems, member.Key, "key", content.IsLabelKey(member.Key))
+		problems = appendInvalidText(problems, member.Key, "key", content.IsLabelKey(member.Key))
 		if member.Value.Kind() == jsontree.String && (skip == nil || !skip(member.Value)) {
-			problems = appendFault(problems, member.Key, "value", content.IsLabelValue(member.Value.Text()))
+			problems = appendInvalidText(problems, member.Key, "value", content.IsLabelValue(member.Value.Text()))
 		}
 	}
 	return problems
 }
 
-func appendFault(problems []schema.Problem, key, part string, faults []string) []schema.Problem {
+func appendInvalidText(problems []schema.Problem, key, part string, faults []string) []schema.Problem {
 	if len(faults) == 0 {
 		return problems
 	}

@@ -31,10 +31,14 @@ var alternatives = map[string][]string{
 
 // Whole reports whether a map here, of which value is one, is taken from a single source.
 func (s Shape) Whole(value *jsontree.Node) bool {
-	if s.rules != nil && s.rules.Name != "" || s.inPod || s.builtin {
-		return wholeTypes[s.TypeName()] || s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || !s.inPod && wholeFields[s.field]
+	if s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 {
+		return true
 	}
-	return s.rules != nil && s.rules.Atomic && len(s.rules.Fields) > 0 || isLabelSelector(value)
+	if inTables := s.TypeName() != "" || s.inPod || s.builtin; inTables {
+		return wholeTypes[s.TypeName()] || !s.inPod && wholeFields[s.field]
+	}
+	// A custom kind's selector can be told only by what it holds.
+	return isLabelSelector(value)
 }
 
 func isLabelSelector(value *jsontree.Node) bool {

@@ -1,5 +1,7 @@
 // Package kube holds what Kubernetes knows about its objects and no schema says, as tables:
-// a new field is one row.
+// a new field is one row. lists.go says how lists join, choices.go which maps are never mixed,
+// defaults.go what the API server fills in, and holders.go which kinds hold a pod template.
+// A Shape looks them up for one position in an object.
 package kube
 
 import (
@@ -88,24 +90,29 @@ func (s Shape) Field(key string) Shape {
 	} else {
 		s.rules, s.served = s.rules.Child(key), s.served.Child(key)
 	}
-	return s.arrive()
+	return s.withRules()
 }
 
 // Item descends into a list.
 func (s Shape) Item() Shape {
 	s.field, s.keyed = FieldID{}, s.keyed.step(Star)
 	s.rules, s.served = s.rules.Item(), s.served.Item()
-	return s.arrive()
+	return s.withRules()
 }
 
-func (s Shape) arrive() Shape {
-	switch {
-	case s.rules == nil:
+// withRules finishes a step down. It swaps a CRD's copy of a built-in type for the type itself, so
+// that the tables apply to it.
+func (s Shape) withRules() Shape {
+	if s.rules == nil {
 		s.rules = s.served
-	case s.inPod:
-	case s.IsPodSpec(), !s.builtin && describesPodSpec(s.rules):
+		return s
+	}
+	if s.inPod {
+		return s // The pod spec was swapped whole.
+	}
+	if s.IsPodSpec() || !s.builtin && describesPodSpec(s.rules) {
 		s.rules, s.inPod = podSpecSchema(), true
-	case !s.builtin && s.rules.Name == "":
+	} else if !s.builtin && s.rules.Name == "" {
 		s.rules = asBuiltin(s.rules)
 	}
 	return s
@@ -122,22 +129,26 @@ var copiedTypes = []FieldID{
 
 // asBuiltin returns the built-in type of which a CRD's schema is a copy, or else the schema.
 func asBuiltin(s *schema.Schema) *schema.Schema {
-next:
 	for _, copied := range copiedTypes {
 		if s.Fields[copied.Name] == nil {
 			continue
 		}
-		builtin := schema.Named(copied.Owner)
-		for name := range s.Fields {
-			if builtin.Fields[name] == nil {
-				continue next
-			}
-		}
-		if len(s.Fields)*2 > len(builtin.Fields) {
+		if builtin := schema.Named(copied.Owner); isCopyOf(s, builtin) {
 			return builtin
 		}
 	}
 	return s
+}
+
+// isCopyOf reports whether s has more than half of the built-in type's fields, and no others.
+// A CRD may have been built against an older Kubernetes.
+func isCopyOf(s, builtin *schema.Schema) bool {
+	for name := range s.Fields {
+		if builtin.Fields[name] == nil {
+			return false
+		}
+	}
+	return len(s.Fields)*2 > len(builtin.Fields)
 }
 
 // Seeing refines the shape by a value found there: a schemaless map may be a pod spec.

@@ -74,7 +74,8 @@ func (s Shape) Same(a, b *jsontree.Node) bool {
 	return s.covers(a, b, true) && s.covers(b, a, false)
 }
 
-// covers checks a's keys against b. The keys that both have are compared only if shared is set.
+// covers reports whether each key of the map a has the same value in b. The keys that both have are
+// compared only if shared is set, so that the second direction does not compare them again.
 func (s Shape) covers(a, b *jsontree.Node, shared bool) bool {
 	index := jsontree.IndexOf(b.Members())
 	for _, member := range a.Members() {
@@ -93,12 +94,13 @@ func (s Shape) covers(a, b *jsontree.Node, shared bool) bool {
 	return true
 }
 
+// orDefault returns the value that the API server would store at this position of parent.
 func (s Shape) orDefault(value, parent *jsontree.Node) *jsontree.Node {
 	if !s.Drops(value) {
 		return value
 	}
 	if s.builtin && s.field == (FieldID{"core/v1.Container", "resources"}) {
-		return emptyMap // always sent, though nobody wrote it
+		return emptyMap // The API server always sends it, even if nobody wrote it.
 	}
 	return s.DefaultIn(parent)
 }

@@ -24,7 +24,8 @@ func (c *checker) report(path []string, format string, args ...any) {
 	c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: fmt.Sprintf(format, args...)})
 }
 
-// value's whole is set inside something that is copied as it stands, where a "*" would be stored.
+// value checks the lists in node. whole is set inside an item that is copied as it stands, where a
+// "*" would be stored.
 func (c *checker) value(node *jsontree.Node, shape kube.Shape, path []string, whole bool) {
 	shape = shape.Seeing(node)
 	for _, member := range node.Members() {
@@ -38,25 +39,32 @@ func (c *checker) value(node *jsontree.Node, shape kube.Shape, path []string, wh
 	for i, item := range node.Items() {
 		at := append(path, strconv.Itoa(i))
 		key := rule.KeyOf(item)
-		switch {
-		case item.Kind() != jsontree.Object:
-		case rule.IsStar(item) && rule.Join != kube.ByField:
-			c.report(at, `"*" cannot fill in this list, whose items are taken whole: use an override with * in its path`)
-		case len(rule.Keys) == 0 && meantAsStar(item):
-			c.report(at, `"*" would be stored as a name, because this list has no key: give it one with listKeys`)
-		case rule.IsStar(item) && whole:
-			c.report(at, `"*" is inside a list that is taken whole: give that list a key with listKeys`)
-		case len(rule.Keys) > 0 && !rule.KeyOptional && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
-			c.report(at, "has no %s, which tells the list's items apart: give it one", rule.Keys[0].Field)
-		case rule.Join == kube.ByField && seen[key]:
-			c.report(at, "repeats the %s of an earlier item: join the two", rule.Keys[0].Field)
+		if item.Kind() == jsontree.Object {
+			c.item(item, rule, at, whole, seen[key])
 		}
 		seen[key] = true
 		c.value(item, shape.Item(), at, whole || rule.Join != kube.ByField)
 	}
 }
 
-// meantAsStar spares real wildcards, which come in flat items such as {name: "*", server: "*"}.
+// item checks that the merge can tell where a map in a list belongs.
+func (c *checker) item(item *jsontree.Node, rule kube.ListRule, at []string, whole, repeated bool) {
+	switch {
+	case rule.IsStar(item) && rule.Join != kube.ByField:
+		c.report(at, `"*" cannot fill in this list, whose items are taken whole: use an override with * in its path`)
+	case len(rule.Keys) == 0 && meantAsStar(item):
+		c.report(at, `"*" would be stored as a name, because this list has no key: give it one with listKeys`)
+	case rule.IsStar(item) && whole:
+		c.report(at, `"*" is inside a list that is taken whole: give that list a key with listKeys`)
+	case len(rule.Keys) > 0 && !rule.KeyOptional && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
+		c.report(at, "has no %s, which tells the list's items apart: give it one", rule.Keys[0].Field)
+	case rule.Join == kube.ByField && repeated:
+		c.report(at, "repeats the %s of an earlier item: join the two", rule.Keys[0].Field)
+	}
+}
+
+// meantAsStar reports whether an item was probably written to fill in every item. It spares real
+// wildcards, which come in flat items such as {name: "*", server: "*"}.
 func meantAsStar(item *jsontree.Node) bool {
 	starred, nested := item.At("metadata", "name").Text() == kube.Star, false
 	for _, member := range item.Members() {

@@ -16,9 +16,10 @@ type itemSet struct {
 	stars   []star
 }
 
+// star is a "*" item.
 type star struct {
 	written *jsontree.Node
-	fields  *jsontree.Node // without the keys
+	fields  *jsontree.Node // the item without its keys
 }
 
 func newItemSet(p part, rule kube.ListRule) itemSet {
@@ -50,6 +51,7 @@ func adds(item *jsontree.Node, rule kube.ListRule) bool {
 	return !rule.IsStar(item) && (!rule.Containers || item.Get("image").Text() != "")
 }
 
+// byField fills in the object's own items, and then adds the items that only the templates have.
 func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
 	sets := make([]itemSet, len(parts))
 	for i, p := range parts {

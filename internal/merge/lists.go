@@ -7,6 +7,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
+// list merges the lists of parts, highest first, under the list own.
 func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
 	rule := shape.List()
 	covered := !shape.Absent(own)
@@ -38,6 +39,7 @@ func (m *merger) list(own *jsontree.Node, parts []part, shape kube.Shape) *jsont
 	return jsontree.NewArray(items...).WithOrigin(top.Origin())
 }
 
+// hasAuthorsItem reports whether the author wrote a list, rather than admission plugins alone.
 func (m *merger) hasAuthorsItem(own *jsontree.Node, shape kube.Shape) bool {
 	for i := range own.Items() {
 		if !m.author.AddedItem(shape, m.path, own, i) {
@@ -47,7 +49,8 @@ func (m *merger) hasAuthorsItem(own *jsontree.Node, shape kube.Shape) bool {
 	return own.Len() == 0
 }
 
-// reaching leaves out the parts whose list gives way whole to one above it.
+// reaching leaves out the parts whose list gives way whole to one above it. covered says whether
+// the object has a list of its own.
 func reaching(parts []part, covered bool, rule kube.ListRule, shape kube.Shape) []part {
 	kept := parts[:0]
 	for _, p := range parts {

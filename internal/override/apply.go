@@ -42,19 +42,20 @@ var errTestFailed = errors.New("the test failed")
 // Nil means that there is none.
 type Compute func(value *compute.Partial, object, item *jsontree.Node, place string) *jsontree.Node
 
-// Apply runs the entry. A failing test returns the object as it came. What it reaches and
-// writes comes out of room, in bytes, and it stops when that is below zero.
+// Apply runs the entry. A failing test returns the object as it came. The bytes that it reaches and
+// writes are subtracted from room, and it stops when that is below zero.
 func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, room *int) (*jsontree.Node, error) {
 	result := object
 	for i := range e.ops {
-		r := run{operation: e.ops[i], skipContainers: e.skipContainers, compute: compute, object: result, room: room}
+		op := &e.ops[i]
+		r := run{op: op, value: op.value, skipContainers: e.skipContainers, compute: compute, object: result, room: room}
 		var err error
-		result, err = r.at(result, shape, r.path)
+		result, err = r.at(result, shape, op.path)
 		switch {
-		case r.verb == test && (err != nil || !r.tested):
+		case op.verb == test && (err != nil || !r.tested):
 			return object, nil
 		case err != nil:
-			return nil, fmt.Errorf("override of %s: %w", r.text, err)
+			return nil, fmt.Errorf("override of %s: %w", op.text, err)
 		}
 	}
 	return result, nil
@@ -62,18 +63,24 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, r
 
 // run is one operation under way.
 type run struct {
-	operation
-	room           *int
-	compute        Compute
-	object, item   *jsontree.Node
-	place          string // the positions picked so far
+	op             *operation
 	skipContainers []string
-	tested         bool
+	room           *int
+	// value is the operation's value, or what it was last computed to be.
+	value *jsontree.Node
+	// tested is set once a test has reached a value.
+	tested bool
+
+	// A computed value sees the object so far and the innermost list item that the path has picked.
+	// place holds the positions of the picked items, and so tells the evaluations apart.
+	compute      Compute
+	object, item *jsontree.Node
+	place        string
 }
 
-// at returns what node becomes, nil for nothing.
+// at applies the operation at a path beneath node. It returns what node becomes, or nil if it is removed.
 func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree.Node, error) {
-	const visit = 8
+	const visit = 8 // what reaching a node costs, so that a path which writes nothing is bounded too
 	if *r.room -= visit + node.Len(); *r.room < 0 {
 		return nil, jsontree.ErrTooLarge
 	}
@@ -86,20 +93,21 @@ func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree
 		return r.inList(node, shape, path[0], path[1:])
 	case node.Kind() == jsontree.Object, node.IsNull():
 		child, at := node.Get(path[0].key), shape.Field(path[0].key)
-		if r.verb == test && child.IsNull() && !r.value.IsNull() {
-			child = at.DefaultIn(node) // as the webhook would see it
+		if r.op.verb == test && child.IsNull() && !r.value.IsNull() {
+			child = at.DefaultIn(node) // Offline too, a test sees what the webhook would.
 		}
 		result, err := r.at(child, at, path[1:])
 		if err != nil || result == child {
 			return node, err
 		}
 		return r.credit(node, node.With(path[0].key, result)), nil
-	case r.verb == remove:
+	case r.op.verb == remove:
 		return node, nil
 	}
 	return nil, fmt.Errorf("the object has %s where %q would be", node.Kind(), path[0].key)
 }
 
+// isList reports whether an absent value would be a list, by the schema or else by the next token.
 func isList(shape kube.Shape, next token) bool {
 	if s := shape.Schema(); s != nil && s.Type != schema.Any {
 		return s.Type == schema.Array
@@ -107,31 +115,33 @@ func isList(shape kube.Shape, next token) bool {
 	return next.listOnly()
 }
 
-// credit marks a parent that the operation had to make.
+// credit gives a parent that the operation had to make the provenance FromOverride.
 func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
 	if before.IsNull() {
-		return after.WithOrigin(r.origin)
+		return after.WithOrigin(r.op.origin)
 	}
 	return after
 }
 
-// hasValue computes the value, if it is to be.
-func (r *run) hasValue() bool {
-	if r.computed != nil {
-		r.value = r.compute(r.computed, r.object, r.item, r.place)
+// prepareValue computes the value if it holds expressions, and takes its size out of the room.
+// It reports whether there is a value to use.
+func (r *run) prepareValue() bool {
+	if r.op.computed != nil {
+		r.value = r.compute(r.op.computed, r.object, r.item, r.place)
 	}
 	*r.room -= r.value.Size()
 	return r.value != nil && *r.room >= 0
 }
 
+// arrive applies the operation to the value at the end of its path.
 func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
-	if r.verb != remove && !r.hasValue() {
-		if r.verb == test {
+	if r.op.verb != remove && !r.prepareValue() {
+		if r.op.verb == test {
 			return nil, errTestFailed
 		}
 		return node, nil
 	}
-	switch r.verb {
+	switch r.op.verb {
 	case remove:
 		return nil, nil
 	case test:
@@ -147,42 +157,51 @@ func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, err
 	return r.value, nil
 }
 
+// inList applies the operation to a list, in which t picks the items and rest is the path beneath them.
 func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []token) (*jsontree.Node, error) {
-	writes := r.verb == add || r.verb == replace
-	switch {
-	case len(rest) == 0 && writes && t.pick == theEnd:
+	writes := r.op.verb == add || r.op.verb == replace
+	endsHere := len(rest) == 0
+	if endsHere && writes && t.pick == theEnd {
 		return r.insert(list, shape, list.Len())
-	case len(rest) == 0 && r.verb == add && t.pick == byPosition:
+	}
+	if endsHere && r.op.verb == add && t.pick == byPosition {
 		return r.insert(list, shape, t.index)
-	case !writes && (t.pick == notAnItem || t.pick == theEnd):
+	}
+
+	// A path that can pick no item is an error in a write, and leaves nothing to remove or test.
+	if t.pick == notAnItem || t.pick == theEnd {
+		if writes {
+			return nil, fmt.Errorf("the object has a list where %q would be: pick its items with a position, * or [key=value]", t.key)
+		}
 		return list, nil
-	case t.pick == notAnItem, t.pick == theEnd:
-		return nil, fmt.Errorf("the object has a list where %q would be: pick its items with a position, * or [key=value]", t.key)
-	case writes && t.pick == byPosition && t.index >= list.Len():
+	}
+	if writes && t.pick == byPosition && t.index >= list.Len() {
 		return nil, missingPosition(list, t.index)
 	}
-	var skipped []string
-	if t.pick == every && shape.List().Containers {
-		skipped = r.skipContainers
-	}
-	var failure error
+	return r.inPickedItems(list, shape, t, rest)
+}
+
+// inPickedItems applies the rest of the path to each item that t picks, and stops at the first error.
+func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest []token) (*jsontree.Node, error) {
+	skipsContainers := t.pick == every && len(r.skipContainers) > 0 && shape.List().Containers
+	itemShape := shape.Item()
+	var err error
 	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if failure != nil || t.pick == byPosition && i != t.index || t.pick != byPosition && !t.selects(item, shape.Item()) {
+		if err != nil || !t.picks(i, item, itemShape) {
 			return item
 		}
-		if len(skipped) > 0 && slices.Contains(skipped, item.TextOf("name")) {
+		if skipsContainers && slices.Contains(r.skipContainers, item.TextOf("name")) {
 			return item
 		}
-		outer, place := r.item, r.place
-		if r.computed != nil {
-			r.item, r.place = item, place+"/"+strconv.Itoa(i)
+		outerItem, outerPlace := r.item, r.place
+		if r.op.computed != nil {
+			r.item, r.place = item, outerPlace+"/"+strconv.Itoa(i)
 		}
-		var result *jsontree.Node
-		result, failure = r.at(item, shape.Item(), rest)
-		r.item, r.place = outer, place
-		return result
+		item, err = r.at(item, itemShape, rest)
+		r.item, r.place = outerItem, outerPlace
+		return item
 	})
-	return edited, failure
+	return edited, err
 }
 
 func missingPosition(list *jsontree.Node, index int) error {
@@ -191,7 +210,7 @@ func missingPosition(list *jsontree.Node, index int) error {
 
 // insert adds the value unless it is there, or puts it in place of the items with its key.
 func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.Node, error) {
-	if !r.hasValue() {
+	if !r.prepareValue() {
 		return list, nil
 	}
 	rule := shape.List()
@@ -217,7 +236,7 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 
 // isOurs recognises an item that this operation added, and that a "*" has since filled in.
 func (r *run) isOurs(item *jsontree.Node) bool {
-	return item.Origin() == r.origin && (r.computed == nil || holds(item, r.value))
+	return item.Origin() == r.op.origin && (r.op.computed == nil || holds(item, r.value))
 }
 
 // holds reports whether whole has everything that part has.

@@ -28,7 +28,7 @@ type Compiler struct {
 	Shape kube.Shape
 	// Expressions is nil unless values are computed.
 	Expressions *compute.Compiler
-	// SkipContainers are the containers that * passes over.
+	// SkipContainers are the containers that * skips.
 	SkipContainers []string
 	// Reserved are the annotations that steer Undercoat, which a second pass would read.
 	Reserved []string
@@ -123,36 +123,45 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 		c.report(in("path"), "%s %v", cmp.Or(op.Path, `""`), err)
 	}
 
-	switch {
-	case compiled.verb == remove && len(op.Value) > 0:
+	if compiled.verb == remove && len(op.Value) > 0 {
 		c.report(in("value"), "remove at %s takes no value: to remove one item, end the path with [=value] or [key=value]", op.Path)
-	case compiled.verb == remove, len(c.problems) > before:
-	case len(op.Value) == 0:
-		c.report(in("value"), "%s at %s needs a value; to delete a field, use op: remove", compiled.verb, op.Path)
-	default:
-		value, err := jsontree.Parse(op.Value)
-		if err != nil {
-			c.report(in("value"), "%v", err)
-			break
-		}
-		compiled.value = jsontree.Stamp(target.Normalize(value), func([]string) *jsontree.Origin { return compiled.origin })
-		last := compiled.path[len(compiled.path)-1]
-		if last.listOnly() && compiled.verb != test && (value.IsNull() || value.Get("name").Text() == kube.Star) {
-			c.report(in("value"), `for %s: is no item: give a whole one, or put * in the path to reach every item`, op.Path)
-		}
-		var problems []schema.Problem
-		var skip func(*jsontree.Node) bool
-		if c.Expressions != nil {
-			name := func([]string) string { return "override of " + op.Path }
-			compiled.computed, problems = c.Expressions.CompilePartial(compiled.value, target, name)
-			skip = compute.IsComputed
-		}
-		for _, problem := range append(problems, target.Check(compiled.value, skip)...) {
-			problem.Path, problem.Message = slices.Concat(in("value"), problem.Path), "for "+op.Path+": "+problem.Message
-			c.problems = append(c.problems, problem)
-		}
+	}
+	// A value can be checked only against a sound operation and path.
+	if compiled.verb != remove && len(c.problems) == before {
+		compiled.value, compiled.computed = c.value(in("value"), op.Value, compiled, target)
 	}
 	return compiled, len(c.problems) == before
+}
+
+// value compiles the value of an operation whose path leads to target. The second result is nil
+// unless the value holds expressions.
+func (c *Compiler) value(at []string, written []byte, op operation, target kube.Shape) (*jsontree.Node, *compute.Partial) {
+	if len(written) == 0 {
+		c.report(at, "%s at %s needs a value; to delete a field, use op: remove", op.verb, op.text)
+		return nil, nil
+	}
+	parsed, err := jsontree.Parse(written)
+	if err != nil {
+		c.report(at, "%v", err)
+		return nil, nil
+	}
+	value := jsontree.Stamp(target.Normalize(parsed), func([]string) *jsontree.Origin { return op.origin })
+	last := op.path[len(op.path)-1]
+	if last.listOnly() && op.verb != test && (parsed.IsNull() || parsed.Get("name").Text() == kube.Star) {
+		c.report(at, `for %s: is no item: give a whole one, or put * in the path to reach every item`, op.text)
+	}
+	var computed *compute.Partial
+	var problems []schema.Problem
+	var skip func(*jsontree.Node) bool
+	if c.Expressions != nil {
+		computed, problems = c.Expressions.CompilePartial(value, target, func([]string) string { return "override of " + op.text })
+		skip = compute.IsComputed
+	}
+	for _, problem := range append(problems, target.Check(value, skip)...) {
+		problem.Path, problem.Message = slices.Concat(at, problem.Path), "for "+op.text+": "+problem.Message
+		c.problems = append(c.problems, problem)
+	}
+	return value, computed
 }
 
 // follow walks the path through the target's schema, as far as that says anything.
@@ -218,9 +227,9 @@ func checkKeyToken(s *schema.Schema, t token) error {
 	case s.Open || s.Child(t.key) != nil:
 		return nil
 	}
-	cure := "see kubectl explain for the fields"
+	fix := "see kubectl explain for the fields"
 	if near := suggest.Nearest(t.key, slices.Sorted(maps.Keys(s.Fields))); len(near) > 0 {
-		cure = "did you mean " + strings.Join(near, " or ") + "?"
+		fix = "did you mean " + strings.Join(near, " or ") + "?"
 	}
-	return fmt.Errorf("has the unknown field %q: %s", t.key, cure)
+	return fmt.Errorf("has the unknown field %q: %s", t.key, fix)
 }

@@ -19,27 +19,33 @@ type token struct {
 	value string
 }
 
+// pick is what a token means in a list.
 type pick uint8
 
 const (
-	notAnItem pick = iota
-	byPosition
-	theEnd
-	every
-	byValue
+	notAnItem  pick = iota // a plain key
+	byPosition             // 0
+	theEnd                 // -
+	every                  // *
+	byValue                // [name=app] or [=ALL]
 )
 
 // listOnly reports whether nobody would mean the token as a key.
-func (t token) listOnly() bool { return t.pick > byPosition }
+func (t token) listOnly() bool { return t.pick == theEnd || t.pick == every || t.pick == byValue }
 
-func (t token) selects(item *jsontree.Node, shape kube.Shape) bool {
-	if t.pick == every {
+// picks reports whether the token picks the item at position i of a list.
+func (t token) picks(i int, item *jsontree.Node, shape kube.Shape) bool {
+	switch t.pick {
+	case every:
 		return true
+	case byPosition:
+		return i == t.index
 	}
+	compared := item
 	if t.field != "" {
-		item = cmp.Or(item.Get(t.field), shape.Field(t.field).DefaultIn(item))
+		compared = cmp.Or(item.Get(t.field), shape.Field(t.field).DefaultIn(item))
 	}
-	return !item.IsNull() && item.IsScalar() && item.Text() == t.value
+	return !compared.IsNull() && compared.IsScalar() && compared.Text() == t.value
 }
 
 func parsePath(path string) ([]token, error) {

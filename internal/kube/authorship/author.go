@@ -1,3 +1,9 @@
+// Package authorship tells what an object's author wrote from what the API server and its admission
+// plugins filled in. A filled value counts as absent, so a template may take its place.
+//
+// The evidence is the annotation undercoat.dev/keep, kubectl's last-applied annotation, and
+// managedFields. plugins.go lists what the plugins add, and refresh.go takes back what was derived
+// from a value that a template or an override has since changed.
 package authorship
 
 import (
@@ -28,7 +34,8 @@ type Author struct {
 	// Replaced lists the written values that will pass for defaults once a controller makes the Pod.
 	Replaced []Replacement
 
-	read           bool
+	// The evidence below is filled in by load, since most requests never need it.
+	loaded         bool
 	keep           []string
 	lastApplied    *jsontree.Node
 	applied, other []*jsontree.Node // managedFields, by operation
@@ -43,7 +50,7 @@ type Replacement struct {
 	Template string
 }
 
-// New reads nothing until it is asked.
+// New returns the Author of an object as it arrived. It reads nothing until it is asked.
 func New(object *jsontree.Node, arrival Arrival) *Author {
 	return &Author{object: object, arrival: arrival}
 }
@@ -55,10 +62,10 @@ func (a *Author) Filled(at kube.Shape, path kube.Path, parent, value *jsontree.N
 		return false
 	}
 	if fromPlugin := pluginFields[field(at.FieldID())]; fromPlugin != nil && a.arrival == Admitted && at.IsBuiltin() {
-		return fromPlugin(a, at, path, value) && !a.touched(path)
+		return fromPlugin(a, at, path, value) && !a.sent(path)
 	}
 	if a.arrival == Admitted && a.fromLimitRange(at, path) {
-		return !a.touched(path)
+		return !a.sent(path)
 	}
 	fallback := at.DefaultIn(parent.Base())
 	return fallback != nil && at.Same(value, fallback) && !a.decidedElsewhere(at, path, parent) && !a.wrote(path)
@@ -79,11 +86,12 @@ func (a *Author) Reserves(at kube.Shape, path kube.Path, parent, value *jsontree
 	case !at.IsBuiltin() || at.Served() == nil:
 		return false
 	case a.arrival == Admitted && at.Drops(value):
-		return true // it would be dropped, and added again by every later pass
+		return true // The API server would drop it, and every later pass would add it again.
 	case !value.IsScalar():
 		return false
 	case a.arrival == Admitted:
-		return at.Served().OmitsZero && parent.IsOwn() && a.wrote(path) // a false, 0 or "" that was dropped
+		// The author wrote false, 0 or "", which the API server has dropped.
+		return at.Served().OmitsZero && parent.IsOwn() && a.wrote(path)
 	}
 	return a.kept(path) && (at.Served().OmitsZero || at.DefaultIn(parent) != nil)
 }
@@ -93,7 +101,7 @@ func (a *Author) Vanishes(at kube.Shape, path kube.Path, value *jsontree.Node) b
 	return a.arrival == FromWorkload && value.IsOwn() && at.Drops(value) && !a.kept(path)
 }
 
-// decidedElsewhere covers the fields that follow from something else in the object.
+// decidedElsewhere reports whether a field follows from something else in the object.
 func (a *Author) decidedElsewhere(at kube.Shape, path kube.Path, parent *jsontree.Node) bool {
 	switch field(at.FieldID()) {
 	case field{kube.PodSpecType, "restartPolicy"}:
@@ -132,10 +140,10 @@ func (a *Author) derivedFromLimits(path kube.Path) bool {
 }
 
 func (a *Author) load() {
-	if a.read {
+	if a.loaded {
 		return
 	}
-	a.read = true
+	a.loaded = true
 	metadata := a.object.Get("metadata")
 	for entry := range strings.SplitSeq(metadata.At("annotations", v1alpha1.KeepAnnotation).Text(), ",") {
 		if entry = strings.TrimSpace(entry); entry != "" {
@@ -165,14 +173,16 @@ func (a *Author) wrote(path kube.Path) bool {
 	return a.kept(path) || !follow(a.lastApplied, path).IsNull() || manages(a.applied, path)
 }
 
-// touched is wrote for what plugins add. They run after managedFields is made, so any entry counts.
-func (a *Author) touched(path kube.Path) bool { return a.wrote(path) || manages(a.other, path) }
+// sent reports whether the field was in the request before the plugins ran. They run after
+// managedFields is made, so any entry counts, whereas defaults are in the entries of an Update.
+func (a *Author) sent(path kube.Path) bool { return a.wrote(path) || manages(a.other, path) }
 
 func (a *Author) hasManagedFields() bool {
 	a.load()
 	return len(a.applied)+len(a.other) > 0
 }
 
+// kept reports whether the keep annotation lists the field, by a key or by a JSON pointer.
 func (a *Author) kept(path kube.Path) bool {
 	a.load()
 	return slices.ContainsFunc(a.keep, func(entry string) bool {
@@ -184,76 +194,10 @@ func (a *Author) kept(path kube.Path) bool {
 	})
 }
 
+// isCalled reports whether a token of a JSON pointer names this step.
 func isCalled(s kube.Step, token string) bool {
 	if s.Item == nil {
 		return s.Key == jsontree.UnescapeKey(token)
 	}
 	return token == kube.Star || token == strconv.Itoa(s.Index) || token == "[name="+s.Item.Get("name").Text()+"]"
-}
-
-// follow finds a path in another copy of the object, where lists may have fewer items.
-func follow(node *jsontree.Node, path kube.Path) *jsontree.Node {
-	for _, step := range path {
-		if step.Item == nil {
-			node = node.Get(step.Key)
-			continue
-		}
-		items, name := node.Items(), step.Item.Get("name").Text()
-		at := step.Index
-		if name != "" {
-			at = slices.IndexFunc(items, func(item *jsontree.Node) bool { return item.Get("name").Text() == name })
-		}
-		if at < 0 || at >= len(items) {
-			return nil
-		}
-		node = items[at]
-	}
-	return node
-}
-
-// manages looks a path up in sets of managed fields.
-func manages(sets []*jsontree.Node, path kube.Path) bool {
-	return slices.ContainsFunc(sets, func(set *jsontree.Node) bool {
-		for _, step := range path {
-			switch {
-			case set == nil:
-				return false
-			case step.Item == nil:
-				set = set.Get("f:" + step.Key)
-			case set.Len() == 0:
-				return true // a list that is owned whole
-			default:
-				set = managedItem(set, step.Item)
-			}
-		}
-		return set != nil
-	})
-}
-
-func managedItem(set, item *jsontree.Node) *jsontree.Node {
-	if found := set.Get(`k:{"name":` + item.Get("name").String() + "}"); found != nil {
-		return found
-	}
-	for _, member := range set.Members() {
-		text, isKey := strings.CutPrefix(member.Key, "k:")
-		if !isKey || strings.HasPrefix(text, `{"name":`) && !strings.Contains(text, ",") {
-			continue
-		}
-		keys, err := jsontree.Parse([]byte(text))
-		if err == nil && !slices.ContainsFunc(keys.Members(), func(key jsontree.Member) bool { return !jsontree.Equal(key.Value, item.Get(key.Key)) }) {
-			return member.Value
-		}
-	}
-	return nil
-}
-
-// AddedInAdmission reports whether managedFields shows that a field of an object that is being
-// created came from a plugin or a webhook.
-func AddedInAdmission(object *jsontree.Node, keys ...string) bool {
-	var path kube.Path
-	for _, key := range keys {
-		path = path.With(key)
-	}
-	a := New(object, Admitted)
-	return a.hasManagedFields() && !manages(a.applied, path) && !manages(a.other, path)
 }

@@ -25,7 +25,7 @@ var pluginFields = map[field]func(a *Author, at kube.Shape, path kube.Path, valu
 func defaultAccount(a *Author, at kube.Shape, path kube.Path, value *jsontree.Node) bool {
 	spec := path[:len(path)-1]
 	return at.Kind() == kube.Pod.Kind && value.Text() == "default" &&
-		!a.touched(spec.With("serviceAccountName")) && !a.touched(spec.With("serviceAccount"))
+		!a.sent(spec.With("serviceAccountName")) && !a.sent(spec.With("serviceAccount"))
 }
 
 // defaultClassOf goes by managedFields alone, since the cluster's default class can have any name.
@@ -45,8 +45,8 @@ func (a *Author) fromLimitRange(at kube.Shape, path kube.Path) bool {
 	if !found {
 		return false
 	}
-	sort := map[string]string{"containers": " for container ", "initContainers": " for init container "}[path[1].Key]
-	ending := " " + strings.TrimSuffix(path[4].Key, "s") + sort + path[2].Item.Get("name").Text()
+	sortOfContainer := map[string]string{"containers": " for container ", "initContainers": " for init container "}[path[1].Key]
+	ending := " " + strings.TrimSuffix(path[4].Key, "s") + sortOfContainer + path[2].Item.Get("name").Text()
 	for sentence := range strings.SplitSeq(sentences, "; ") {
 		if names, ok := strings.CutSuffix(sentence, ending); ok {
 			return slices.Contains(strings.Split(names, ", "), path[5].Key)
@@ -61,7 +61,7 @@ var pluginItems = map[field]func(a *Author, path kube.Path, list *jsontree.Node,
 	{kube.PodSpecType, "volumes"}:         (*Author).isToken,
 	{"core/v1.Container", "volumeMounts"}: (*Author).isToken,
 	{kube.PodSpecType, "imagePullSecrets"}: func(a *Author, path kube.Path, _ *jsontree.Node, _ int) bool {
-		return a.hasManagedFields() && !a.touched(path) // the service account's
+		return a.hasManagedFields() && !a.sent(path) // The plugin copies them from the service account.
 	},
 }
 
@@ -80,7 +80,7 @@ func (a *Author) isToken(_ kube.Path, list *jsontree.Node, i int) bool {
 		return false
 	}
 	volume := jsontree.NewObject(jsontree.Member{Key: "name", Value: name})
-	return !a.touched(kube.Path{{Key: "spec"}, {Key: "volumes"}, {Item: volume}})
+	return !a.sent(kube.Path{{Key: "spec"}, {Key: "volumes"}, {Item: volume}})
 }
 
 func (a *Author) isDefaultToleration(path kube.Path, list *jsontree.Node, i int) bool {
@@ -93,7 +93,7 @@ func (a *Author) isDefaultToleration(path kube.Path, list *jsontree.Node, i int)
 			return written.Get("key").Text() == item.Get("key").Text() && written.Get("effect").Text() == "NoExecute"
 		})
 	}
-	if !a.touched(path) {
+	if !a.sent(path) {
 		return true
 	}
 	// managedFields shows only that the author has some. The plugin's come after those, not-ready first.

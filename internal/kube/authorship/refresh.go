@@ -45,7 +45,11 @@ func (a *Author) refresh(node *jsontree.Node, shape kube.Shape, path kube.Path) 
 	})
 	for _, key := range shape.DerivedDefaults() {
 		at, value := shape.Field(key), node.Get(key)
-		if value != nil && !changed(node, key) && !at.Same(at.DefaultIn(node), at.DefaultIn(node.Base())) && a.Filled(at, path.With(key), node, value) {
+		if value == nil || changed(node, key) {
+			continue
+		}
+		stale := !at.Same(at.DefaultIn(node), at.DefaultIn(node.Base()))
+		if stale && a.Filled(at, path.With(key), node, value) {
 			node = node.With(key, nil)
 		}
 	}
@@ -55,10 +59,13 @@ func (a *Author) refresh(node *jsontree.Node, shape kube.Shape, path kube.Path) 
 	return node
 }
 
+// changed reports whether a key of an edited map differs from how it arrived.
 func changed(edited *jsontree.Node, key string) bool {
 	return !jsontree.Equal(edited.Get(key), edited.Base().Get(key))
 }
 
+// refreshAccount keeps the two spellings of the service account equal, and removes the token and the
+// pull secrets of an account that the Pod no longer uses.
 func (a *Author) refreshAccount(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
 	if changed(spec, "serviceAccount") && !changed(spec, "serviceAccountName") && spec.Get("serviceAccount") != nil {
 		spec = spec.With("serviceAccountName", spec.Get("serviceAccount"))
@@ -89,6 +96,7 @@ func (a *Author) withoutAdded(at kube.Shape, path kube.Path, parent *jsontree.No
 	}))
 }
 
+// withList sets a list, or removes it if it has just lost its last item.
 func withList(parent *jsontree.Node, key string, list *jsontree.Node) *jsontree.Node {
 	if list != parent.Get(key) && list.Len() == 0 {
 		list = nil
@@ -101,8 +109,8 @@ func (a *Author) refreshPriority(at kube.Shape, path kube.Path, spec *jsontree.N
 	if at.Kind() != kube.Pod.Kind || !changed(spec, "priorityClassName") {
 		return spec
 	}
-	if spec.Get("priorityClassName").IsFromTemplate() && (a.touched(path.With("priority")) || a.touched(path.With("preemptionPolicy"))) {
-		return spec // a conflict
+	if spec.Get("priorityClassName").IsFromTemplate() && (a.sent(path.With("priority")) || a.sent(path.With("preemptionPolicy"))) {
+		return spec // The author set them, so the conflict rules will leave out the template's class.
 	}
 	for _, key := range []string{"priority", "preemptionPolicy"} {
 		if spec.Get(key).IsOwn() {
@@ -112,8 +120,9 @@ func (a *Author) refreshPriority(at kube.Shape, path kube.Path, spec *jsontree.N
 	return spec
 }
 
+// refreshOverhead removes the overhead that came from the previous runtime class.
 func (a *Author) refreshOverhead(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
-	if at.Kind() == kube.Pod.Kind && changed(spec, "runtimeClassName") && !changed(spec, "overhead") && !a.touched(path.With("overhead")) {
+	if at.Kind() == kube.Pod.Kind && changed(spec, "runtimeClassName") && !changed(spec, "overhead") && !a.sent(path.With("overhead")) {
 		return spec.With("overhead", nil)
 	}
 	return spec
@@ -172,7 +181,7 @@ func (a *Author) refreshRequests(at kube.Shape, path kube.Path, resources *jsont
 		}
 		here := requests.With(name)
 		if a.fromLimitRange(quantity, here) {
-			if kube.Exceeds(request, limit) && !a.touched(here) {
+			if kube.Exceeds(request, limit) && !a.sent(here) {
 				return nil
 			}
 		} else if !limit.IsFromTemplate() && quantity.Same(before, request) && !a.wrote(here) {
@@ -180,45 +189,4 @@ func (a *Author) refreshRequests(at kube.Shape, path kube.Path, resources *jsont
 		}
 		return request
 	}))
-}
-
-// KeepStored undoes the changes that the API server would undo, such as an override's value that
-// differs from the object's only by defaults. Without it, every later pass would patch again.
-func (a *Author) KeepStored(edited *jsontree.Node, shape kube.Shape) *jsontree.Node {
-	if a.arrival != Admitted {
-		return edited
-	}
-	return a.keepStored(a.object, edited, shape)
-}
-
-func (a *Author) keepStored(before, after *jsontree.Node, shape kube.Shape) *jsontree.Node {
-	if before == after || before == nil {
-		return after
-	}
-	stored := before
-	if shape.TypeName() == "core/v1.Container" && !after.IsOwn() {
-		stored = a.withoutAdded(shape, nil, before, "volumeMounts")
-		if shape.Same(stored, kube.WithRequestsFromLimits(after)) {
-			return before
-		}
-	}
-	if shape.Same(stored, after) {
-		return before
-	}
-	if after.Kind() != jsontree.Array {
-		return after.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-			return a.keepStored(before.Get(key), value, shape.Field(key))
-		})
-	}
-	rule := shape.List()
-	return after.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
-		if item.IsOwn() {
-			return a.keepStored(item.Base(), item, shape.Item())
-		}
-		key := rule.KeyOf(item)
-		if at := slices.IndexFunc(before.Items(), func(old *jsontree.Node) bool { return rule.KeyOf(old) == key }); at >= 0 {
-			return a.keepStored(before.Items()[at], item, shape.Item())
-		}
-		return item
-	})
 }

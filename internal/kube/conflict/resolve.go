@@ -2,7 +2,6 @@ package conflict
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -21,76 +20,53 @@ func (c Conflict) String() string {
 	return fmt.Sprintf("template %q: %s is left out: %s", c.Template, c.Path, c.Reason)
 }
 
-// Options say how to leave out conflicting values. Between the object and a template the template's goes,
-// and between two templates the lower one's.
+// Options are what Resolve must know besides the object.
 type Options struct {
 	Arrival authorship.Arrival
 	// Rank is higher for the template that wins.
 	Rank func(*jsontree.Origin) int
-	// ClaimedVolumes are those that a controller will add, such as a StatefulSet's claims.
+	// ClaimedVolumes are the volumes that a controller will add, such as a StatefulSet's claims.
 	ClaimedVolumes []string
 }
 
-type Referee struct {
-	Options
-	Conflicts []Conflict
-}
-
-// Resolve returns a merged object without its conflicts, and the conflicts.
+// Resolve returns a merged object without the templates' values that conflict, and the conflicts.
+// It reads only the parts that the merge has touched: see jsontree.Provenance.
 func Resolve(merged *jsontree.Node, shape kube.Shape, options Options) (*jsontree.Node, []Conflict) {
-	referee := Referee{Options: options}
-	resolved := referee.visit(merged, shape, make(kube.Path, 0, 12))
-	if rules := conflictRules[shape.TypeName()]; rules != nil && resolved.IsTouched() {
-		resolved = referee.judge(jsontree.NewObject(jsontree.Member{Value: resolved}), "", shape, nil).Get("")
+	r := resolver{arrival: options.Arrival, rank: options.Rank, claimedVolumes: options.ClaimedVolumes}
+	resolved := r.visit(merged, shape, make(kube.Path, 0, 12))
+	if rulesByType[shape.TypeName()] != nil && resolved.IsTouched() {
+		// Rules reach their map through its parent, so the root gets one, in which its key is "".
+		parent := jsontree.NewObject(jsontree.Member{Value: resolved})
+		resolved = r.applyRules(parent, "", shape, nil).Get("")
 	}
-	return resolved, referee.Conflicts
+	return resolved, r.conflicts
 }
 
-// rule looks at one map, j.self, and reports each clash.
-type rule func(j *judge)
-
-// conflictRules are by the type that they look at. Within a type, the rules that remove the most
-// come first, so that nothing is left out for the sake of something that goes too.
-var conflictRules = map[string][]rule{
-	kube.PodSpecType:                             podRules,
-	"core/v1.ResourceRequirements":               resourceRules,
-	"core/v1.ConfigMap":                          {keysInOne("data", "binaryData")},
-	"core/v1.Secret":                             {keysInOne("stringData", "data"), secretHasItsKeys},
-	"meta/v1.ObjectMeta":                         metadataRules,
-	"apps/v1.DeploymentSpec":                     deploymentRules,
-	"apps/v1.DaemonSetSpec":                      daemonSetRules,
-	"apps/v1.StatefulSetSpec":                    statefulSetRules,
-	"apps/v1.ReplicaSetSpec":                     keeperRules,
-	"core/v1.ReplicationControllerSpec":          keeperRules,
-	"batch/v1.JobSpec":                           jobRules,
-	"core/v1.ServiceSpec":                        serviceRules,
-	"networking/v1.IngressSpec":                  ingressRules,
-	"autoscaling/v1.HorizontalPodAutoscalerSpec": autoscalerRules,
-	"autoscaling/v2.HorizontalPodAutoscalerSpec": autoscalerRules,
+// resolver is the state of one call of Resolve.
+type resolver struct {
+	arrival        authorship.Arrival
+	rank           func(*jsontree.Origin) int
+	claimedVolumes []string
+	conflicts      []Conflict
 }
 
-// touchedAt reads only as far down the keys as the merge has been: every parent of a template's
-// value is an edit or has an origin.
-func touchedAt(node *jsontree.Node, keys []string) bool {
-	for _, key := range keys {
-		if node = node.Get(key); !node.IsTouched() {
-			return false
-		}
-	}
-	return true
-}
-
-// visit goes down through what the merge has touched, and judges on the way back up.
-func (r *Referee) visit(node *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
+// visit returns node without its conflicts, or nil if nothing of it is left. It stops at a pod spec,
+// whose rules cover everything inside it.
+func (r *resolver) visit(node *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
 	if node.IsScalar() || !node.IsTouched() || shape.InPod() {
 		return node
 	}
 	if node.Kind() == jsontree.Array {
-		return emptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+		return unlessEmptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 			return r.visit(item, shape.Item(), append(path, kube.Step{Item: item, Index: i}))
 		}))
 	}
-	r.ClaimedVolumes = append(slices.Clip(r.ClaimedVolumes), kube.ClaimedVolumes(node)...)
+	return r.visitMap(node, shape, path)
+}
+
+// visitMap resolves what lies deeper first, and then applies the rules of each map that node holds.
+func (r *resolver) visitMap(node *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
+	r.claimedVolumes = append(slices.Clip(r.claimedVolumes), kube.ClaimedVolumes(node)...)
 	visited := node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
 		if !value.IsTouched() {
 			return value
@@ -98,80 +74,68 @@ func (r *Referee) visit(node *jsontree.Node, shape kube.Shape, path kube.Path) *
 		if kept := r.visit(value, shape.Field(key).Seeing(value), append(path, kube.Step{Key: key})); kept != nil {
 			return kept
 		}
-		return original(node, key)
+		return asArrived(node, key)
 	})
+
+	// A template's annotation can conflict with a spec that no template has touched.
 	annotated := node.At("metadata", "annotations").IsTouched()
 	for _, member := range visited.Members() {
 		if member.Value.Kind() == jsontree.Object && (annotated || member.Value.IsTouched()) {
-			at := shape.Field(member.Key).Seeing(member.Value)
-			visited = r.judge(visited, member.Key, at, path)
+			visited = r.applyRules(visited, member.Key, shape.Field(member.Key).Seeing(member.Value), path)
 		}
 	}
+
 	if missing := missingRequired(shape, visited); missing != "" && node.IsFromTemplate() {
-		r.Conflicts = append(r.Conflicts, Conflict{node.Origin().Template, path.String(), "the object has none to fill in, and alone it lacks " + missing})
+		r.conflicts = append(r.conflicts, Conflict{
+			Template: node.Origin().Template,
+			Path:     path.String(),
+			Reason:   "the object has none to fill in, and alone it lacks " + missing,
+		})
 		return nil
 	}
-	return emptied(node, visited)
+	return unlessEmptied(node, visited)
 }
 
-// missingRequired goes by CRDs alone, whose required fields are exactly what is enforced.
-func missingRequired(s kube.Shape, node *jsontree.Node) string {
-	if s.IsBuiltin() || s.Served() == nil {
+// missingRequired returns a required field that the map lacks, or "". It goes by CRDs alone, whose
+// required fields are exactly what the API server enforces.
+func missingRequired(shape kube.Shape, node *jsontree.Node) string {
+	if shape.IsBuiltin() || shape.Served() == nil {
 		return ""
 	}
-	for _, name := range s.Served().Required {
-		value, at := node.Get(name), s.Field(name)
-		if value.IsNull() && at.DefaultIn(node) == nil || value.IsFromTemplate() && at.InPod() && missingRequired(at, value) != "" {
+	for _, name := range shape.Served().Required {
+		value, at := node.Get(name), shape.Field(name)
+		if value.IsNull() && at.DefaultIn(node) == nil {
+			return name
+		}
+		// visit does not enter a pod spec, so one that a template made is checked from here.
+		if value.IsFromTemplate() && at.InPod() && missingRequired(at, value) != "" {
 			return name
 		}
 	}
 	return ""
 }
 
-// judge runs the rules for one key of holder until none finds anything.
-func (r *Referee) judge(holder *jsontree.Node, key string, shape kube.Shape, path kube.Path) *jsontree.Node {
-	rules := conflictRules[shape.TypeName()]
+// applyRules removes values until no rule finds a conflict in the map at one key of parent. It
+// returns what is left of parent, since a rule may also remove from the metadata beside the map.
+// The shape is the map's, and the path is the parent's.
+func (r *resolver) applyRules(parent *jsontree.Node, key string, shape kube.Shape, path kube.Path) *jsontree.Node {
+	rules := rulesByType[shape.TypeName()]
 	if len(rules) == 0 {
-		return holder
+		return parent
 	}
-	j := &judge{Referee: r, shape: shape, key: key, path: path}
-	for {
-		j.look(holder, nil)
-		check := j.mostSenior(rules)
-		if check == nil {
-			break
-		}
-		for j.found = true; j.found; check(j) {
-			j.look(holder, kube.Path{})
-			check(j)
-			if holder = without(holder, j.losers); holder == nil {
-				return nil
-			}
-			j.look(holder, nil)
+	s := &scope{resolver: r, shape: shape, key: key, parentPath: path}
+	for next, rank := s.nextRule(parent, rules); next != nil; next, rank = s.nextRule(parent, rules) {
+		if parent = s.enforce(parent, next, rank); parent == nil {
+			return nil
 		}
 	}
-	if shape.TypeName() == kube.PodSpecType && shape.Kind() == kube.Pod.Kind && r.Arrival != authorship.Admitted {
-		return keepDerivedPodRequests(holder, key)
+	if shape.IsPodSpec() && shape.Kind() == kube.Pod.Kind && r.arrival != authorship.Admitted {
+		return keepDerivedPodRequests(parent, key)
 	}
-	return holder
+	return parent
 }
 
-// mostSenior returns the first rule under which a value of the highest rank loses, and sets the
-// floor to that rank. Settling from the top means that nothing gives way to a value that goes too.
-func (j *judge) mostSenior(rules []rule) (first rule) {
-	j.floor = math.MinInt
-	highest := math.MinInt
-	for _, check := range rules {
-		j.found, j.highest = false, math.MinInt
-		if check(j); j.found && (first == nil || j.highest > highest) {
-			first, highest = check, j.highest
-		}
-	}
-	j.floor = highest
-	return first
-}
-
-// without takes out the values at these paths, and puts back the defaults that they replaced.
+// without removes the values at these paths, and puts back the defaults that they had replaced.
 func without(node *jsontree.Node, paths []kube.Path) *jsontree.Node {
 	beneath := map[kube.Step][]kube.Path{}
 	for _, path := range paths {
@@ -185,25 +149,28 @@ func without(node *jsontree.Node, paths []kube.Path) *jsontree.Node {
 		return node
 	}
 	if node.Kind() == jsontree.Array {
-		return emptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node { return without(item, beneath[kube.Step{Index: i}]) }))
+		return unlessEmptied(node, node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+			return without(item, beneath[kube.Step{Index: i}])
+		}))
 	}
-	return emptied(node, node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
+	return unlessEmptied(node, node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
 		if kept := without(value, beneath[kube.Step{Key: key}]); kept != nil {
 			return kept
 		}
-		return original(node, key)
+		return asArrived(node, key)
 	}))
 }
 
-func original(parent *jsontree.Node, key string) *jsontree.Node {
+// asArrived returns what the object had at a key of parent before the merge, or nil.
+func asArrived(parent *jsontree.Node, key string) *jsontree.Node {
 	if !parent.IsOwn() {
 		return nil
 	}
 	return parent.Base().Get(key)
 }
 
-// emptied drops a map or list that a template made and that has nothing left.
-func emptied(before, after *jsontree.Node) *jsontree.Node {
+// unlessEmptied returns after, or nil if it is a template's map or list that has lost all it held.
+func unlessEmptied(before, after *jsontree.Node) *jsontree.Node {
 	if after != before && after.Len() == 0 && before.IsFromTemplate() {
 		return nil
 	}

@@ -10,19 +10,15 @@ import (
 )
 
 var (
-	onWindows = is("os.name", "windows")
-	anyPod    = where("containers", func(*jsontree.Node) bool { return true })
+	onWindows  = is("os.name", "windows")
+	inEveryPod = where("containers", func(*jsontree.Node) bool { return true })
 )
 
 // podRules follow Kubernetes' validation of a new Pod.
 var podRules = []rule{
-	func(j *judge) {
-		if len(j.containers) == 0 && j.self.Node.IsFromTemplate() && !j.shape.IsBuiltin() {
-			j.clash("the object has no pod template to fill in", j.holder, j.self)
-		}
-	},
-	func(j *judge) { j.unique("another container has this name", slices.Values(j.containers), nameOf) },
-	probesNeedAHandler,
+	ruleFunc(podTemplateHasContainers),
+	ruleFunc(containerNamesAreUnique),
+	ruleFunc(probesNeedAHandler),
 
 	never("Windows does not have it", onWindows,
 		set("hostUsers"), is("hostPID", "true"), is("hostIPC", "true"), set("shareProcessNamespace"), set("resources"),
@@ -38,7 +34,7 @@ var podRules = []rule{
 	never("Linux does not have it", is("os.name", "linux"), set("securityContext.windowsOptions")),
 	neverInContainer("Linux does not have it", is("os.name", "linux"), set("securityContext.windowsOptions")),
 	neverInContainer("a stop signal needs os.name", not(set("os.name")), set("lifecycle.stopSignal")),
-	nodesRunTheSameOS,
+	ruleFunc(nodesRunTheSameOS),
 
 	never("a user namespace rules out the host's namespaces", is("hostUsers", "false"),
 		is("hostNetwork", "true"), is("hostPID", "true"), is("hostIPC", "true")),
@@ -46,38 +42,52 @@ var podRules = []rule{
 	neverInContainer("an unmasked /proc needs hostUsers: false", not(is("hostUsers", "false")), is("securityContext.procMount", "Unmasked")),
 	never("a Pod has the host's process namespace or a shared one", is("hostPID", "true"), is("shareProcessNamespace", "true")),
 	never("hostnameOverride rules it out", set("hostnameOverride"), is("hostNetwork", "true"), is("setHostnameAsFQDN", "true")),
-	hostProcessIsAllOrNone,
-	sysctlsStayOffTheHost,
-	portsAreFree,
+	ruleFunc(hostProcessIsAllOrNone),
+	ruleFunc(sysctlsStayOffTheHost),
+	ruleFunc(portsAreFree),
 
 	never("a Pod that has a node cannot wait for one", set("nodeName"), set("schedulingGates")),
 	never("dnsPolicy None needs a name server", is("dnsPolicy", "None"), not(set("dnsConfig.nameservers"))),
-	func(j *judge) {
-		j.clash("it comes from the priority class: set priorityClassName", j.self.at("priority"))
-		j.clash("it comes from the priority class: set priorityClassName", j.self.at("preemptionPolicy"))
-	},
+	ruleFunc(priorityComesFromTheClass),
 	never("the class would have to agree with the Pod", set("priorityClassName"), set("priority"), set("preemptionPolicy")),
 
 	neverTogether("a privileged container can always escalate", is("securityContext.privileged", "true"),
 		is("securityContext.allowPrivilegeEscalation", "false")),
-	capabilitiesAgree,
-	rootIsNotNonRoot,
-	profilesMatchAnnotations,
+	ruleFunc(capabilitiesAgree),
+	ruleFunc(rootIsNotNonRoot),
+	ruleFunc(profilesMatchAnnotations),
 
-	plainInitContainersOnlyRun,
+	neverTogetherInInit("an init container takes it only with restartPolicy: Always", not(is("restartPolicy", "Always")),
+		set("lifecycle"), set("livenessProbe"), set("readinessProbe"), set("startupProbe"), restartsToResize),
 	neverTogether("restart rules need the container's restartPolicy", not(set("restartPolicy")), set("restartPolicyRules")),
 	neverInContainer("a Pod that never restarts cannot restart to resize", is("restartPolicy", "Never"), restartsToResize),
-	neverInContainer("this probe does not take it", anyPod, set("readinessProbe.terminationGracePeriodSeconds"),
+	neverInContainer("this probe does not take it", inEveryPod, set("readinessProbe.terminationGracePeriodSeconds"),
 		not(is("livenessProbe.successThreshold", "", "0", "1")), not(is("startupProbe.successThreshold", "", "0", "1"))),
-	hooksEndInTime,
+	ruleFunc(hooksEndInTime),
 
-	claimsAreNotEphemeralOnes,
-	mountsHaveVolumes,
-	devicesHaveVolumes,
-	envFilesHaveVolumes,
-	resourceClaimsExist,
-	resourcesAgree,
-	containersFitThePod,
+	ruleFunc(claimsAreNotEphemeralOnes),
+	ruleFunc(mountsHaveVolumes),
+	ruleFunc(devicesHaveVolumes),
+	ruleFunc(envFilesHaveVolumes),
+	ruleFunc(resourceClaimsExist),
+	ruleFunc(resourcesAgree),
+	ruleFunc(containersFitThePod),
+}
+
+// podTemplateHasContainers leaves out a pod template that a template made in a custom kind, and only meant to fill in.
+func podTemplateHasContainers(s *scope) {
+	if len(s.containers) == 0 && s.self.node.IsFromTemplate() && !s.shape.IsBuiltin() {
+		s.conflict("the object has no pod template to fill in", s.parent, s.self)
+	}
+}
+
+func containerNamesAreUnique(s *scope) {
+	s.unique("another container has this name", slices.Values(s.containers), nameOf)
+}
+
+func priorityComesFromTheClass(s *scope) {
+	s.conflict("it comes from the priority class: set priorityClassName", s.self.at("priority"))
+	s.conflict("it comes from the priority class: set priorityClassName", s.self.at("preemptionPolicy"))
 }
 
 var (
@@ -90,92 +100,79 @@ var (
 )
 
 // probesNeedAHandler lets a template give timings to whichever probes there are.
-func probesNeedAHandler(j *judge) {
-	for _, container := range j.containers {
+func probesNeedAHandler(s *scope) {
+	for _, container := range s.containers {
 		for _, name := range probes {
 			probe := container.at(name)
-			if probe.Node.IsFromTemplate() && !slices.ContainsFunc(kube.ProbeHandlers, func(handler string) bool { return probe.Get(handler) != nil }) {
-				j.clash(silently, probe)
+			if probe.node.IsFromTemplate() && !slices.ContainsFunc(kube.ProbeHandlers, func(handler string) bool { return probe.node.Get(handler) != nil }) {
+				s.conflict(noWarning, probe)
 			}
 		}
 	}
 }
 
-func plainInitContainersOnlyRun(j *judge) {
-	const why = "an init container takes it only with restartPolicy: Always"
-	for _, container := range j.containers[:j.inits] {
-		if policy := container.at("restartPolicy"); !policy.is("Always") {
-			j.never(why, container, container, not(is("restartPolicy", "Always")),
-				[]condition{set("lifecycle"), set(probes[0]), set(probes[1]), set(probes[2]), restartsToResize})
-		}
-	}
-}
-
-func hooksEndInTime(j *judge) {
-	grace := j.self.at("terminationGracePeriodSeconds")
-	limit, ok := grace.Int()
-	if !ok {
-		limit = 30
-	}
-	for _, container := range j.containers {
-		for _, hook := range container.Get("lifecycle").Members() {
+func hooksEndInTime(s *scope) {
+	grace := s.self.at("terminationGracePeriodSeconds")
+	limit := intOr(grace, 30)
+	for _, container := range s.containers {
+		for _, hook := range container.node.Get("lifecycle").Members() {
 			if seconds, ok := hook.Value.At("sleep", "seconds").Int(); ok && seconds > limit {
-				j.clash("the hook would sleep past the grace period", container.at("lifecycle", hook.Key), grace)
+				s.conflict("the hook would sleep past the grace period", container.at("lifecycle", hook.Key), grace)
 			}
 		}
 	}
 }
 
 // nodesRunTheSameOS goes beyond validation: a kubelet refuses a Pod for another system.
-func nodesRunTheSameOS(j *judge) {
-	wanted, selected := j.self.at("os", "name"), j.self.at("nodeSelector", "kubernetes.io/os")
-	if !wanted.IsNull() && !selected.IsNull() && wanted.Text() != selected.Text() {
-		j.clash("the Pod and its node would have different systems", selected, wanted)
+func nodesRunTheSameOS(s *scope) {
+	wanted, selected := s.self.at("os", "name"), s.self.at("nodeSelector", "kubernetes.io/os")
+	if !wanted.node.IsNull() && !selected.node.IsNull() && wanted.node.Text() != selected.node.Text() {
+		s.conflict("the Pod and its node would have different systems", selected, wanted)
 	}
 }
 
 var ipcSysctls = []string{"kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."}
 
-func sysctlsStayOffTheHost(j *judge) {
-	for sysctl := range j.self.at("securityContext", "sysctls").items() {
+func sysctlsStayOffTheHost(s *scope) {
+	for sysctl := range s.self.at("securityContext", "sysctls").items() {
 		name := strings.ReplaceAll(nameOf(sysctl), "/", ".")
 		var shared ref
 		if strings.HasPrefix(name, "net.") {
-			shared = j.self.at("hostNetwork")
+			shared = s.self.at("hostNetwork")
 		} else if slices.ContainsFunc(ipcSysctls, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			shared = j.self.at("hostIPC")
+			shared = s.self.at("hostIPC")
 		}
-		if shared.IsTrue() {
-			j.clash("the sysctl would be set on the host", sysctl, shared)
+		if shared.node.IsTrue() {
+			s.conflict("the sysctl would be set on the host", sysctl, shared)
 		}
 	}
 }
 
-func portsAreFree(j *judge) {
-	hostNetwork := j.self.at("hostNetwork")
-	if !hostNetwork.Node.IsTouched() && !slices.ContainsFunc(j.containers, func(c ref) bool { return c.Get("ports").IsTouched() }) {
+func portsAreFree(s *scope) {
+	hostNetwork := s.self.at("hostNetwork")
+	if !hostNetwork.node.IsTouched() && !slices.ContainsFunc(s.containers, func(c ref) bool { return c.node.Get("ports").IsTouched() }) {
 		return
 	}
 	var taken map[string]ref
-	for i, container := range j.containers {
-		j.unique("another port has this name", container.at("ports").items(), nameOf)
-		if i <= j.inits { // init containers run one at a time
+	for i, container := range s.containers {
+		s.unique("another port has this name", container.at("ports").items(), nameOf)
+		if i <= s.initCount { // Init containers run one at a time, so each has every port to itself.
 			taken = map[string]ref{}
 		}
 		for port := range container.at("ports").items() {
 			number, cause := port.at("hostPort"), ref{}
-			if hostNetwork.IsTrue() && number.is("", "0") {
+			if hostNetwork.node.IsTrue() && number.is("", "0") {
 				number, cause = port.at("containerPort"), hostNetwork
 			}
-			if hostNetwork.IsTrue() && i >= j.inits && number.Text() != port.Get("containerPort").Text() {
-				j.clash("on the host's network, hostPort must be containerPort", port, hostNetwork)
+			if hostNetwork.node.IsTrue() && i >= s.initCount && number.node.Text() != port.node.Get("containerPort").Text() {
+				s.conflict("on the host's network, hostPort must be containerPort", port, hostNetwork)
 			}
 			if number.is("", "0") {
 				continue
 			}
-			key := cmp.Or(port.Get("protocol").Text(), "TCP") + "/" + port.Get("hostIP").Text() + "/" + number.Text()
+			key := cmp.Or(port.node.Get("protocol").Text(), "TCP") + "/" + port.node.Get("hostIP").Text() + "/" + number.node.Text()
 			if first, ok := taken[key]; ok {
-				j.clash("port "+number.Text()+" of the host is taken", port, first, cause.or(hostNetworkIfUsed(first, hostNetwork)))
+				s.conflict("port "+number.node.Text()+" of the host is taken", port, first, cause.or(hostNetworkIfUsed(first, hostNetwork)))
 			} else {
 				taken[key] = port
 			}
@@ -190,74 +187,74 @@ func hostNetworkIfUsed(port, hostNetwork ref) ref {
 	return ref{}
 }
 
-func claimsAreNotEphemeralOnes(j *judge) {
-	volumes := j.self.at("volumes")
+func claimsAreNotEphemeralOnes(s *scope) {
+	volumes := s.self.at("volumes")
 	claims := func(volume *jsontree.Node) bool {
 		return volume.IsTouched() && (volume.Get("persistentVolumeClaim") != nil || volume.Get("ephemeral") != nil)
 	}
-	if !volumes.Node.IsTouched() || !slices.ContainsFunc(volumes.Items(), claims) {
+	if !volumes.node.IsTouched() || !slices.ContainsFunc(volumes.node.Items(), claims) {
 		return
 	}
 	for volume := range volumes.items() {
-		claim := volume.At("persistentVolumeClaim", "claimName").Text()
-		if name, ok := strings.CutPrefix(claim, nameOf(j.metadata)+"-"); ok {
-			if other := named(volumes, name); other.Get("ephemeral") != nil {
-				j.clash("an ephemeral volume makes a claim of this name", volume, other)
+		claim := volume.node.At("persistentVolumeClaim", "claimName").Text()
+		if name, ok := strings.CutPrefix(claim, nameOf(s.metadata)+"-"); ok {
+			if other := named(volumes, name); other.node.Get("ephemeral") != nil {
+				s.conflict("an ephemeral volume makes a claim of this name", volume, other)
 			}
 		}
 	}
 }
 
-func mountsHaveVolumes(j *judge) {
+func mountsHaveVolumes(s *scope) {
 	volumes := map[string]bool{}
-	for _, volume := range j.self.Get("volumes").Items() {
+	for _, volume := range s.self.node.Get("volumes").Items() {
 		volumes[volume.TextOf("name")] = true
 	}
-	for _, container := range j.containers {
-		if !container.Get("volumeMounts").IsTouched() && !container.Get("securityContext").IsTouched() {
+	for _, container := range s.containers {
+		if !container.node.Get("volumeMounts").IsTouched() && !container.node.Get("securityContext").IsTouched() {
 			continue
 		}
 		for mount := range container.at("volumeMounts").items() {
-			if !mount.Node.IsFromTemplate() {
+			if !mount.node.IsFromTemplate() {
 				continue
 			}
 			name := nameOf(mount)
 			privileged := container.at("securityContext", "privileged")
 			switch {
-			case !volumes[name] && !slices.Contains(j.ClaimedVolumes, name):
-				j.clash("the Pod has no volume "+name, mount)
-			case mount.at("mountPropagation").is("Bidirectional") && !privileged.IsTrue():
-				j.clash("bidirectional propagation needs a privileged container", mount, privileged)
+			case !volumes[name] && !slices.Contains(s.resolver.claimedVolumes, name):
+				s.conflict("the Pod has no volume "+name, mount)
+			case mount.at("mountPropagation").is("Bidirectional") && !privileged.node.IsTrue():
+				s.conflict("bidirectional propagation needs a privileged container", mount, privileged)
 			}
 		}
 	}
 }
 
-func devicesHaveVolumes(j *judge) {
-	for _, container := range j.containers {
+func devicesHaveVolumes(s *scope) {
+	for _, container := range s.containers {
 		for device := range container.at("volumeDevices").items() {
-			volume := named(j.self.at("volumes"), nameOf(device))
-			if volume.Get("persistentVolumeClaim") == nil && volume.Get("ephemeral") == nil && !slices.Contains(j.ClaimedVolumes, nameOf(device)) {
-				j.clash("a device needs a claim as its volume", device, volume)
+			volume := named(s.self.at("volumes"), nameOf(device))
+			if volume.node.Get("persistentVolumeClaim") == nil && volume.node.Get("ephemeral") == nil && !slices.Contains(s.resolver.claimedVolumes, nameOf(device)) {
+				s.conflict("a device needs a claim as its volume", device, volume)
 			}
 			for mount := range container.at("volumeMounts").items() {
-				if nameOf(mount) == nameOf(device) || mount.Get("mountPath").Text() == device.Get("devicePath").Text() {
-					j.clash("a mount and a device cannot share a volume or a path", mount, device)
+				if nameOf(mount) == nameOf(device) || mount.node.Get("mountPath").Text() == device.node.Get("devicePath").Text() {
+					s.conflict("a mount and a device cannot share a volume or a path", mount, device)
 				}
 			}
 		}
 	}
 }
 
-func envFilesHaveVolumes(j *judge) {
-	for _, container := range j.containers {
-		if env := container.at("env"); env.Node.IsTouched() {
+func envFilesHaveVolumes(s *scope) {
+	for _, container := range s.containers {
+		if env := container.at("env"); env.node.IsTouched() {
 			for entry := range env.items() {
-				if !entry.Node.IsFromTemplate() {
+				if !entry.node.IsFromTemplate() {
 					continue
 				}
-				if name := entry.At("valueFrom", "fileKeyRef", "volumeName").Text(); name != "" && named(j.self.at("volumes"), name).Get("emptyDir") == nil {
-					j.clash("the Pod has no emptyDir volume "+name, entry)
+				if name := entry.node.At("valueFrom", "fileKeyRef", "volumeName").Text(); name != "" && named(s.self.at("volumes"), name).node.Get("emptyDir") == nil {
+					s.conflict("the Pod has no emptyDir volume "+name, entry)
 				}
 			}
 		}

@@ -2,6 +2,7 @@ package conflict
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,119 +11,165 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
-// ref is a value that a rule looks at. Conflicts are rare, so it has a path only on a second look.
-type ref struct {
-	*jsontree.Node
-	path kube.Path
-}
-
-func (r ref) at(keys ...string) ref {
-	r.Node = r.At(keys...)
-	if r.path != nil {
-		for _, key := range keys {
-			r.path = r.path.With(key)
-		}
-	}
-	return r
-}
-
-func (r ref) items() iter.Seq[ref] {
-	return func(yield func(ref) bool) {
-		for i, node := range r.Items() {
-			item := ref{Node: node}
-			if r.path != nil {
-				item.path = append(slices.Clip(r.path), kube.Step{Item: node, Index: i})
-			}
-			if !yield(item) {
-				return
-			}
-		}
-	}
-}
-
-func (r ref) or(fallback ref) ref {
-	if r.IsNull() {
-		return fallback
-	}
-	return r
-}
-
-func (r ref) is(values ...string) bool { return slices.Contains(values, r.Text()) }
-
-// judge is what a rule sees.
-type judge struct {
-	*Referee
+// scope is what a rule sees, and where it reports.
+type scope struct {
+	// self is the map that the rule is for, and shape is its position.
+	self  ref
 	shape kube.Shape
-	key   string
-	path  kube.Path
+	// parent is the map that holds self, and metadata is the parent's.
+	parent, metadata ref
+	// containers holds a pod spec's containers, of which the first initCount are init containers.
+	containers []ref
+	initCount  int
 
-	holder     ref   // the map that holds self
-	self       ref   // the map of the rule's type
-	metadata   ref   // beside it
-	containers []ref // of a pod spec, init containers first
-	inits      int
+	resolver   *resolver
+	key        string // the key of self in parent
+	parentPath kube.Path
 
-	floor, highest int // the lowest rank that may lose now, and the highest that did
-	found          bool
-	losers         []kube.Path
-	lost           map[string]bool
+	// minRank is the lowest rank that may lose a value in this run of a rule.
+	minRank int
+	found   findings
 }
 
-// look starts on holder, with paths if root is not nil.
-func (j *judge) look(holder *jsontree.Node, root kube.Path) {
-	j.holder = ref{holder, root}
-	j.self, j.metadata = j.holder.at(j.key), j.holder.at("metadata")
-	j.found, j.losers, j.lost = false, nil, nil
-	j.containers = slices.AppendSeq(j.containers[:0], j.self.at("initContainers").items())
-	j.inits = len(j.containers)
-	j.containers = slices.AppendSeq(j.containers, j.self.at("containers").items())
+// findings are the outcome of one run of one rule.
+type findings struct {
+	any bool
+	// topRank is the highest rank that loses a value.
+	topRank int
+	// losers and lost hold the values that go, and are filled only in a run with paths.
+	losers []kube.Path
+	lost   map[string]bool
 }
 
-// clash reports values that cannot all stay. The lowest template's goes, and the first of equals.
-// When all are the object's own, that is for the API server to say.
-func (j *judge) clash(why string, values ...ref) {
-	loser := -1
-	for i, value := range values {
-		if value.Node.IsFromTemplate() && (loser < 0 || j.Rank(value.Origin()) < j.Rank(values[loser].Origin())) {
-			loser = i
+const anyRank = math.MinInt
+
+// nextRule returns the first rule under which a value of the highest rank loses, and that rank.
+// It returns nil if there is no conflict. Working down from the highest rank means that no value
+// gives way to one that goes too.
+func (s *scope) nextRule(parent *jsontree.Node, rules []rule) (next rule, rank int) {
+	s.read(ref{node: parent})
+	for _, candidate := range rules {
+		if found := s.run(candidate, anyRank); found.any && (next == nil || found.topRank > rank) {
+			next, rank = candidate, found.topRank
 		}
 	}
-	if loser < 0 || j.Rank(values[loser].Origin()) < j.floor {
+	return next, rank
+}
+
+// enforce removes the values of at least this rank that lose under a rule, until the rule finds no
+// more. It returns what is left of parent.
+func (s *scope) enforce(parent *jsontree.Node, broken rule, minRank int) *jsontree.Node {
+	for {
+		s.read(ref{node: parent, path: kube.Path{}})
+		if parent = without(parent, s.run(broken, minRank).losers); parent == nil {
+			return nil
+		}
+		s.read(ref{node: parent})
+		if !s.run(broken, minRank).any {
+			return parent
+		}
+	}
+}
+
+// read points the scope at a version of the parent. Its values have paths if parent has one.
+func (s *scope) read(parent ref) {
+	s.parent, s.self, s.metadata = parent, parent.at(s.key), parent.at("metadata")
+	s.containers = slices.AppendSeq(s.containers[:0], s.self.at("initContainers").items())
+	s.initCount = len(s.containers)
+	s.containers = slices.AppendSeq(s.containers, s.self.at("containers").items())
+}
+
+func (s *scope) run(r rule, minRank int) *findings {
+	s.minRank, s.found = minRank, findings{topRank: anyRank}
+	r.check(s)
+	return &s.found
+}
+
+// noWarning is the reason for leaving out a value that was only ever meant to fill in.
+const noWarning = ""
+
+// conflict reports values that cannot all stay. That of the lowest template goes, and of several
+// from one template, the first. If none is a template's, nothing happens.
+func (s *scope) conflict(reason string, values ...ref) {
+	loser, rank := s.lowestRanked(values)
+	if loser < 0 || rank < s.minRank {
 		return
 	}
+	s.found.any, s.found.topRank = true, max(s.found.topRank, rank)
+
 	gone := values[loser]
-	j.found, j.highest = true, max(j.highest, j.Rank(gone.Origin()))
-	if gone.path == nil || slices.ContainsFunc(values, func(v ref) bool { return j.lost[pointer(v.path)] }) {
+	if gone.path == nil {
 		return
 	}
-	if j.lost == nil {
-		j.lost = map[string]bool{}
-	}
-	j.lost[pointer(gone.path)] = true
-	j.losers = append(j.losers, gone.path)
-	if why == silently {
+	// The conflict is settled already if one of its values has lost another in this run.
+	if slices.ContainsFunc(values, func(value ref) bool { return s.found.lost[positionOf(value.path)] }) {
 		return
 	}
-	if other := opponent(values, loser); other.Node != nil {
-		why += " (" + describe(other, gone.path) + ")"
+	if s.found.lost == nil {
+		s.found.lost = map[string]bool{}
 	}
-	j.Conflicts = append(j.Conflicts, Conflict{gone.Origin().Template, slices.Concat(j.path, gone.path).String(), why})
+	s.found.lost[positionOf(gone.path)] = true
+	s.found.losers = append(s.found.losers, gone.path)
+
+	if reason == noWarning {
+		return
+	}
+	if stays := winner(values, loser); stays.node != nil {
+		reason += " (" + describe(stays, gone.path) + ")"
+	}
+	s.resolver.conflicts = append(s.resolver.conflicts, Conflict{
+		Template: gone.node.Origin().Template,
+		Path:     slices.Concat(s.parentPath, gone.path).String(),
+		Reason:   reason,
+	})
 }
 
-// silently is the reason for a value that was only ever meant to fill in.
-const silently = ""
-
-// opponent prefers a value of the object's.
-func opponent(values []ref, loser int) (found ref) {
+// lowestRanked returns the index and the rank of the lowest template's value. The index is -1 if
+// no value is a template's.
+func (s *scope) lowestRanked(values []ref) (index, lowest int) {
+	index = -1
 	for i, value := range values {
-		if i != loser && !value.IsNull() && (found.Node == nil || found.Node.IsFromTemplate() && !value.Node.IsFromTemplate()) {
-			found = value
+		if !value.node.IsFromTemplate() {
+			continue
+		}
+		if rank := s.resolver.rank(value.node.Origin()); index < 0 || rank < lowest {
+			index, lowest = i, rank
 		}
 	}
-	return found
+	return index, lowest
 }
 
-// describe leaves out the container that both values are in, to keep the warning short.
+// unique reports each item that has the key of an earlier one. It skips the items whose key is "".
+func (s *scope) unique(reason string, items iter.Seq[ref], keyOf func(ref) string) {
+	seen := map[string]ref{}
+	for item := range items {
+		key := keyOf(item)
+		if key == "" {
+			continue
+		}
+		if first, taken := seen[key]; taken {
+			s.conflict(reason, item, first)
+		} else {
+			seen[key] = item
+		}
+	}
+}
+
+// winner picks the value that the warning names as the cause, and prefers one of the object's.
+func winner(values []ref, loser int) (picked ref) {
+	for i, value := range values {
+		if i == loser || value.node.IsNull() {
+			continue
+		}
+		if picked.node == nil || picked.node.IsFromTemplate() && !value.node.IsFromTemplate() {
+			picked = value
+		}
+	}
+	return picked
+}
+
+// describe says where a value is and what it is. To keep the warning short, it leaves out the list
+// item, such as a container, that the value shares with the path beside.
 func describe(value ref, beside kube.Path) string {
 	path := value.path
 	for i, step := range path[:len(path)-1] {
@@ -133,113 +180,17 @@ func describe(value ref, beside kube.Path) string {
 			path = value.path[i+1:]
 		}
 	}
-	if !value.IsScalar() {
+	if !value.node.IsScalar() {
 		return path.String() + " is set"
 	}
-	return path.String() + " is " + value.Text()
+	return path.String() + " is " + value.node.Text()
 }
 
-// condition is a test of one field, by its dotted path from the map that a rule looks at.
-type condition struct {
-	keys  []string
-	holds func(*jsontree.Node) bool
-}
-
-func where(path string, holds func(*jsontree.Node) bool) condition {
-	return condition{strings.Split(path, "."), holds}
-}
-
-func set(path string) condition {
-	return where(path, func(n *jsontree.Node) bool {
-		return !n.IsNull() && (n.Kind() != jsontree.Array || n.Len() > 0) && (n.Kind() != jsontree.String || n.Text() != "")
-	})
-}
-
-// is holds for one of these values, where "" also means absent.
-func is(path string, values ...string) condition {
-	return where(path, func(n *jsontree.Node) bool { return slices.Contains(values, n.Text()) })
-}
-
-func not(c condition) condition {
-	return condition{c.keys, func(n *jsontree.Node) bool { return !c.holds(n) }}
-}
-
-func (c condition) on(scope ref) (ref, bool) {
-	value := scope.at(c.keys...)
-	return value, c.holds(value.Node)
-}
-
-// never makes a rule that refuses any of the others together with first.
-func never(why string, first condition, others ...condition) rule {
-	return func(j *judge) { j.never(why, j.self, j.self, first, others) }
-}
-
-// neverInContainer is never with the others read in each container.
-func neverInContainer(why string, inPod condition, others ...condition) rule {
-	return func(j *judge) {
-		if _, holds := inPod.on(j.self); holds {
-			for _, container := range j.containers {
-				j.never(why, j.self, container, inPod, others)
-			}
-		}
-	}
-}
-
-// neverTogether is never with every condition read in each container.
-func neverTogether(why string, first condition, others ...condition) rule {
-	return func(j *judge) {
-		for _, container := range j.containers {
-			j.never(why, container, container, first, others)
-		}
-	}
-}
-
-func (j *judge) never(why string, firstIn, othersIn ref, first condition, others []condition) {
-	a, holds := first.on(firstIn)
-	if !holds {
-		return
-	}
-	for _, other := range others {
-		if !a.Node.IsFromTemplate() && !touchedAt(othersIn.Node, other.keys) {
-			continue // neither value could be left out, so the object's need not be read
-		}
-		if b, holds := other.on(othersIn); holds {
-			j.clash(why, b, a)
-		}
-	}
-}
-
-// unique reports each item whose key an earlier one has. Items with no key are passed over.
-func (j *judge) unique(why string, items iter.Seq[ref], keyOf func(ref) string) {
-	seen := map[string]ref{}
-	for item := range items {
-		key := keyOf(item)
-		if key == "" {
-			continue
-		}
-		if first, taken := seen[key]; taken {
-			j.clash(why, item, first)
-		} else {
-			seen[key] = item
-		}
-	}
-}
-
-func nameOf(item ref) string { return item.Get("name").Text() }
-
-func named(list ref, name string) ref {
-	for item := range list.items() {
-		if nameOf(item) == name {
-			return item
-		}
-	}
-	return ref{}
-}
-
-// pointer differs for any two positions, which String need not.
-func pointer(p kube.Path) string {
+// positionOf returns text that differs for any two positions. Path.String does not, since two
+// items may have one name.
+func positionOf(path kube.Path) string {
 	var text strings.Builder
-	for _, step := range p {
+	for _, step := range path {
 		text.WriteString("/" + jsontree.EscapeKey(step.Key) + strconv.Itoa(step.Index))
 	}
 	return text.String()
