@@ -19,7 +19,7 @@ func newDoctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check that the install works",
 		Long: `Check the CRDs, the off switch, the registration, the certificate, the replicas and the templates,
-and send a dry-run Pod through the API server. Each finding comes with its cure. Nothing is stored.
+and send a dry-run Pod through the API server. Each finding comes with its fix. Nothing is stored.
 
 The Pod goes to the namespace of -n or of the context. BaseTemplates are checked in that namespace,
 or with -A in all. The exit status is 1 if a check failed; a warning leaves it 0.`,
@@ -84,8 +84,8 @@ func printFinding(w io.Writer, finding doctor.Finding, output string) error {
 		return json.NewEncoder(w).Encode(finding)
 	}
 	text := fmt.Sprintf("%-8s %s: %s\n", finding.Status, finding.Check, strings.Join(strings.Fields(finding.Message), " "))
-	if finding.Cure != "" {
-		text += fmt.Sprintf("%-8s cure: %s\n", "", finding.Cure)
+	if finding.Fix != "" {
+		text += fmt.Sprintf("%-8s cure: %s\n", "", finding.Fix)
 	}
 	_, err := io.WriteString(w, text)
 	return err

@@ -24,7 +24,7 @@ func newDriftCommand() *cobra.Command {
 		Short: "Find live objects that missed a template or carry an old revision",
 		Long: `Find live objects that missed a template or carry an old revision. Each Pod, sandbox and object of
 a targeted kind goes through the engine again. Findings are grouped by the workload that owns them,
-with what would change and the cure. The exit status is 1 if there are any.
+with what would change and the fix. The exit status is 1 if there are any.
 
 With -t, the files take the place of the live templates of the same names, and only the objects
 that this edit would touch are shown.`,
@@ -34,7 +34,7 @@ that this edit would touch are shown.`,
   # What would this edit touch in one namespace?
   undercoat drift -n shop -t web.yaml
 
-  # List the cures
+  # List the fixes
   undercoat drift -A -o json | jq -r .cure`,
 		Args: f.check,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },

@@ -12,11 +12,11 @@ import (
 )
 
 // warnOfQuoting names values such as an unquoted on or 8080, which the API server refuses before any
-// webhook sees them. Other faults are passed over: the cluster may know fields that this release does not.
+// webhook sees them. Other faults are skipped: the cluster may know fields that this release does not.
 func warnOfQuoting(cmd *cobra.Command, document *manifest.Document) {
 	kind := kube.KindOf(document.Root)
 	for _, problem := range schema.Builtin(kind.Group, kind.Kind).Schema(kind.Version).Check(document.Root, schema.CheckOptions{}) {
-		if !strings.HasSuffix(problem.Message, "; quote it") && !strings.HasSuffix(problem.Message, "; remove the quotes") {
+		if problem.Cause != schema.NeedsQuotes && problem.Cause != schema.NeedsNoQuotes {
 			continue
 		}
 		var field strings.Builder

@@ -48,7 +48,7 @@ func TestRender(t *testing.T) {
 		{name: "--annotation adds a key", args: render + "--annotation example.com/use=w* -", stdin: pod("example.com/use: web"), stdout: texts("hostname: web")},
 		{name: "--annotation limits the names", args: render + "--annotation example.com/use=x* -", stdin: pod("example.com/use: web"), exit: 1, stderr: texts("error:", "x*")},
 		{name: "--sandbox-kind adds a kind", args: render + "--sandbox-kind Box.example.com=spec.pod -", stdin: box, stdout: texts("  pod:\n", "      hostname: web\n")},
-		{name: "match passes over kube-system", args: "render -t policy.yaml -n kube-system -o patch -", stdin: pod(""), stdout: texts("[]\n")},
+		{name: "match skips kube-system", args: "render -t policy.yaml -n kube-system -o patch -", stdin: pod(""), stdout: texts("[]\n")},
 		{name: "--exclude-namespace excludes", args: "render -t policy.yaml --exclude-namespace a --exclude-namespace b -n a -o patch -", stdin: pod(""), stdout: texts("[]\n")},
 		{name: "an empty --exclude-namespace excludes none", args: "render -t policy.yaml --exclude-namespace= -n kube-system -", stdin: pod(""), stdout: texts("subdomain: all")},
 		{name: "a list stays a list", args: render + "-", stdin: list(service, web), stdout: texts("kind: List", "kind: Service", "kind: Pod", "hostname: web")},

@@ -12,18 +12,18 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 )
 
-// doctorFinds waits for a failed check with these words on its line and a cure on the next.
-func doctorFinds(t *testing.T, name, words, cure string) {
+// doctorFinds waits for a failed check with these words on its line and a fix on the next.
+func doctorFinds(t *testing.T, name, words, fix string) {
 	t.Helper()
 	eventually(t, func() error {
 		result := undercoatLive(t, "", "doctor")
 		lines := strings.Split(result.stdout, "\n")
 		for i, line := range lines {
-			if strings.HasPrefix(line, "failed   "+name+": ") && strings.Contains(line, words) && strings.Contains(lines[i+1], cure) {
+			if strings.HasPrefix(line, "failed   "+name+": ") && strings.Contains(line, words) && strings.Contains(lines[i+1], fix) {
 				return result.gives(1)
 			}
 		}
-		return fmt.Errorf("no failed %s with %q and %q in:\n%s%s", name, words, cure, result.stdout, result.stderr)
+		return fmt.Errorf("no failed %s with %q and %q in:\n%s%s", name, words, fix, result.stdout, result.stderr)
 	})
 }
 
@@ -56,7 +56,7 @@ func TestDoctor(t *testing.T) {
 		doctorFinds(t, "templates", "orphan is not Ready (MissingParent)", "kubectl edit")
 	})
 
-	// A running leader would mend most of the rest before doctor looked.
+	// A running leader would fix most of the rest before doctor looked.
 	check(t, replica.Stop())
 	defer func() {
 		var err error
@@ -71,7 +71,7 @@ func TestDoctor(t *testing.T) {
 	foreign, _, err := cert.GenerateSelfSignedCertKey("stranger", nil, nil)
 	check(t, err)
 	const mutating = "mutatingwebhookconfiguration/undercoat"
-	for _, fault := range []struct{ name, object, path, value, check, words, cure string }{
+	for _, fault := range []struct{ name, object, path, value, check, words, fix string }{
 		{"the Deployment is scaled to nothing", "deployment/undercoat", "/spec/replicas", "0", "replicas", "scaled to 0", "kubectl scale"},
 		{"the caBundle is another's", mutating, "/webhooks/0/clientConfig/caBundle", `"` + base64.StdEncoding.EncodeToString(foreign) + `"`, "certificate", "no current CA", "overwrites"},
 		{"the CA is lost", "secret/undercoat-ca", "/data", "{}", "certificate", "holds no certificate", "renews"},
@@ -89,7 +89,7 @@ func TestDoctor(t *testing.T) {
 			before = strings.TrimSpace(before)
 			set(fault.value)
 			defer set(before[1 : len(before)-1])
-			doctorFinds(t, fault.check, fault.words, fault.cure)
+			doctorFinds(t, fault.check, fault.words, fault.fix)
 		})
 	}
 	t.Run("a webhook configuration was deleted", func(t *testing.T) {

@@ -45,7 +45,7 @@ type Case struct {
 	spec     *jsontree.Node
 }
 
-// Find returns the cases in files and folders, each once. Other documents are passed over.
+// Find returns the cases in files and folders, each once. Other documents are skipped.
 func Find(paths []string) ([]*Case, error) {
 	var found []*Case
 	var errs []error

@@ -21,7 +21,7 @@ func (in *Install) checkCertificate(ctx context.Context, r registration) (findin
 	name := "Secret " + in.Namespace + "/" + in.Secret
 	renew := "a running replica renews the CA, so read the log: " + in.readLog()
 	if in.ProvidedCertificate {
-		renew = "put a current tls.crt, tls.key and ca.crt for " + in.dnsName() + " in the Secret, or mend its issuer"
+		renew = "put a current tls.crt, tls.key and ca.crt for " + in.dnsName() + " in the Secret, or fix its issuer"
 	}
 	var secret corev1.Secret
 	var authorities []*x509.Certificate
@@ -41,8 +41,8 @@ func (in *Install) checkCertificate(ctx context.Context, r registration) (findin
 	for _, c := range r {
 		for _, to := range c.clients {
 			if bundle, _ := cert.ParseCertsPEM(to.CABundle); !slices.ContainsFunc(bundle, ours) {
-				cure := "a running leader mends it, so look for a tool that overwrites it, and read the log: " + in.readLog()
-				findings = append(findings, failed(cure, "a caBundle in %s holds no current CA of %s", c.name, name))
+				fix := "a running leader fixes it, so look for a tool that overwrites it, and read the log: " + in.readLog()
+				findings = append(findings, failed(fix, "a caBundle in %s holds no current CA of %s", c.name, name))
 				break
 			}
 		}

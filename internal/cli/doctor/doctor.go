@@ -1,4 +1,4 @@
-// Package doctor checks that an install works, and says how to mend what does not.
+// Package doctor checks that an install works, and says how to fix what does not.
 package doctor
 
 import (
@@ -27,7 +27,8 @@ type Finding struct {
 	Check   string `json:"check"`
 	Status  Status `json:"status"`
 	Message string `json:"message"`
-	Cure    string `json:"cure,omitempty"`
+	// Fix says what to do. Programs read it under the key "cure".
+	Fix string `json:"cure,omitempty"`
 }
 
 // Install is what to examine. The names are those in the arguments of `undercoat serve`.
@@ -72,12 +73,12 @@ func (in *Install) Examine(ctx context.Context) []Finding {
 	return all
 }
 
-func failed(cure, format string, args ...any) Finding {
-	return Finding{Status: Failed, Message: fmt.Sprintf(format, args...), Cure: cure}
+func failed(fix, format string, args ...any) Finding {
+	return Finding{Status: Failed, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-func warning(cure, format string, args ...any) Finding {
-	return Finding{Status: Warning, Message: fmt.Sprintf(format, args...), Cure: cure}
+func warning(fix, format string, args ...any) Finding {
+	return Finding{Status: Warning, Message: fmt.Sprintf(format, args...), Fix: fix}
 }
 
 // unreadable reports a failed read of something that the chart creates.

@@ -61,7 +61,7 @@ func (in *Install) checkReplicas(admissionWorks bool) []Finding {
 // checkTemplates goes by status, which is the webhook's own word. The chart's templates have none,
 // and are compiled here.
 func (in *Install) checkTemplates(ctx context.Context) (findings []Finding) {
-	judge := func(kind string, object *metav1.ObjectMeta, conditions []metav1.Condition) {
+	checkStatus := func(kind string, object *metav1.ObjectMeta, conditions []metav1.Condition) {
 		name, edit := kind+" "+path.Join(object.Namespace, object.Name), "kubectl edit "+kind+" "+object.Name
 		if object.Namespace != "" {
 			edit += " -n " + object.Namespace
@@ -70,7 +70,7 @@ func (in *Install) checkTemplates(ctx context.Context) (findings []Finding) {
 		case ready == nil || ready.ObservedGeneration != object.Generation:
 			findings = append(findings, warning("if that lasts, no leader is at work: "+in.readLog(), "%s has no status for its last edit", name))
 		case ready.Status != metav1.ConditionTrue:
-			findings = append(findings, failed("create what it lacks, or mend it: "+edit, "%s is not Ready (%s): %s", name, ready.Reason, ready.Message))
+			findings = append(findings, failed("create what it lacks, or fix it: "+edit, "%s is not Ready (%s): %s", name, ready.Reason, ready.Message))
 		}
 	}
 	var clusterWide v1alpha1.ClusterBaseTemplateList
@@ -80,26 +80,26 @@ func (in *Install) checkTemplates(ctx context.Context) (findings []Finding) {
 		err = in.Client.List(ctx, &namespaced, client.InNamespace(in.TemplateNamespace))
 	}
 	for _, t := range clusterWide.Items {
-		judge("clusterbasetemplate", &t.ObjectMeta, t.Status.Conditions)
+		checkStatus("clusterbasetemplate", &t.ObjectMeta, t.Status.Conditions)
 	}
 	for _, t := range namespaced.Items {
-		judge("basetemplate", &t.ObjectMeta, t.Status.Conditions)
+		checkStatus("basetemplate", &t.ObjectMeta, t.Status.Conditions)
 	}
 	if err != nil {
-		return append(findings, warning("mend the CRDs, or give -n with a namespace that you may read", "not all were checked: %v", err))
+		return append(findings, warning("fix the CRDs, or give -n with a namespace that you may read", "not all were checked: %v", err))
 	}
 	return slices.Concat(findings, in.checkChartTemplates())
 }
 
 func (in *Install) checkChartTemplates() (findings []Finding) {
-	const cure = "mend the chart's `templates` value, and run `helm upgrade`"
+	const fix = "fix the chart's `templates` value, and run `helm upgrade`"
 	catalog, err := in.Catalog()
 	if err != nil {
-		return []Finding{failed(cure, "%v", err)}
+		return []Finding{failed(fix, "%v", err)}
 	}
 	for _, info := range catalog.Templates() {
 		if info.File != "" && !info.Ready() {
-			findings = append(findings, failed(cure, "%v", info.Problems[0]))
+			findings = append(findings, failed(fix, "%v", info.Problems[0]))
 		}
 	}
 	return findings

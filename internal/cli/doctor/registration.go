@@ -46,8 +46,8 @@ func (in *Install) checkSwitch(r registration) []Finding {
 	case mutating.err != nil:
 		return []Finding{warning("see the registration", "not checked: %s was not read", mutating.name)}
 	case mutating.off:
-		cure := "kubectl annotate mutatingwebhookconfiguration " + in.Configuration + " " + v1alpha1.OffAnnotation + "- && undercoat drift -A"
-		return []Finding{failed(cure, "mutation is switched off, so new objects get no template")}
+		fix := "kubectl annotate mutatingwebhookconfiguration " + in.Configuration + " " + v1alpha1.OffAnnotation + "- && undercoat drift -A"
+		return []Finding{failed(fix, "mutation is switched off, so new objects get no template")}
 	}
 	return nil
 }
@@ -66,15 +66,15 @@ func (in *Install) checkRegistration(ctx context.Context, r registration) (findi
 		return serviceErr == nil && to.Service.Port != nil &&
 			!slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Port == *to.Service.Port })
 	}
-	cure := "a running leader writes it, so look for a tool that overwrites it, and read the log: " + in.readLog()
+	fix := "a running leader writes it, so look for a tool that overwrites it, and read the log: " + in.readLog()
 	for _, c := range r {
 		switch {
 		case c.err != nil:
 			findings = append(findings, in.unreadable(c.name, c.err))
 		case len(c.clients) == 0 && !c.off:
-			findings = append(findings, failed(cure, "%s has no webhooks", c.name))
+			findings = append(findings, failed(fix, "%s has no webhooks", c.name))
 		case slices.ContainsFunc(c.clients, astray):
-			findings = append(findings, failed(cure, "%s does not lead to a port of %s", c.name, serviceName))
+			findings = append(findings, failed(fix, "%s does not lead to a port of %s", c.name, serviceName))
 		}
 	}
 	return findings

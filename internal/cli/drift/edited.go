@@ -14,13 +14,13 @@ import (
 
 // editedValues finds the values that an old revision wrote and the current one would write
 // otherwise. In the stored object they pass for its own, so it is admitted again as it was written.
-func (j *judge) editedValues(ctx context.Context, stored *jsontree.Node) []*Change {
+func (c *comparer) editedValues(ctx context.Context, stored *jsontree.Node) []*Change {
 	written := authorship.AsWritten(stored)
 	if written == nil {
 		return nil
 	}
-	shape := j.catalog.Shape(stored)
-	result, err := j.catalog.Apply(ctx, templates.Request{Object: kube.WithDefaults(written, shape).Append(nil), LookUpNamespace: j.lookUp})
+	shape := c.catalog.Shape(stored)
+	result, err := c.catalog.Apply(ctx, templates.Request{Object: kube.WithDefaults(written, shape).Append(nil), LookUpNamespace: c.lookUp})
 	if err != nil {
 		return nil
 	}

@@ -76,13 +76,13 @@ func (o *owners) climb(ctx context.Context, owner Owner, depth int) Owner {
 	return top
 }
 
-// cure says how to send a group's objects through admission again.
-func cure(group *Group) string {
+// fix says how to send a group's objects through admission again.
+func fix(group *Group) string {
 	owner := group.Owner
 	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(group.Findings, test) }
 	switch {
 	case has(func(f *Finding) bool { return f.Refusal != "" }):
-		return "mend the cause of the refusal first: a replacement could not be created"
+		return "fix the cause of the refusal first: a replacement could not be created"
 	case has(func(f *Finding) bool { return f.kind == owner.kind() }):
 		return fmt.Sprintf("delete this %s and create it again from its manifest", owner.Kind)
 	case has(func(f *Finding) bool { return f.kind != kube.Pod }):

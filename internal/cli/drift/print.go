@@ -40,7 +40,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		for _, finding := range group.Findings {
 			finding.describe(line)
 		}
-		line("  cure: %s", group.Cure)
+		line("  cure: %s", group.Fix)
 		line("")
 	}
 	return out.Flush()

@@ -25,7 +25,7 @@ type Report struct {
 type Group struct {
 	Owner    Owner      `json:"owner"`
 	Findings []*Finding `json:"findings"`
-	Cure     string     `json:"cure"`
+	Fix      string     `json:"cure"`
 }
 
 // Finding is the objects of one kind that share a verdict.
@@ -99,7 +99,7 @@ func (c *collector) report() *Report {
 		return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name), cmp.Compare(x.Group, y.Group))
 	})
 	for _, group := range groups {
-		group.Cure = cure(group)
+		group.Fix = fix(group)
 	}
 	return &Report{Checked: c.checked, Found: c.found, Groups: groups}
 }

@@ -34,7 +34,7 @@ type NamespaceLookup = func(ctx context.Context, name string) (*metav1.ObjectMet
 // Options say what to scan, and against what.
 type Options struct {
 	Catalog *templates.Catalog
-	// Baseline, when set, leaves out the objects that it judges as Catalog does. What remains is
+	// Baseline, when set, leaves out the objects for which it gives the same verdict as Catalog. What remains is
 	// what the step from one to the other touches.
 	Baseline        *templates.Catalog
 	LookUpNamespace NamespaceLookup
@@ -46,9 +46,9 @@ type Options struct {
 
 type scan struct {
 	Options
-	client          rest.Interface
-	judge, baseline *judge
-	findings        *collector
+	client            rest.Interface
+	current, baseline *comparer
+	findings          *collector
 }
 
 // Scan pages through every kind that a template can reach. If some kinds cannot be listed, it
@@ -68,11 +68,11 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 	}
 	mapper := restmapper.NewDiscoveryRESTMapper(groups)
 	s := &scan{
-		Options: options, client: discoverer.RESTClient(), judge: newJudge(options.Catalog, options.LookUpNamespace),
+		Options: options, client: discoverer.RESTClient(), current: newComparer(options.Catalog, options.LookUpNamespace),
 		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
 	}
 	if options.Baseline != nil {
-		s.baseline = newJudge(options.Baseline, options.LookUpNamespace)
+		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
 	}
 	var errs []error
 	for _, kind := range reachedKinds(options.Catalog, options.Baseline) {
@@ -167,7 +167,7 @@ func (s *scan) check(ctx context.Context, kind schema.GroupVersionKind, item []b
 	}
 	s.findings.checked++
 	object := asCreated(stored)
-	verdict := s.judge.verdict(ctx, object)
+	verdict := s.current.verdict(ctx, object)
 	if verdict.clean() || s.baseline != nil && reflect.DeepEqual(verdict, s.baseline.verdict(ctx, object)) {
 		return nil
 	}

@@ -45,24 +45,24 @@ func (v *Verdict) clean() bool {
 
 type templateKey struct{ namespace, name string }
 
-// judge holds stored objects against one catalog.
-type judge struct {
+// comparer compares stored objects with what one catalog would make of them.
+type comparer struct {
 	catalog   *templates.Catalog
 	lookUp    NamespaceLookup
 	revisions map[templateKey][]string // lowest layer first
 }
 
-func newJudge(catalog *templates.Catalog, lookUp NamespaceLookup) *judge {
-	j := &judge{catalog: catalog, lookUp: lookUp, revisions: map[templateKey][]string{}}
+func newComparer(catalog *templates.Catalog, lookUp NamespaceLookup) *comparer {
+	c := &comparer{catalog: catalog, lookUp: lookUp, revisions: map[templateKey][]string{}}
 	for _, info := range catalog.Templates() {
 		key := templateKey{info.Namespace, info.Name}
-		j.revisions[key] = append(j.revisions[key], info.Revision)
+		c.revisions[key] = append(c.revisions[key], info.Revision)
 	}
-	return j
+	return c
 }
 
-func (j *judge) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
-	result, err := j.catalog.Apply(ctx, templates.Request{Parsed: object, LookUpNamespace: j.lookUp})
+func (c *comparer) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
+	result, err := c.catalog.Apply(ctx, templates.Request{Parsed: object, LookUpNamespace: c.lookUp})
 	after := object
 	if err == nil && result.Patch != nil {
 		after, err = jsontree.Parse(result.Object())
@@ -74,7 +74,7 @@ func (j *judge) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
 	namespace, carried := object.At("metadata", "namespace").Text(), appliedEntries(object)
 	for _, entry := range carried {
 		name, revision, _ := strings.Cut(strings.Clone(entry), "@")
-		current := slices.Concat([]string{""}, j.revisions[templateKey{name: name}], j.revisions[templateKey{namespace, name}])
+		current := slices.Concat([]string{""}, c.revisions[templateKey{name: name}], c.revisions[templateKey{namespace, name}])
 		if !slices.Contains(current[1:], revision) {
 			verdict.Outdated = append(verdict.Outdated, Revision{name, revision, current[len(current)-1]})
 		}
@@ -91,8 +91,8 @@ func (j *judge) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
 		}
 	}
 	if len(verdict.Outdated) > 0 {
-		for _, edited := range j.editedValues(ctx, object) {
-			if !slices.ContainsFunc(verdict.Changes, func(c *Change) bool { return c.Path == edited.Path }) {
+		for _, edited := range c.editedValues(ctx, object) {
+			if !slices.ContainsFunc(verdict.Changes, func(known *Change) bool { return known.Path == edited.Path }) {
 				verdict.Changes = append(verdict.Changes, edited)
 			}
 		}
