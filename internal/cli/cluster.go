@@ -1,53 +1,16 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/undercoat-dev/undercoat/internal/cli/live"
 	"github.com/undercoat-dev/undercoat/templates"
 )
-
-// clusterFlags find a cluster as kubectl does.
-type clusterFlags struct{ kubeconfig, context string }
-
-func (f *clusterFlags) register(flags *pflag.FlagSet) {
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `FILE`; by default $KUBECONFIG or ~/.kube/config")
-	flags.StringVar(&f.context, "context", "", "the `NAME` of a context in the kubeconfig")
-}
-
-// connect also returns the context's namespace.
-func (f *clusterFlags) connect() (*live.Cluster, string, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	loaded := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context})
-	config, err := loaded.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("no cluster is configured: give --kubeconfig, or set KUBECONFIG")
-	} else if err != nil {
-		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	namespace, _, err := loaded.Namespace()
-	if err != nil {
-		return nil, "", err
-	}
-	ctrllog.SetLogger(logr.Discard())
-	config.UserAgent, config.QPS, config.WarningHandler = "undercoat", -1, rest.NoWarnings{}
-	cluster, err := live.Connect(config)
-	if err == nil {
-		cluster.Namespace = namespace
-	}
-	return cluster, namespace, err
-}
 
 // installFlags reads a Deployment's arguments as serve does. Nil gives serve's defaults.
 func installFlags(deployment *appsv1.Deployment) (*pflag.FlagSet, error) {

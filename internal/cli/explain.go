@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/cli/explain"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
-	"github.com/undercoat-dev/undercoat/templates"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -101,15 +99,11 @@ func explainFiles(cmd *cobra.Command, flags *previewFlags, paths []string) ([]*e
 }
 
 func (p *previewer) explain(document *manifest.Document) (*explain.Report, error) {
-	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
-		return nil, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
+	request, err := p.requestFor(document)
+	if err != nil {
+		return nil, err
 	}
-	result, err := p.catalog.Preview(p.cmd.Context(), templates.Request{
-		Object:          document.Root.Append(nil),
-		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
-		Use:             p.use,
-		LookUpNamespace: p.lookUpNamespace,
-	})
+	result, err := p.preview(p.cmd.Context(), request)
 	if err != nil {
 		return nil, err
 	}

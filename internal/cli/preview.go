@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/undercoat-dev/undercoat/internal/cli/patchcheck"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/templates"
@@ -49,6 +50,8 @@ type previewer struct {
 	namespace       string
 	refusals        []error
 	lookUpNamespace func(context.Context, string) (*metav1.ObjectMeta, error) // nil offline
+	// preview is catalog.Preview, except in the test that needs an engine whose patch is wrong.
+	preview func(context.Context, templates.Request) (*templates.Result, error)
 }
 
 // newPreviewer reports what could not be read together with the faults of the templates.
@@ -61,6 +64,9 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	if faults := content.IsDNS1123Label(f.namespace); len(faults) > 0 {
 		return nil, usageError(fmt.Errorf("--namespace %q: %s", f.namespace, faults[0]))
 	}
+	if _, given := f.cluster.impersonation(); given && !f.live {
+		return nil, usageError(errors.New("--as, --as-uid and --as-group say whose rights read the cluster: add --live"))
+	}
 	p := &previewer{cmd: cmd, namespace: f.namespace}
 	var unloaded error
 	if f.live {
@@ -71,6 +77,7 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	if err := errors.Join(unloaded, unread); err != nil {
 		return nil, err
 	}
+	p.preview = p.catalog.Preview
 	if len(documents) == 0 {
 		warn(cmd, "no objects found in the input")
 	}
@@ -133,23 +140,35 @@ func (p *previewer) admit(ctx context.Context, document *manifest.Document) (out
 	return admitted, err == nil
 }
 
-func (p *previewer) admitObject(ctx context.Context, document *manifest.Document) (outcome, error) {
-	unchanged := outcome{document: document, object: document.Root}
+// requestFor returns the request that would create the document's object.
+func (p *previewer) requestFor(document *manifest.Document) (templates.Request, error) {
 	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
-		return unchanged, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
+		return templates.Request{}, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
 	}
-	warnOfQuoting(p.cmd, document)
-	result, err := p.catalog.Preview(ctx, templates.Request{
+	return templates.Request{
 		Object:          document.Root.Append(nil),
 		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
 		Use:             p.use,
 		LookUpNamespace: p.lookUpNamespace,
-	})
+	}, nil
+}
+
+func (p *previewer) admitObject(ctx context.Context, document *manifest.Document) (outcome, error) {
+	unchanged := outcome{document: document, object: document.Root}
+	request, err := p.requestFor(document)
+	if err != nil {
+		return unchanged, err
+	}
+	warnOfQuoting(p.cmd, document)
+	result, err := p.preview(ctx, request)
 	if err != nil {
 		return unchanged, err
 	}
 	for _, warning := range result.Warnings {
 		warn(p.cmd, "%s: %s", describe(document), warning)
+	}
+	if err := patchcheck.Verify(request.Object, result.Patch, result.Object()); err != nil {
+		return unchanged, err
 	}
 	if result.Patch == nil {
 		return unchanged, nil
@@ -169,6 +188,9 @@ func (p *previewer) admitList(ctx context.Context, list *manifest.Document) (out
 	})
 	admitted := outcome{document: list, object: list.Root.With("items", items)}
 	admitted.patch = jsontree.Patch(list.Root, admitted.object)
+	if err := patchcheck.Verify(list.Root.Append(nil), admitted.patch, admitted.object.Append(nil)); err != nil {
+		p.refusals = append(p.refusals, fmt.Errorf("%s: %w", describe(list), err))
+	}
 	return admitted, len(p.refusals) == refusals
 }
 

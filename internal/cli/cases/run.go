@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/undercoat-dev/undercoat/internal/cli/patchcheck"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -88,14 +89,25 @@ func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
 			return &metav1.ObjectMeta{Name: name, Labels: labels, Annotations: namespace.Get("annotations").StringMap()}, nil
 		}
 	}
-	got := &outcome{input: withoutRevisions(input)}
 	result, refusal := catalog.Preview(ctx, request)
-	if got.refusal = refusal; refusal != nil {
-		return got, ctx.Err()
+	if refusal != nil {
+		return &outcome{input: withoutRevisions(input), refusal: refusal}, ctx.Err()
 	}
-	object, err := jsontree.Parse(result.Object())
-	got.object, got.warnings = withoutRevisions(object), result.Warnings
-	return got, err
+	return outcomeOf(input, result)
+}
+
+// outcomeOf returns an error for a wrong patch. That is no refusal, so no case can expect it, and
+// --update does not record it.
+func outcomeOf(input *jsontree.Node, result *templates.Result) (*outcome, error) {
+	admitted := result.Object()
+	if err := patchcheck.Verify(input.Append(nil), result.Patch, admitted); err != nil {
+		return nil, err
+	}
+	object, err := jsontree.Parse(admitted)
+	if err != nil {
+		return nil, err
+	}
+	return &outcome{input: withoutRevisions(input), object: withoutRevisions(object), warnings: result.Warnings}, nil
 }
 
 // catalog fails on any broken template: its match would not be in force, so a case could pass by accident.
