@@ -46,8 +46,9 @@ image: ## Build IMAGE for amd64 and arm64 with Docker, Podman or buildah
 push: image ## Build IMAGE and push it to its registry
 	hack/image.sh push
 
-lint: bin/cluster ## Run go vet and golangci-lint, and check that generated files are current
+lint: bin/cluster ## Run go vet and golangci-lint, and check generated files and the public API
 	hack/check-generated.sh
+	released=$$(bin/cluster released) && hack/check-api.sh "$$released"
 	go vet ./...
 	linter=$$(bin/cluster linter) && "$$linter" run ./...
 

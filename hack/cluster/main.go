@@ -13,14 +13,15 @@ import (
 
 const usage = `usage: cluster COMMAND
 
-  up      start a local cluster in the background, or bring the running one up to date
-  down    stop it
-  demo    show templates at work on a throwaway cluster
-  linter  print the path of golangci-lint, installing it if need be`
+  up        start a local cluster in the background, or bring the running one up to date
+  down      stop it
+  demo      show templates at work on a throwaway cluster
+  linter    print the path of golangci-lint, installing it if need be
+  released  print the folder with the source of the last release, extracting it if need be`
 
 func main() {
 	commands := map[string]func(context.Context) error{
-		"up": up, "down": down, "demo": demo, "linter": printLinter, superviseCommand: supervise,
+		"up": up, "down": down, "demo": demo, "linter": printLinter, "released": printReleased, superviseCommand: supervise,
 	}
 	if len(os.Args) != 2 || commands[os.Args[1]] == nil {
 		fmt.Fprintln(os.Stderr, usage)
@@ -49,6 +50,14 @@ func printLinter(ctx context.Context) error {
 	path, err := localcluster.FindLinter(ctx)
 	if err == nil {
 		fmt.Println(path)
+	}
+	return err
+}
+
+func printReleased(ctx context.Context) error {
+	folder, err := localcluster.ReleasedSource(ctx)
+	if err == nil {
+		fmt.Println(folder)
 	}
 	return err
 }

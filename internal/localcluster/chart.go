@@ -31,12 +31,17 @@ func (c *Cluster) InstallChart(ctx context.Context, values Values, helmArgs ...s
 	if err != nil {
 		return err
 	}
+	return c.InstallChartFrom(ctx, filepath.Join(root, chartPath), values, helmArgs...)
+}
+
+// InstallChartFrom is [Cluster.InstallChart] for the chart in another folder, such as the released one.
+func (c *Cluster) InstallChartFrom(ctx context.Context, chart string, values Values, helmArgs ...string) error {
 	encoded, err := json.Marshal(values)
 	if err != nil {
 		return err
 	}
 	helm := c.Command(ctx, c.Programs.Helm, append([]string{
-		"upgrade", "--install", Release, filepath.Join(root, chartPath),
+		"upgrade", "--install", Release, chart,
 		"--namespace", Namespace, "--create-namespace",
 		"--reset-values", "--values", "-", "--set", fmt.Sprintf("service.port=%d", c.servicePort),
 	}, helmArgs...)...)

@@ -11,6 +11,7 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -27,6 +28,8 @@ type WebhookOptions struct {
 	Listen string
 	// Args and Env are added to the Deployment's. A replica drains only if Args or extraArgs has --drain.
 	Args, Env []string
+	// Binary is the program to run, for example the released one. The default is that of [Binary].
+	Binary string
 	// NoWait returns as soon as the process runs, without waiting for it to be ready.
 	NoWait bool
 }
@@ -58,9 +61,12 @@ func (c *Cluster) StartWebhook(ctx context.Context, options WebhookOptions) (*We
 }
 
 func (c *Cluster) launchWebhook(ctx context.Context, options WebhookOptions) (*Webhook, error) {
-	binary, err := Binary()
-	if err != nil {
-		return nil, err
+	binary := options.Binary
+	if binary == "" {
+		var err error
+		if binary, err = Binary(); err != nil {
+			return nil, err
+		}
 	}
 	pod, err := c.podSpec(ctx)
 	if err != nil {
@@ -190,9 +196,18 @@ func (c *Cluster) CheckAdmission(ctx context.Context) error {
 		if err == nil {
 			return fmt.Errorf("no webhook refused a bad object at %s", probe.path)
 		}
-		if !strings.Contains(err.Error(), "denied the request") {
+		if !isWebhookRefusal(err) {
 			return err
 		}
 	}
 	return nil
+}
+
+// isWebhookRefusal reports whether a webhook answered with a refusal. A failed call is an internal
+// error. A refusal has whatever code the webhook chose, which the API server's own checks use too,
+// so only the words that the API server puts before the webhook's message tell the two apart.
+func isWebhookRefusal(err error) bool {
+	var status *apierrors.StatusError
+	return errors.As(err, &status) && !apierrors.IsInternalError(err) &&
+		strings.Contains(status.ErrStatus.Message, "denied the request")
 }
