@@ -94,6 +94,7 @@ func FuzzOverride(f *testing.F) {
 		{"add", "/spec/containers/[name=app]/env/-", `{"name":"A"}`}:              `"env":[{"name":"A"}]`,
 		{"replace", "/metadata/annotations/a~1b", `"x"`}:                          `"a/b":"x"`,
 		{"add", "/metadata/annotations/a", "\"\x9e\""}:                            "",
+		{"add", "/metadata/annotations/a", ""}:                                    "",
 		{"test", "/spec/containers/*/volumeMounts/[mountPath=/a/b]/name", `null`}: "",
 	}
 	for seed := range wants {
