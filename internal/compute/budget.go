@@ -1,5 +1,9 @@
 // Package compute runs the Go templates in a base template, within a budget, and keeps what they
 // print from ever becoming structure or code.
+//
+// A Compiler turns text into an Expression, and a JSON value that holds such text into a Partial. A
+// Text is a whole YAML document as one Expression. These three never change, and all requests share
+// them. A request computes them through an Evaluation, and keeps what it learns in its Session.
 package compute
 
 import (
@@ -21,11 +25,6 @@ const (
 	maxValueDepth   = 200
 )
 
-// LimitError says that the budget is spent. Unlike other errors, a later round cannot mend it.
-type LimitError struct{ message string }
-
-func (e *LimitError) Error() string { return e.message }
-
 var (
 	errSteps = &LimitError{"computed values are over the limit of 100,000 steps for an object: loop less, or over smaller values"}
 	errText  = &LimitError{"computed values are over the limit of 1 MiB of text for an object: make them smaller"}
@@ -36,12 +35,13 @@ var (
 type Budget struct {
 	ctx         context.Context
 	steps, text int
-	nextCheck   int
+	// lastCheck is how many steps were left when ctx was last looked at.
+	lastCheck int
 }
 
 // NewBudget returns a budget of this many steps, and text in proportion.
 func NewBudget(ctx context.Context, steps int) *Budget {
-	return &Budget{ctx: ctx, steps: steps, text: MaxText * max(1, steps/MaxSteps), nextCheck: steps}
+	return &Budget{ctx: ctx, steps: steps, text: MaxText * max(1, steps/MaxSteps), lastCheck: steps}
 }
 
 // Left returns the steps that are left.
@@ -50,12 +50,12 @@ func (b *Budget) Left() int { return max(0, b.steps) }
 // Spend takes steps from the budget.
 func (b *Budget) Spend(steps int) error {
 	if steps < 0 || steps > b.steps {
-		b.steps = -1
-		return errSteps
+		return b.exhaust()
 	}
 	const betweenChecks = 2000
-	if b.steps -= steps; b.steps < b.nextCheck-betweenChecks {
-		b.nextCheck = b.steps
+	b.steps -= steps
+	if b.steps < b.lastCheck-betweenChecks {
+		b.lastCheck = b.steps
 		if err := b.ctx.Err(); err != nil {
 			return &LimitError{fmt.Sprintf("the request's deadline passed: %v", err)}
 		}
@@ -63,18 +63,25 @@ func (b *Budget) Spend(steps int) error {
 	return nil
 }
 
+// exhaust refuses work that the budget cannot pay for, and makes every later Spend fail too.
+func (b *Budget) exhaust() error {
+	b.steps = -1
+	return errSteps
+}
+
 // spendOn pays for a value of this size before it is made. It takes a float so that no product
 // of arguments can overflow.
 func (b *Budget) spendOn(bytes float64) error {
 	if bytes > MaxText*bytesPerElement {
-		b.steps = -1
-		return errSteps
+		return b.exhaust()
 	}
 	return b.Spend(int(max(0, bytes) / bytesPerStep))
 }
 
+// print takes bytes from the budget of text.
 func (b *Budget) print(bytes int) error {
-	if b.text -= bytes; b.text < 0 {
+	b.text -= bytes
+	if b.text < 0 {
 		return errText
 	}
 	return nil
@@ -104,15 +111,18 @@ func (s *size) add(value any, depth int) error {
 	}
 	switch v := value.(type) {
 	case nil, bool, int, int64, float64:
+		return nil // These are paid for as elements of what holds them.
 	case version:
 		s.bytes += 2 * len(v.Original)
 	case string:
-		if s.bytes += len(v); s.bytes > MaxText {
+		s.bytes += len(v)
+		if s.bytes > MaxText {
 			return errText
 		}
 	case map[string]any:
 		for key, child := range v {
-			s.bytes, s.elements = s.bytes+len(key), s.elements+1
+			s.bytes += len(key)
+			s.elements++
 			if err := s.add(child, depth+1); err != nil {
 				return err
 			}

@@ -72,6 +72,7 @@ func number(arg any) float64 {
 	return value
 }
 
+// makesText refuses a call whose result alone would be over the limit of text.
 func makesText(bytes func([]any, []size) float64) estimator {
 	return func(_ *Budget, args []any, sizes []size) error {
 		if bytes(args, sizes) > MaxText {
@@ -81,7 +82,7 @@ func makesText(bytes func([]any, []size) float64) estimator {
 	}
 }
 
-// works takes work in the unit of bytes made.
+// works pays for a call's work, which is given as the number of bytes that would cost as much to make.
 func works(bytes func([]any, []size) float64) estimator {
 	return func(budget *Budget, args []any, sizes []size) error { return budget.spendOn(bytes(args, sizes)) }
 }
@@ -104,18 +105,22 @@ func product(_ []any, sizes []size) float64 {
 // digits allows for exact decimals, which grow with every operand.
 func digits(args []any, _ []size) float64 { return float64(len(args)*(16+len(args))) * bytesPerStep }
 
+// pieces estimates a split by the number of separators in the text.
 func pieces(weight float64) func([]any, []size) float64 {
 	return func(args []any, _ []size) float64 {
 		return weight * bytesPerElement * float64(strings.Count(args[len(args)-1].(string), args[0].(string)))
 	}
 }
 
+// counts pays for a list of the numbers from start to stop.
 func counts(budget *Budget, start, stop, step float64) error {
-	const exact = 1 << 53 // beyond it the estimate is wrong, and Sprig's loop can overflow and never end
-	if count := math.Abs(stop-start) / max(1, math.Abs(step)); count <= MaxSteps && max(math.Abs(start), math.Abs(stop), math.Abs(step)) < exact {
+	// Beyond this size the estimate is wrong, and Sprig's loop can overflow and never end.
+	const exact = 1 << 53
+	count := math.Abs(stop-start) / max(1, math.Abs(step))
+	if count <= MaxSteps && max(math.Abs(start), math.Abs(stop), math.Abs(step)) < exact {
 		return budget.spendOn(count * bytesPerElement)
 	}
-	return budget.Spend(budget.Left() + 1)
+	return budget.exhaust()
 }
 
 func estimateSeq(budget *Budget, args []any, _ []size) error {
@@ -153,7 +158,8 @@ func estimatePrintf(budget *Budget, args []any, sizes []size) error {
 		var width float64
 		for _, digits := range numbers.FindAllString(verb, -1) {
 			written, _ := strconv.ParseFloat(digits, 64)
-			if width += written; digits == "*" {
+			width += written
+			if digits == "*" {
 				width += widest
 			}
 		}
@@ -185,7 +191,7 @@ func searches(all bool) estimator {
 		}
 		parsing := len(pattern) + 100*strings.Count(strings.ToLower(pattern), `\p`)
 		if strings.Contains(pattern, "(?") && (strings.Contains(pattern, `\x`) || len([]rune(pattern)) != len(pattern)) {
-			parsing += 4000 * strings.Count(pattern, "-") // folding the case of a wide range
+			parsing += 4000 * strings.Count(pattern, "-") // It is slow to fold the case of a wide range.
 		}
 		if err := budget.Spend(parsing); err != nil {
 			return err
@@ -202,6 +208,7 @@ func searches(all bool) estimator {
 	}
 }
 
+// instructions estimates the size of the program that a regular expression compiles to.
 func instructions(re *syntax.Regexp) float64 {
 	count := 1.0
 	switch re.Op {

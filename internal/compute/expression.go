@@ -56,7 +56,8 @@ func (c *Compiler) Compile(text string) (*Expression, error) {
 	return e, nil
 }
 
-// machine is a copy of the template whose functions are bound to one run at a time.
+// machine is a copy of the template whose functions are bound to one run at a time. Everything that
+// a run writes is here, and not in the Expression.
 type machine struct {
 	template *template.Template
 	budget   *Budget
@@ -96,7 +97,7 @@ func (e *Expression) run(inputs []input, budget *Budget, hold func(printed) stri
 		return "", err
 	}
 	if e.outline.onlyPrints && hold == nil && inputs[0].value.Kind() == jsontree.String {
-		text := inputs[0].value.Text() // a string prints as itself
+		text := inputs[0].value.Text() // A string prints as itself, so the template need not run.
 		return text, budget.print(len(text))
 	}
 	m, err := e.machine()
@@ -112,8 +113,9 @@ func (e *Expression) run(inputs []input, budget *Budget, hold func(printed) stri
 	err = m.template.Execute(m, data)
 	if limit, ok := errors.AsType[*LimitError](err); ok {
 		return "", limit
-	} else if err != nil {
-		return "", plain(err)
+	}
+	if err != nil {
+		return "", withoutFraming(err)
 	}
 	return m.out.String(), nil
 }
@@ -132,7 +134,7 @@ func (m *machine) Write(text []byte) (int, error) {
 	return m.out.Write(text)
 }
 
-// print ends every action that prints.
+// print is the last command of every action that prints, and lets only scalars through.
 func (m *machine) print(quoted bool, value any) (string, error) {
 	text, ok := scalarText(value)
 	if !ok {
@@ -144,14 +146,15 @@ func (m *machine) print(quoted bool, value any) (string, error) {
 	return m.hold(printed{text: text, quoted: quoted}), m.budget.print(len(text))
 }
 
-// ranging pays for sorting a map's keys, and refuses a count at once.
+// ranging sees the value of every range action. It pays for sorting a map's keys, and refuses at once
+// a count that the budget could never pay for.
 func (m *machine) ranging(value any) (any, error) {
 	switch v := value.(type) {
 	case string:
 		return nil, errors.New("cannot range over a string: split it with splitList")
 	case int, int64:
 		if count, _ := toFloat(v); count > float64(m.budget.Left()) {
-			return nil, m.budget.Spend(m.budget.Left() + 1)
+			return nil, m.budget.exhaust()
 		}
 	case map[string]any:
 		return value, m.budget.Spend(stepsToSort(v))
@@ -172,7 +175,8 @@ func (m *machine) spend(steps int) (string, error) { return "", m.budget.Spend(s
 
 // enter is called as a named template starts, and with the negative as it ends.
 func (m *machine) enter(levels int) (string, error) {
-	if m.depth += levels; m.depth > maxCallDepth {
+	m.depth += levels
+	if m.depth > maxCallDepth {
 		return "", errDepth
 	}
 	return "", nil
@@ -180,8 +184,8 @@ func (m *machine) enter(levels int) (string, error) {
 
 var framing = regexp.MustCompile(`^template: \w+:(\d+)(?::\d+)?: (?:executing "[^"]*" )?|at <_\w+[^>]*>: error calling _\w+: `)
 
-// plain takes the template package's framing out of an error, and keeps it short.
-func plain(err error) error {
+// withoutFraming takes the template package's framing out of an error, and keeps it short.
+func withoutFraming(err error) error {
 	const longest = 300
 	text := framing.ReplaceAllStringFunc(err.Error(), func(frame string) string {
 		if line := framing.FindStringSubmatch(frame)[1]; line != "" && line != "1" {
@@ -193,6 +197,7 @@ func plain(err error) error {
 	return errors.New(text)
 }
 
+// scalarText returns a value as it prints, or false for a map or a list.
 func scalarText(value any) (string, bool) {
 	switch v := value.(type) {
 	case nil:

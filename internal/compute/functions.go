@@ -38,8 +38,9 @@ type function struct {
 	value    reflect.Value
 	shallow  bool
 	estimate estimator
-	copies   bool // it stores its later arguments in its first
-	merges   bool
+	// stores reports that the function puts its later arguments into its first, as set and merge do.
+	stores bool
+	merges bool
 }
 
 var standard = sync.OnceValue(func() map[string]*function {
@@ -47,7 +48,10 @@ var standard = sync.OnceValue(func() map[string]*function {
 	add := func(name, like string, f any) {
 		if f != nil {
 			merges := strings.HasPrefix(like, "merge")
-			all[name] = &function{reflect.ValueOf(f), slices.Contains(shallow, like), estimators[like], like == "set" || merges, merges}
+			all[name] = &function{
+				value: reflect.ValueOf(f), shallow: slices.Contains(shallow, like), estimate: estimators[like],
+				stores: like == "set" || merges, merges: merges,
+			}
 		}
 	}
 	for _, name := range fromSprig {
@@ -71,13 +75,20 @@ func NewFunctions(extra map[string]any) (*Functions, error) {
 	f := &Functions{extra: map[string]*function{}}
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
 		value := reflect.ValueOf(extra[name])
-		if !functionName.MatchString(name) || value.Kind() != reflect.Func || value.IsNil() ||
-			value.Type().NumOut() != 1 && (value.Type().NumOut() != 2 || value.Type().Out(1) != reflect.TypeFor[error]()) {
+		if !functionName.MatchString(name) || !isTemplateFunction(value) {
 			return nil, fmt.Errorf("template function %q: give it a name of letters and digits, and return a value, or a value and an error", name)
 		}
 		f.extra[name] = &function{value: value}
 	}
 	return f, nil
+}
+
+func isTemplateFunction(value reflect.Value) bool {
+	if value.Kind() != reflect.Func || value.IsNil() {
+		return false
+	}
+	t := value.Type()
+	return t.NumOut() == 1 || t.NumOut() == 2 && t.Out(1) == reflect.TypeFor[error]()
 }
 
 func (f *Functions) lookup(name string) *function {
@@ -91,7 +102,8 @@ func (f *Functions) has(name string) bool {
 	return f.lookup(name) != nil || slices.Contains(lazy, name)
 }
 
-func (f *Functions) cureFor(name string) string {
+// fixFor says why a function cannot be called, and what to write instead.
+func (f *Functions) fixFor(name string) string {
 	if _, inSprig := sprig.GenericFuncMap()[name]; inSprig {
 		return fmt.Sprintf("the function %q is not available: none may read the environment, network, clock or randomness, or make keys", name)
 	}
@@ -101,7 +113,7 @@ func (f *Functions) cureFor(name string) string {
 	return fmt.Sprintf("the function %q does not exist: use Sprig's or the quantity functions", name)
 }
 
-// call pays before the memory is taken.
+// call runs the function. It pays first, so that a call that is over the budget takes no memory.
 func (f *function) call(budget *Budget, args []any) (any, error) {
 	in, err := f.convert(make([]reflect.Value, 0, 4), args)
 	if err != nil {
@@ -110,12 +122,14 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 	if err := f.pay(budget, args); err != nil {
 		return nil, err
 	}
-	if f.merges { // into a map that is held twice, the result would depend on the order of the keys
+	if f.merges {
+		// If the target held one map under two keys, the result would depend on the order of the keys.
 		for key, child := range args[0].(map[string]any) {
 			args[0].(map[string]any)[key] = deepCopy(child)
 		}
 	}
-	if f.copies { // so that no map can come to hold itself
+	if f.stores {
+		// The function stores copies, so that no map can come to hold itself.
 		for i := 1; i < len(in); i++ {
 			if args[i] != nil {
 				in[i] = reflect.ValueOf(deepCopy(args[i]))
@@ -123,7 +137,7 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 		}
 	}
 	result, err := f.invoke(in, args)
-	if err != nil || f.shallow || f.copies {
+	if err != nil || f.shallow || f.stores {
 		return result, err
 	}
 	made, err := measure(result)
@@ -158,7 +172,8 @@ func (f *function) invoke(in []reflect.Value, args []any) (any, error) {
 }
 
 func (f *function) pay(budget *Budget, args []any) error {
-	if f.shallow { // it may still hash a key
+	if f.shallow {
+		// A shallow function may still have to hash a long key.
 		bytes := 0
 		for _, arg := range args {
 			text, _ := arg.(string)
@@ -168,16 +183,17 @@ func (f *function) pay(budget *Budget, args []any) error {
 	}
 	sizes := make([]size, len(args))
 	for i, arg := range args {
-		if i == 0 && f.copies && !f.merges {
-			continue // set does not read the map that it adds to
+		if i == 0 && f.stores && !f.merges {
+			continue // The function is set, which does not read the map that it adds to.
 		}
-		var err error
-		if sizes[i], err = measure(arg); err == nil {
-			err = budget.spendOn(sizes[i].weight())
-		}
+		measured, err := measure(arg)
 		if err != nil {
 			return err
 		}
+		if err := budget.spendOn(measured.weight()); err != nil {
+			return err
+		}
+		sizes[i] = measured
 	}
 	if f.estimate == nil {
 		return nil
@@ -185,7 +201,8 @@ func (f *function) pay(budget *Budget, args []any) error {
 	return f.estimate(budget, args, sizes)
 }
 
-// convert fits the arguments to the function, in place too. A missing one is its type's zero.
+// convert fits the arguments to the function's types. It returns them as reflect values, and also
+// replaces them in args. A missing value becomes the zero of its type.
 func (f *function) convert(in []reflect.Value, args []any) ([]reflect.Value, error) {
 	t := f.value.Type()
 	fixed := t.NumIn()

@@ -13,9 +13,30 @@ type Scope struct {
 	Other func(root string) (*jsontree.Node, error)
 }
 
+// root returns the input of this name, or nil if the scope has none.
+func (s Scope) root(name string) (*jsontree.Node, error) {
+	switch name {
+	case "object":
+		return s.Object, nil
+	case "item":
+		return s.Item, nil
+	case "params":
+		return s.Params, nil
+	}
+	if s.Other == nil {
+		return nil, nil
+	}
+	node, err := s.Other(name)
+	if err != nil {
+		return nil, &LimitError{err.Error()} // The error is final, since no later round would fix it.
+	}
+	return node, nil
+}
+
 // input is the value at one of an expression's paths, or at as much of it as exists.
 type input struct {
 	value *jsontree.Node
+	// depth counts the keys of the path that lead to value.
 	depth int
 }
 
@@ -29,28 +50,17 @@ func (e *Expression) appendInputs(inputs []input, scope Scope, budget *Budget) (
 		} else {
 			keys += keysPerLookup
 		}
-		var node *jsontree.Node
-		switch root := path.keys[0]; root {
-		case "object":
-			node = scope.Object
-		case "item":
-			node = scope.Item
-		case "params":
-			node = scope.Params
-		default:
-			if scope.Other != nil {
-				var err error
-				if node, err = scope.Other(root); err != nil {
-					return nil, &LimitError{err.Error()} // no later round would help
-				}
-			}
+		node, err := scope.root(path.keys[0])
+		if err != nil {
+			return nil, err
 		}
 		depth := 1
 		for ; depth < len(path.keys) && !node.IsNull(); depth++ {
 			if depth >= path.fields && node.Kind() != jsontree.Object {
-				break // it is for the function to say what a lookup in this gives
+				break // Only the function can say what a lookup in a list or a scalar gives.
 			}
-			node, keys = node.Get(path.keys[depth]), keys+len(node.Members())
+			keys += len(node.Members())
+			node = node.Get(path.keys[depth])
 		}
 		inputs = append(inputs, input{node, depth})
 		if keys/keysPerStep > budget.Left() {
@@ -85,36 +95,45 @@ func (s *spareMaps) reset() {
 	}
 }
 
+// dataOf builds the maps that a template sees as dot. They hold the inputs and nothing else.
 func dataOf(o outline, inputs []input, budget *Budget, parents *spareMaps) (map[string]any, error) {
 	data := parents.take()
 	if o.readsAll {
-		data = map[string]any{} // a function may get it
+		data = map[string]any{} // A function may be given this map and keep it, so it cannot be a spare.
 	}
-paths:
 	for i, path := range o.paths {
-		parent, last := data, inputs[i].depth-1
-		for _, key := range path.keys[:last] {
-			child, ok := parent[key].(map[string]any)
-			if !ok && parent[key] != nil {
-				continue paths // a lookup has met something other than a map, and must still see it
-			} else if !ok {
-				child = parents.take()
-				parent[key] = child
-			}
-			parent = child
+		last := inputs[i].depth - 1
+		parent := parents.descend(data, path.keys[:last])
+		if parent == nil || inputs[i].value.IsNull() {
+			continue
 		}
-		if !inputs[i].value.IsNull() {
-			value, err := toData(inputs[i].value, budget)
-			if err != nil {
-				return nil, err
-			}
-			parent[path.keys[last]] = value
+		value, err := toData(inputs[i].value, budget)
+		if err != nil {
+			return nil, err
 		}
+		parent[path.keys[last]] = value
 	}
 	return data, nil
 }
 
-// hiddenKey is large, and is not the author's.
+// descend returns the map at the end of a path, and makes the maps that are missing. It returns nil
+// if another kind of value is in the way: a lookup has met that value, and must still see it.
+func (s *spareMaps) descend(parent map[string]any, keys []string) map[string]any {
+	for _, key := range keys {
+		child, isMap := parent[key].(map[string]any)
+		if !isMap {
+			if parent[key] != nil {
+				return nil
+			}
+			child = s.take()
+			parent[key] = child
+		}
+		parent = child
+	}
+	return parent
+}
+
+// hiddenKey is kept from expressions, because its value is large and the object's author did not write it.
 const hiddenKey = "managedFields"
 
 // toData leaves out nulls, so that they read as missing keys.

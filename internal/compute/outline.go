@@ -28,21 +28,22 @@ var roots = []string{"object", "item", "params", "namespace", "cluster", "user"}
 
 // outline is what a template reads and calls, and what its straight path costs.
 type outline struct {
-	paths     []inputPath // no path lies under another
+	paths     []inputPath // No path lies under another.
 	functions map[string]bool
 	steps     int
-	readsAll  bool // it uses . or $ itself
+	readsAll  bool // The template uses . or $ itself.
 	// onlyPrints is set for a template that is just {{ .a.b }}, as most are.
 	onlyPrints bool
 }
 
-// parse makes the template pay as it loops and recurses, and print only through the machine.
+// parse rewrites the template so that it pays as it loops and recurses, and prints only through the
+// machine. It suggests a name for at most this many unknown functions.
 func (e *Expression) parse(text string, suggestions int) error {
 	trees := map[string]*parse.Tree{}
 	tree := parse.New(templateName)
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(text, "", "", trees); err != nil {
-		return plain(err)
+		return withoutFraming(err)
 	}
 	w := walker{outline: &e.outline, known: e.functions, trees: trees, lookups: map[parse.Node][]string{}, suggestions: suggestions}
 	e.outline.functions = map[string]bool{}
@@ -85,13 +86,16 @@ func (e *Expression) reads(root string) bool {
 	return slices.ContainsFunc(e.outline.paths, func(path inputPath) bool { return path.keys[0] == root })
 }
 
+// walker goes through a parsed template once. It fills in the outline, and adds the calls that make
+// the template pay for what it does.
 type walker struct {
-	*outline
-	known       *Functions
-	trees       map[string]*parse.Tree
-	lookups     map[parse.Node][]string // the keys that are looked up in an argument
-	inMain      bool
-	faults      []string
+	outline *outline
+	known   *Functions
+	trees   map[string]*parse.Tree
+	lookups map[parse.Node][]string // These are the keys that are looked up in each argument.
+	inMain  bool
+	faults  []string
+	// suggestions is how many more unknown functions get a search for a similar name.
 	suggestions int
 	// loops is how deep the deepest loop lies in this tree; variables counts its declarations so far.
 	loops, variables int
@@ -133,7 +137,8 @@ func (w *walker) list(list *parse.ListNode, atRoot bool, depth int) (steps int) 
 			if w.trees[n.Name] == nil || n.Name == templateName {
 				w.fault("calls the template %q, which this text does not define", n.Name)
 			}
-			if steps += len(n.Name) / bytesPerStep; n.Pipe != nil {
+			steps += len(n.Name) / bytesPerStep
+			if n.Pipe != nil {
 				steps += w.operand(n.Pipe, atRoot, depth)
 			}
 		}
@@ -141,6 +146,7 @@ func (w *walker) list(list *parse.ListNode, atRoot bool, depth int) (steps int) 
 	return steps
 }
 
+// operand returns the steps that it takes to evaluate a pipeline or one of its arguments.
 func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 	switch n := node.(type) {
 	case *parse.PipeNode:
@@ -149,7 +155,8 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 			return 0
 		}
 		for _, variable := range n.Decl {
-			if steps += w.stepsToFind(variable); !n.IsAssign {
+			steps += w.stepsToFind(variable)
+			if !n.IsAssign {
 				w.variables++
 			}
 		}
@@ -163,24 +170,27 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 	case *parse.ChainNode:
 		return len(n.Field) + stepsToFollow(n.Field) + w.operand(n.Node, atRoot, depth)
 	case *parse.IdentifierNode:
-		if !w.functions[n.Ident] && !w.known.has(n.Ident) {
-			if w.suggestions--; w.suggestions >= 0 {
-				w.fault("%s", w.known.cureFor(fmt.Sprintf("%.60s", n.Ident)))
+		if !w.outline.functions[n.Ident] && !w.known.has(n.Ident) {
+			if w.suggestions > 0 {
+				w.suggestions--
+				w.fault("%s", w.known.fixFor(fmt.Sprintf("%.60s", n.Ident)))
 			} else {
 				w.fault("the function %.60q is not available", n.Ident)
 			}
 		}
-		w.functions[n.Ident] = true
+		w.outline.functions[n.Ident] = true
 	case *parse.DotNode:
 		if atRoot {
 			w.reads(nil, nil)
 		}
 	case *parse.FieldNode:
-		if steps = stepsToFollow(n.Ident); atRoot {
+		steps = stepsToFollow(n.Ident)
+		if atRoot {
 			w.reads(n.Ident, w.lookups[n])
 		}
 	case *parse.VariableNode:
-		if steps = w.stepsToFind(n); n.Ident[0] == "$" && w.inMain {
+		steps = w.stepsToFind(n)
+		if n.Ident[0] == "$" && w.inMain {
 			w.reads(n.Ident[1:], w.lookups[n])
 		}
 	}
@@ -196,18 +206,25 @@ func (w *walker) stepsToFind(variable *parse.VariableNode) int {
 	return stepsToFollow(variable.Ident) + w.variables*(16+len(variable.Ident[0]))/1024
 }
 
+// reads records that the template reads a path of fields, and then looks up these keys in it.
 func (w *walker) reads(path, lookedUp []string) {
 	switch {
-	case len(path) == 0 && w.readsAll:
 	case len(path) == 0:
-		w.readsAll = true
-		for _, root := range roots {
-			w.paths = append(w.paths, inputPath{[]string{root}, 1})
-		}
+		w.readsEverything()
 	case slices.Contains(roots, path[0]):
-		w.paths = append(w.paths, inputPath{slices.Concat(path, lookedUp), len(path)})
+		w.outline.paths = append(w.outline.paths, inputPath{slices.Concat(path, lookedUp), len(path)})
 	default:
 		w.fault(".%s is no input: use one of .%s", path[0], strings.Join(roots, ", ."))
+	}
+}
+
+func (w *walker) readsEverything() {
+	if w.outline.readsAll {
+		return
+	}
+	w.outline.readsAll = true
+	for _, root := range roots {
+		w.outline.paths = append(w.outline.paths, inputPath{keys: []string{root}, fields: 1})
 	}
 }
 

@@ -76,19 +76,23 @@ func index(value any, keys ...any) (any, error) {
 		var found reflect.Value
 		switch holder := reflect.ValueOf(value); holder.Kind() {
 		case reflect.Invalid:
+			return nil, nil // Whatever is looked up in a missing value is missing too.
 		case reflect.Map:
 			text, _ := scalarText(key)
 			found = holder.MapIndex(reflect.ValueOf(text))
 		case reflect.Slice:
-			if at, ok := toFloat(key); !ok {
+			at, ok := toFloat(key)
+			if !ok {
 				return nil, errors.New("a list is indexed by a number")
-			} else if at >= 0 && at < float64(holder.Len()) {
+			}
+			if at >= 0 && at < float64(holder.Len()) {
 				found = holder.Index(int(at))
 			}
 		default:
 			return nil, errors.New("only a map or a list can be indexed")
 		}
-		if value = nil; found.IsValid() {
+		value = nil
+		if found.IsValid() {
 			value = found.Interface()
 		}
 	}

@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 
@@ -10,62 +9,90 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
-// Partial is a JSON value in which some strings are expressions. Nil has none.
+// Partial is a JSON value in which some strings are expressions. A nil Partial stands for a value
+// that has none. It does not change once compiled, and is safe for concurrent use if the value that
+// it was compiled from is frozen.
 type Partial struct {
-	node       *jsontree.Node
-	shape      kube.Shape
+	// node is the value as it was written.
+	node  *jsontree.Node
+	shape kube.Shape
+	// field names the value in messages.
+	field string
+	// role says whether the value is a key of a list's item.
+	role keyRole
+	// follows reports that the value reads .object or .item, so that it can differ by round and by item.
+	follows bool
+
+	// expression is set for a string, and the fields after it for a map or a list.
 	expression *Expression
-	field      string
-	isKey      bool       // it tells a list's items apart
-	children   []*Partial // by member or item; nil where nothing is computed
-	plain      *jsontree.Node
-	follows    bool // it reads .object or .item, so it can differ by round and by item
+	// children has one entry for each member or item, which is nil if nothing in it is computed.
+	children []*Partial
+	// plain is what is left of node without its expressions, or nil if nothing is.
+	plain *jsontree.Node
 }
 
-// IsComputed picks the strings that are expressions.
+// IsComputed reports whether a node is a string that holds an expression.
 func IsComputed(node *jsontree.Node) bool {
 	return node.Kind() == jsontree.String && IsExpression(node.Text())
 }
 
-// CompilePartial finds the expressions in a value. name spells a path from the value for messages.
+// CompilePartial compiles the expressions in a value, and returns nil if it has none. name spells
+// out a path from the value for messages, and is not kept.
 func (c *Compiler) CompilePartial(value *jsontree.Node, shape kube.Shape, name func(path []string) string) (*Partial, []schema.Problem) {
-	var problems []schema.Problem
-	var compile func(node *jsontree.Node, shape kube.Shape, path []string) *Partial
-	compile = func(node *jsontree.Node, shape kube.Shape, path []string) *Partial {
-		p := &Partial{node: node, shape: shape.Seeing(node)}
-		if c.expressions > maxExpressions {
-			return nil // said once
-		}
-		if IsComputed(node) {
-			var err error
-			if s := shape.Schema(); s != nil && (s.Type == schema.Object || s.Type == schema.Array) {
-				err = errors.New("must be " + s.Type.String() + ", and a computed value is one scalar: use templateText")
-			} else {
-				p.expression, err = c.Compile(node.Text())
-			}
-			if err != nil {
-				problems = append(problems, schema.Problem{Path: slices.Clone(path), Message: err.Error()})
-				return nil
-			}
-			p.field, p.follows = name(path), p.expression.reads("object") || p.expression.reads("item")
-			return p
-		}
-		for _, member := range node.Members() {
-			p.children = append(p.children, compile(member.Value, p.shape.Field(member.Key), append(path, member.Key)))
-		}
-		for i, item := range node.Items() {
-			child := compile(item, shape.Item(), append(path, strconv.Itoa(i)))
-			child.markKeys(shape.List())
-			p.children = append(p.children, child)
-		}
-		if !p.hasComputedChild() {
-			return nil
-		}
-		p.field = name(path)
-		p.summarizeChildren()
-		return p
+	walk := partialCompiler{compiler: c, name: name}
+	compiled := walk.value(value, shape, nil)
+	return compiled, walk.problems
+}
+
+// partialCompiler is the state of one call of CompilePartial.
+type partialCompiler struct {
+	compiler *Compiler
+	name     func(path []string) string
+	problems []schema.Problem
+}
+
+func (c *partialCompiler) value(node *jsontree.Node, shape kube.Shape, path []string) *Partial {
+	if c.compiler.expressions > maxExpressions {
+		return nil // The expression that went over the limit has reported it, and once is enough.
 	}
-	return compile(value, shape, nil), problems
+	if IsComputed(node) {
+		return c.scalar(node, shape, path)
+	}
+	p := &Partial{node: node, shape: shape.Seeing(node)}
+	for _, member := range node.Members() {
+		p.children = append(p.children, c.value(member.Value, p.shape.Field(member.Key), append(path, member.Key)))
+	}
+	for i, item := range node.Items() {
+		child := c.value(item, shape.Item(), append(path, strconv.Itoa(i)))
+		child.markKeys(shape.List())
+		p.children = append(p.children, child)
+	}
+	if !p.hasComputedChild() {
+		return nil
+	}
+	p.field = c.name(path)
+	p.summarizeChildren()
+	return p
+}
+
+func (c *partialCompiler) scalar(node *jsontree.Node, shape kube.Shape, path []string) *Partial {
+	if s := shape.Schema(); s != nil && (s.Type == schema.Object || s.Type == schema.Array) {
+		c.report(path, "must be "+s.Type.String()+", and a computed value is one scalar: use templateText")
+		return nil
+	}
+	expression, err := c.compiler.Compile(node.Text())
+	if err != nil {
+		c.report(path, err.Error())
+		return nil
+	}
+	return &Partial{
+		node: node, shape: shape, field: c.name(path), expression: expression,
+		follows: expression.reads("object") || expression.reads("item"),
+	}
+}
+
+func (c *partialCompiler) report(path []string, message string) {
+	c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: message})
 }
 
 func (p *Partial) hasComputedChild() bool {
@@ -136,13 +163,14 @@ func (p *Partial) member(key string) *Partial {
 	return nil
 }
 
+// markKeys tells the computed members of a list's item which of them are its keys.
 func (p *Partial) markKeys(rule kube.ListRule) {
 	if p == nil {
 		return
 	}
 	for i, member := range p.node.Members() {
-		if p.children[i] != nil && slices.ContainsFunc(rule.Keys, func(key kube.Key) bool { return key.Field == member.Key }) {
-			p.children[i].isKey = true
+		if p.children[i] != nil {
+			p.children[i].role = roleOf(member.Key, rule)
 		}
 	}
 }
@@ -150,22 +178,37 @@ func (p *Partial) markKeys(rule kube.ListRule) {
 // FollowsObject reports whether a later round could compute anything else.
 func (p *Partial) FollowsObject() bool { return p != nil && p.follows }
 
+// isWholeList reports whether p is a list that the merge takes or leaves as one value.
+func (p *Partial) isWholeList() bool {
+	return p.node.Kind() == jsontree.Array && p.shape.List().Join == kube.Whole
+}
+
+// hasWholeItems reports whether p is a list whose items do not merge field by field.
+func (p *Partial) hasWholeItems() bool {
+	return p.node.Kind() == jsontree.Array && p.shape.List().Join != kube.ByField
+}
+
+// withoutExpressions leaves out the expressions, and with them any list or item that the merge takes
+// whole, since a part of one would be taken for all of it.
 func (p *Partial) withoutExpressions() *jsontree.Node {
-	if p.node.Kind() == jsontree.Array && p.shape.List().Join == kube.Whole {
+	if p.isWholeList() {
 		return nil
 	}
+	itemsAreWhole := p.hasWholeItems()
 	return p.rebuild(nil, func(child *Partial, _ string) *jsontree.Node {
-		if p.node.Kind() == jsontree.Array && p.shape.List().Join != kube.ByField {
-			return nil // an item that is taken whole waits until it is
+		if itemsAreWhole {
+			return nil
 		}
 		return child.plain
 	})
 }
 
-// rebuild replaces each child that has expressions, and leaves out what comes to nothing.
-// The result lives as long as the object does, if there is one.
+// rebuild returns the map or list with each computed child replaced by what value gives for it. It
+// leaves out a child for which that is nil, and returns nil if nothing is left or if a required key
+// was left out. If object is not nil, the result is built in its memory and lives as long as it does.
 func (p *Partial) rebuild(object *jsontree.Node, value func(child *Partial, key string) *jsontree.Node) *jsontree.Node {
 	var built *jsontree.Node
+	lacksKey := false
 	if p.node.Kind() == jsontree.Array {
 		built = p.node.In(object).MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 			if p.children[i] == nil {
@@ -174,182 +217,22 @@ func (p *Partial) rebuild(object *jsontree.Node, value func(child *Partial, key 
 			return value(p.children[i], "")
 		})
 	} else {
-		i, keyless := -1, false
+		next := 0
 		built = p.node.In(object).MapMembers(func(key string, member *jsontree.Node) *jsontree.Node {
-			if i++; p.children[i] == nil {
+			child := p.children[next]
+			next++
+			if child == nil {
 				return member
 			}
-			member = value(p.children[i], key)
-			keyless = keyless || member == nil && p.children[i].isKey && key != "protocol" && key != "effect"
-			return member
+			computed := value(child, key)
+			if computed == nil && child.role == requiredKey {
+				lacksKey = true
+			}
+			return computed
 		})
-		if keyless {
-			return nil
-		}
 	}
-	if built.Len() == 0 {
+	if lacksKey || built.Len() == 0 {
 		return nil
 	}
 	return built
-}
-
-// Variants holds, for a "*" item, what it comes to for each item's key.
-type Variants = map[*jsontree.Node]map[string]*jsontree.Node
-
-// Evaluation is one round's work on one template.
-type Evaluation struct {
-	Session *Session
-	Scope   Scope
-	// Place tells apart the uses of one template.
-	Place string
-	// SkipContainers are those that "*" passes over.
-	SkipContainers []string
-
-	Variants Variants
-	// Err is the first fault, or the one that is final.
-	Err error
-
-	faults int // those that do not count too
-}
-
-func (e *Evaluation) fail(field string, err error) {
-	if e.Err == nil || IsFinal(err) && !IsFinal(e.Err) {
-		e.Err = &Fault{field, err}
-	}
-}
-
-func (e *Evaluation) affords(p *Partial, steps int) bool {
-	err := e.Session.Budget.Spend(steps)
-	if err != nil {
-		e.fail(p.field, err)
-	}
-	return err == nil
-}
-
-// Fill computes a partial object. sofar is the result so far at its position.
-func (e *Evaluation) Fill(p *Partial, sofar *jsontree.Node) *jsontree.Node {
-	return e.value(p, sofar, e.Scope, e.Place, true)
-}
-
-// Early is the part of a partial object that does not follow the object, which the rest can build on.
-func (e *Evaluation) Early(p *Partial) *jsontree.Node {
-	if !p.follows {
-		return e.value(p, nil, e.Scope, e.Place, true)
-	}
-	isList := p.node.Kind() == jsontree.Array
-	if p.expression != nil || isList && p.shape.List().Join == kube.Whole || !e.affords(p, p.node.Len()/4) {
-		return nil
-	}
-	return p.rebuild(e.Scope.Object, func(child *Partial, _ string) *jsontree.Node {
-		if isList && child.follows && p.shape.List().Join != kube.ByField {
-			return nil // an item that is taken whole waits until it is
-		}
-		return e.Early(child)
-	})
-}
-
-// Value computes a value that does not outlast the round, such as an override's.
-func (e *Evaluation) Value(p *Partial) *jsontree.Node {
-	return e.value(p, nil, e.Scope, e.Place, false)
-}
-
-// value works out a part that does not follow the object once, for all items and rounds.
-func (e *Evaluation) value(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
-	if p.follows {
-		return e.compute(p, sofar, scope, place, stays)
-	}
-	if value, known := e.Session.constants[p]; known {
-		return value
-	}
-	faults := e.faults
-	value := e.compute(p, sofar, scope, "", stays)
-	if e.faults == faults && e.Err == nil { // whether a fault counts depends on the object
-		if e.Session.constants == nil {
-			e.Session.constants = make(map[*Partial]*jsontree.Node, 8)
-		}
-		e.Session.constants[p] = value
-	}
-	return value
-}
-
-func (e *Evaluation) compute(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
-	switch {
-	case e.Err != nil && IsFinal(e.Err):
-		return nil
-	case p.expression != nil:
-		return e.scalar(p, sofar, scope, place, stays)
-	case !e.affords(p, p.node.Len()/4): // what stands beside an expression is copied with it
-		return nil
-	case p.node.Kind() == jsontree.Object:
-		return p.rebuild(e.Scope.Object, func(child *Partial, key string) *jsontree.Node {
-			return e.value(child, sofar.Get(key), scope, place, stays)
-		})
-	}
-	rule := p.shape.List()
-	return p.rebuild(e.Scope.Object, func(child *Partial, _ string) *jsontree.Node {
-		if rule.Join == kube.ByField && child.follows && rule.IsStar(child.node) {
-			return e.star(child, rule, sofar, scope, place)
-		}
-		var same *jsontree.Node
-		if rule.Join == kube.ByField && e.affords(p, sofar.Len()/64) {
-			key := rule.KeyOf(child.node)
-			if at := slices.IndexFunc(sofar.Items(), func(item *jsontree.Node) bool { return rule.KeyOf(item) == key }); at >= 0 {
-				same = sofar.Items()[at]
-			}
-		}
-		return e.value(child, same, scope, place, stays)
-	})
-}
-
-func (e *Evaluation) star(star *Partial, rule kube.ListRule, list *jsontree.Node, scope Scope, place string) *jsontree.Node {
-	variants := make(map[string]*jsontree.Node, list.Len())
-	for _, item := range list.Items() {
-		key := rule.KeyOf(item)
-		if rule.StarReaches(star.node, item) && (!rule.Containers || !slices.Contains(e.SkipContainers, key)) {
-			scope.Item = item
-			variants[key] = e.value(star, item, scope, place+"\x00"+key, true)
-		}
-	}
-	if e.Variants == nil {
-		e.Variants = Variants{}
-	}
-	written := star.plain.WithOrigin(star.plain.Origin()) // a copy, since an outer "*" makes several
-	e.Variants[written] = variants
-	return written
-}
-
-func (e *Evaluation) scalar(p *Partial, sofar *jsontree.Node, scope Scope, place string, stays bool) *jsontree.Node {
-	known := e.Session.evaluate(slot{p.expression, place}, scope, func(inputs []input) (*jsontree.Node, error) {
-		text, err := p.expression.run(inputs, e.Session.Budget, nil)
-		if err != nil || text == "" {
-			return nil, err
-		}
-		value, err := typed(text, p.shape, p.isKey)
-		if err != nil {
-			return nil, err
-		}
-		return value.WithOrigin(p.node.Origin()), nil
-	})
-	if known.err != nil {
-		// A value that the object's own wins over cannot fail it.
-		unused := !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
-		if e.faults++; !unused || IsFinal(known.err) {
-			e.fail(p.field, known.err)
-		}
-	}
-	if known.empty && !stays {
-		return nil
-	}
-	return known.value
-}
-
-func typed(text string, shape kube.Shape, isKey bool) (*jsontree.Node, error) {
-	if isKey && text == kube.Star {
-		return nil, errors.New(`is "*", which only the template's author may write: check the input`)
-	}
-	value, err := shape.Convert(text)
-	if err != nil {
-		return nil, errors.New("the computed value " + err.Error())
-	}
-	return value, nil
 }

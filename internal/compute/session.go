@@ -2,90 +2,113 @@ package compute
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// Session is one object's way through the rounds. It remembers each computed value, which stays
-// until a later round computes another, and computes it again only if its inputs have changed.
+// Session is what one object's rounds share: the budget, and a memory of every computed value. A
+// value stays until a later round computes another, and is computed again only if its inputs have
+// changed. All that a request writes while it computes is here or in an Evaluation, and both belong
+// to one goroutine.
 type Session struct {
 	Budget *Budget
 	// Changed is set whenever a value differs from the one before it. The caller clears it.
 	Changed bool
 
-	values    map[slot]*remembered
-	latest    map[*Expression]*remembered // which the items under a "*" can often share
+	// results holds what each expression last gave at each place.
+	results map[slot]*result
+	// latest holds the result that each expression gave most recently, at any place. The items under
+	// a "*" often have equal inputs, and then share it.
+	latest map[*Expression]*result
+	// constants holds the parts that read neither .object nor .item, which no round can change.
 	constants map[*Partial]*jsontree.Node
 }
 
-// usualSlots spares the maps from growing.
+// usualSlots is large enough that the maps do not grow for most objects.
 const usualSlots = 28
 
-// slot is one expression at one place: under a "*", there is one for each item.
+// slot is one expression at one place. Under a "*", each item is a place of its own.
 type slot struct {
 	expression *Expression
 	place      string
 }
 
-type remembered struct {
+// result is what a session remembers of one slot.
+type result struct {
+	// inputs are those of the latest evaluation.
 	inputs []input
-	value  *jsontree.Node // the last one that was not empty
-	empty  bool           // the latest result was
-	err    error
+	// value is the latest value that was not empty.
+	value *jsontree.Node
+	// empty reports that the latest evaluation gave no value, and err is its error.
+	empty bool
+	err   error
 }
 
-// Fault is an expression's failure, with where it was written.
-type Fault struct {
-	Field string
-	Err   error
-}
-
-func (f *Fault) Error() string { return fmt.Sprintf("%s: %v", f.Field, f.Err) }
-
-func (f *Fault) Unwrap() error { return f.Err }
-
-// IsFinal reports whether no later round can mend the error.
-func IsFinal(err error) bool {
-	_, final := errors.AsType[*LimitError](err)
-	return final
-}
-
-// evaluate calls produce unless the inputs are those of last time, in this slot or in the expression's latest.
-func (s *Session) evaluate(at slot, scope Scope, produce func([]input) (*jsontree.Node, error)) *remembered {
+// evaluate brings a slot's result up to date. It calls produce, which runs the expression, only if
+// no remembered result has the same inputs. That is safe because an expression depends on nothing
+// but its inputs.
+func (s *Session) evaluate(at slot, scope Scope, produce func([]input) (*jsontree.Node, error)) *result {
 	inputs, err := at.expression.appendInputs(make([]input, 0, 8), scope, s.Budget)
 	if err != nil {
-		return &remembered{err: err}
+		return &result{err: err}
 	}
-	if s.values == nil {
-		s.values, s.latest = make(map[slot]*remembered, usualSlots), make(map[*Expression]*remembered, usualSlots/2)
+	own, evaluatedBefore := s.resultAt(at)
+	latest := s.latest[at.expression]
+	s.latest[at.expression] = own
+
+	// The expression's latest result is compared first. Its inputs are usually the very same nodes
+	// as these, which is quick to see.
+	canShare := latest != nil && latest != own && sameInputs(latest.inputs, inputs)
+	upToDate := !canShare && evaluatedBefore && sameInputs(own.inputs, inputs)
+	own.inputs = append(own.inputs[:0], inputs...)
+	if upToDate {
+		return own
 	}
-	known, latest := s.values[at], s.latest[at.expression]
-	// The latest is tried first: its inputs are mostly the very same nodes, which is quick to see.
-	shares := latest != nil && latest != known && sameInputs(latest.inputs, inputs)
-	repeats := !shares && known != nil && sameInputs(known.inputs, inputs)
-	if known == nil {
-		known = &remembered{}
-		s.values[at] = known
-	}
-	known.inputs, s.latest[at.expression] = append(known.inputs[:0], inputs...), known
+
 	var value *jsontree.Node
-	switch {
-	case repeats:
-		return known
-	case !shares:
-		value, err = produce(known.inputs)
-	case latest.empty:
-		err = latest.err
-	case !jsontree.Equal(latest.value, known.value): // each item's text counts
-		value, err = latest.value, cmp.Or(latest.err, s.Budget.print(len(latest.value.Text())))
-	default:
-		value, err = known.value, latest.err
+	if canShare {
+		value, err = s.share(latest, own)
+	} else {
+		value, err = produce(own.inputs)
 	}
-	known.empty, known.err = value == nil, err
-	if value != nil && !jsontree.Equal(value, known.value) {
-		known.value, s.Changed = value, true
+	own.empty, own.err = value == nil, err
+	if value != nil && !jsontree.Equal(value, own.value) {
+		own.value = value
+		s.Changed = true
 	}
-	return known
+	return own
+}
+
+// resultAt returns the slot's result, and makes a blank one if it finds none.
+func (s *Session) resultAt(at slot) (r *result, found bool) {
+	if s.results == nil {
+		s.results = make(map[slot]*result, usualSlots)
+		s.latest = make(map[*Expression]*result, usualSlots/2)
+	}
+	r, found = s.results[at]
+	if !found {
+		r = &result{}
+		s.results[at] = r
+	}
+	return r, found
+}
+
+// share returns what the expression gave at another place, for use in own. A value that is new to
+// own counts toward the budget of text, because the object grows by it as if it had been printed.
+func (s *Session) share(other, own *result) (*jsontree.Node, error) {
+	if other.empty {
+		return nil, other.err
+	}
+	if jsontree.Equal(other.value, own.value) {
+		return own.value, other.err
+	}
+	overBudget := s.Budget.print(len(other.value.Text()))
+	return other.value, cmp.Or(other.err, overBudget)
+}
+
+func (s *Session) rememberConstant(p *Partial, value *jsontree.Node) {
+	if s.constants == nil {
+		s.constants = make(map[*Partial]*jsontree.Node, 8)
+	}
+	s.constants[p] = value
 }

@@ -8,11 +8,14 @@ import (
 
 // Parsing takes time, memory and stack that grow faster than the text, so these are checked first.
 const (
-	maxExpressions  = 10_000   // in one base template
-	maxCodeBytes    = 64 << 10 // in one expression
+	// These two limits are for a whole base template.
+	maxExpressions  = 10_000
 	maxAllCodeBytes = 256 << 10
-	maxBrackets     = 10_000
-	maxVariables    = 5000
+
+	// These three are for one expression.
+	maxCodeBytes = 64 << 10
+	maxBrackets  = 10_000
+	maxVariables = 5000
 )
 
 // admit counts an expression toward the template's limits, and refuses one that is over any of them.

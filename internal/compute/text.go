@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +21,7 @@ type Text struct {
 	Shape      kube.Shape
 	Field      string
 	Origin     *jsontree.Origin
-	// Check finds what a document may not hold.
+	// Check finds what a document may not hold. Requests call it concurrently.
 	Check func(*jsontree.Node) error
 }
 
@@ -54,7 +53,9 @@ func (t *Text) render(inputs []input, budget *Budget) (*jsontree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes := 0 // at most; the parser takes about 1 KiB for each
+	// The YAML parser takes about 1 KiB for each node, so the most nodes that the text could hold are
+	// paid for first.
+	nodes := 0
 	for _, mark := range "\n,:-?[{*" {
 		nodes += strings.Count(skeleton, string(mark))
 	}
@@ -70,14 +71,15 @@ func (t *Text) render(inputs []input, budget *Budget) (*jsontree.Node, error) {
 	case len(documents) > 1:
 		return nil, errors.New("gives more than one YAML document: take out the ---")
 	}
-	root := f.fill(documents[0].Root, t.Shape, nil, false)
+	root := f.fill(documents[0].Root, t.Shape, nil, notAKey)
 	if f.err == nil && root != nil {
 		f.err = t.Check(root)
 	}
 	if f.err != nil {
 		return nil, f.err
 	}
-	return jsontree.Stamp(t.Shape.Normalize(root.With("apiVersion", nil).With("kind", nil)), func([]string) *jsontree.Origin { return t.Origin }), nil
+	root = t.Shape.Normalize(root.With("apiVersion", nil).With("kind", nil))
+	return jsontree.Stamp(root, func([]string) *jsontree.Origin { return t.Origin }), nil
 }
 
 // yamlError shows the lines around the fault, without the printed values, which may be secrets.
@@ -95,17 +97,16 @@ func yamlError(err error, skeleton string) error {
 	return errors.New(markers.ReplaceAllString(text, "<value>"))
 }
 
-// ConversionError is a printed value that does not fit its field.
-type ConversionError struct{ error }
-
 // printed is a value that a marker stands for.
 type printed struct {
-	text   string
-	quoted bool // by quote or squote
-	used   bool
+	text string
+	// quoted reports that the action ended in quote or squote.
+	quoted bool
+	// used reports that the value is in the document already.
+	used bool
 }
 
-// alone is the value as a whole scalar, where quoting is a habit from Helm and is undone.
+// alone returns the value for use as a whole scalar. Quoting it there is a habit from Helm, and is undone.
 func (p printed) alone() string {
 	if !p.quoted {
 		return p.text
@@ -116,12 +117,14 @@ func (p printed) alone() string {
 	return strings.TrimSuffix(strings.TrimPrefix(p.text, "'"), "'")
 }
 
+// filler puts the printed values in place of their markers. It stops at its first error.
 type filler struct {
 	budget *Budget
 	values []printed
 	err    error
 }
 
+// expand replaces the markers in a scalar or a key, and reports whether there were any.
 func (f *filler) expand(text string) (expanded string, computed bool) {
 	if !strings.Contains(text, markerStart) {
 		return text, false
@@ -136,15 +139,16 @@ func (f *filler) expand(text string) (expanded string, computed bool) {
 		if value.used {
 			f.err = f.budget.print(len(value.text))
 		}
-		if value.used = true; marker == text {
+		value.used = true
+		if marker == text {
 			return value.alone()
 		}
 		return value.text
 	}), true
 }
 
-// fill returns nil for what comes to nothing.
-func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, isKey bool) *jsontree.Node {
+// fill returns the node with its values filled in, or nil if it comes out empty.
+func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, role keyRole) *jsontree.Node {
 	if f.err == nil {
 		f.err = f.budget.Spend(1)
 	}
@@ -160,7 +164,7 @@ func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, isKe
 			if item.Kind() == jsontree.Object && item.Len() > 0 {
 				return f.members(item, shape.Item().Seeing(item), at, shape.List())
 			}
-			return f.fill(item, shape.Item(), at, false)
+			return f.fill(item, shape.Item(), at, notAKey)
 		})
 	default:
 		text, computed := f.expand(node.Text())
@@ -170,7 +174,7 @@ func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, isKe
 		if text == "" || f.err != nil {
 			return nil
 		}
-		value, err := typed(text, shape, isKey)
+		value, err := typed(text, shape, role)
 		if err != nil {
 			f.err = &ConversionError{fmt.Errorf("%s: %w", strings.Join(path, "."), err)}
 		}
@@ -182,7 +186,7 @@ func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, isKe
 	return filled
 }
 
-// members takes the rule of the list that the map is an item of.
+// members fills a map. If the map is an item of a list, rule is that list's.
 func (f *filler) members(node *jsontree.Node, shape kube.Shape, path []string, rule kube.ListRule) *jsontree.Node {
 	if node.Len() == 0 {
 		return node
@@ -191,18 +195,21 @@ func (f *filler) members(node *jsontree.Node, shape kube.Shape, path []string, r
 	index := jsontree.NewIndex(node.Len())
 	for _, member := range node.Members() {
 		key, _ := f.expand(member.Key)
-		isKey := slices.ContainsFunc(rule.Keys, func(k kube.Key) bool { return k.Field == key })
-		value := f.fill(member.Value, shape.Field(key), append(path, key), isKey)
-		switch at := index.Find(members, key); {
-		case value == nil && isKey && key == rule.Keys[0].Field:
+		role := roleOf(key, rule)
+		value := f.fill(member.Value, shape.Field(key), append(path, key), role)
+		if value == nil && role == requiredKey {
 			return nil
-		case value == nil, key == "":
-		case at >= 0:
-			members[at].Value = value
-		default:
-			index.Add(key, len(members))
-			members = append(members, jsontree.Member{Key: key, Value: value})
 		}
+		if value == nil || key == "" {
+			continue
+		}
+		// Two printed keys can come out equal, and then the later one wins.
+		if at := index.Find(members, key); at >= 0 {
+			members[at].Value = value
+			continue
+		}
+		index.Add(key, len(members))
+		members = append(members, jsontree.Member{Key: key, Value: value})
 	}
 	if len(members) == 0 {
 		return nil

@@ -29,12 +29,16 @@ var compiler = sync.OnceValue(func() admissioncel.Compiler {
 	return admissioncel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
 })
 
-type expression string
+// expression is CEL text, with the type that the API server's compiler is to demand of it.
+type expression struct {
+	text  string
+	gives *cel.Type
+}
 
-func (e expression) GetExpression() string  { return string(e) }
-func (expression) ReturnTypes() []*cel.Type { return []*cel.Type{cel.BoolType} }
+func (e expression) GetExpression() string    { return e.text }
+func (e expression) ReturnTypes() []*cel.Type { return []*cel.Type{e.gives} }
 
-// Set is conditions that must all hold.
+// Set is conditions that must all hold. It does not change once compiled, and is safe for concurrent use.
 type Set []compiled
 
 type compiled struct {
@@ -42,7 +46,7 @@ type compiled struct {
 	program cel.Program
 }
 
-// Compile returns problems whose paths start at the list.
+// Compile checks and compiles a list of conditions. The paths of the problems start at the list.
 func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 	if len(conditions) > maxConditions {
 		return nil, []schema.Problem{{Message: "is over the limit of 64 conditions: join some with &&"}}
@@ -58,13 +62,13 @@ func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 			report("name", "must be a name of its own, such as uses-host-network")
 		}
 		names[condition.Name] = true
-		result := compile(condition.Expression)
+		result := compile(expression{text: condition.Expression, gives: cel.BoolType})
 		switch {
 		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
 			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")
 		case result.Error == nil:
 			set = append(set, compiled{condition.Name, result.Program})
-		case strings.Contains(result.Error.Detail, "but got dyn"):
+		case givesUnknownType(condition.Expression):
 			report("expression", "must give a boolean: compare the field, as in object.spec.hostNetwork == true")
 		default:
 			detail, _, _ := strings.Cut(result.Error.Detail, "\n")
@@ -74,14 +78,21 @@ func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
 	return set, problems
 }
 
+// givesUnknownType reports whether an expression is sound but has the type dyn, as a bare field of
+// the object does. The compiler returns the type only of what it accepts, so any type is allowed here.
+func givesUnknownType(text string) bool {
+	result := compile(expression{text: text, gives: cel.AnyType})
+	return result.Error == nil && result.OutputType.IsExactType(cel.DynType)
+}
+
 // compile turns a panic into an error. CEL's checker has one for an optional entry of no known type.
-func compile(text string) (result admissioncel.CompilationResult) {
+func compile(e expression) (result admissioncel.CompilationResult) {
 	defer func() {
 		if recover() != nil {
 			result.Error = &servercel.Error{Detail: "Kubernetes' CEL compiler fails on it: in place of an optional entry such as [?x] or {?k: x}, use has() or orValue()"}
 		}
 	}()
-	return compiler().CompileCELExpression(expression(text), admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
+	return compiler().CompileCELExpression(e, admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
 }
 
 // Verdict is what a set of conditions says about one object.

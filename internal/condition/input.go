@@ -32,13 +32,16 @@ type adapter struct {
 
 func (a *adapter) NativeToValue(value any) ref.Val {
 	node, isNode := value.(*jsontree.Node)
-	switch {
-	case !isNode:
+	if !isNode {
 		return types.DefaultTypeAdapter.NativeToValue(value)
-	case a.views[node] != nil:
-	case node.Kind() == jsontree.Array:
+	}
+	if view := a.views[node]; view != nil {
+		return view
+	}
+	switch node.Kind() {
+	case jsontree.Array:
 		a.views[node] = list{types.NewDynamicList(a, node.Items()), tree{a, node}}
-	case node.Kind() == jsontree.Object:
+	case jsontree.Object:
 		members := make(map[string]any, node.Len())
 		for _, member := range node.Members() {
 			members[member.Key] = member.Value
@@ -52,17 +55,19 @@ func (a *adapter) NativeToValue(value any) ref.Val {
 
 // native is the node's Value, made once however many of its parents are asked for.
 func (a *adapter) native(node *jsontree.Node) any {
-	switch {
-	case node.IsScalar():
+	if node.IsScalar() {
 		return node.Value()
-	case a.natives[node] != nil:
-	case node.Kind() == jsontree.Array:
+	}
+	if native := a.natives[node]; native != nil {
+		return native
+	}
+	if node.Kind() == jsontree.Array {
 		items := make([]any, node.Len())
 		for i, item := range node.Items() {
 			items[i] = a.native(item)
 		}
 		a.natives[node] = items
-	default:
+	} else {
 		members := make(map[string]any, node.Len())
 		for _, member := range node.Members() {
 			members[member.Key] = a.native(member.Value)
@@ -76,26 +81,27 @@ func (a *adapter) native(node *jsontree.Node) any {
 type (
 	object struct {
 		traits.Mapper
-		tree
+		tree tree
 	}
 	list struct {
 		traits.Lister
-		tree
+		tree tree
 	}
 )
 
-func (o object) Value() any                                  { return o.native() }
-func (o object) ConvertToNative(t reflect.Type) (any, error) { return o.convert(t) }
+func (o object) Value() any                                  { return o.tree.native() }
+func (o object) ConvertToNative(t reflect.Type) (any, error) { return o.tree.convert(t) }
+func (o object) IsZeroValue() bool                           { return o.tree.node.Len() == 0 }
 
-func (l list) Value() any                                  { return l.native() }
-func (l list) ConvertToNative(t reflect.Type) (any, error) { return l.convert(t) }
+func (l list) Value() any                                  { return l.tree.native() }
+func (l list) ConvertToNative(t reflect.Type) (any, error) { return l.tree.convert(t) }
+func (l list) IsZeroValue() bool                           { return l.tree.node.Len() == 0 }
 
+// tree is the node behind an object or a list.
 type tree struct {
 	adapter *adapter
 	node    *jsontree.Node
 }
-
-func (t tree) IsZeroValue() bool { return t.node.Len() == 0 }
 
 func (t tree) native() any { return t.adapter.native(t.node) }
 

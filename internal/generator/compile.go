@@ -16,6 +16,8 @@ import (
 
 const (
 	maxNesting = 8
+	// keysPerLevel is what one level of nesting adds to a path, as in matrix.generators.0.
+	keysPerLevel = 3
 	// compileSteps is for the sets that are worked out once, when the template changes.
 	compileSteps = 4 * compute.MaxSteps
 )
@@ -26,16 +28,23 @@ type ConfigMap struct {
 	Data   *jsontree.Node
 }
 
-// Compiler checks generators, and works out the sets that do not depend on the request.
+// Compiler checks generators, and works out the sets that do not depend on the request. What it
+// returns refers neither to it nor to its callbacks.
+//
+// Requests share the trees that it is given, so those must be frozen or built, and not lazily parsed.
 type Compiler struct {
 	// Expressions is nil for a template without goTemplate.
 	Expressions *compute.Compiler
-	// Schema is one generator's.
-	Schema     *schema.Schema
-	Cluster    *jsontree.Node
-	ConfigMaps []ConfigMap // by name
-	ForTenant  bool
-	Custom     func(name string, config *jsontree.Node) ([]*jsontree.Node, error)
+	// Schema describes one generator.
+	Schema *schema.Schema
+	// Cluster is the value of .cluster.
+	Cluster *jsontree.Node
+	// ConfigMaps are those that the configMaps generator chooses from, in the order of their names.
+	ConfigMaps []ConfigMap
+	// ForTenant reports that the template is a tenant's, which may not read the ConfigMaps.
+	ForTenant bool
+	// Custom calls a program's own generator.
+	Custom func(name string, config *jsontree.Node) ([]*jsontree.Node, error)
 	// Overlay compiles a generator's own template, and returns its number.
 	Overlay func(path []string, template *jsontree.Node) int
 
@@ -44,36 +53,41 @@ type Compiler struct {
 	budget   *compute.Budget
 }
 
-// Generators are a template's compiled generators.
+// Generators are a template's compiled generators. They do not change once compiled, and are safe
+// for concurrent use.
 type Generators struct {
 	// Outside are the sets that came from outside the template, which its revision must follow.
 	Outside []*jsontree.Node
 
-	table *Table // if no request can change it
+	// table holds the sets if no request can change them. Otherwise parts make them for each request.
+	table *Table
 	parts []generator
 }
 
-// Compile takes the list of generators, at which the problems' paths start.
+// Compile compiles a list of generators. The paths of the problems start at the list.
 func (c Compiler) Compile(written *jsontree.Node) (*Generators, []schema.Problem) {
 	c.budget = compute.NewBudget(context.Background(), compileSteps)
 	g := &Generators{}
-	fixed := true
+	anyVaries := false
 	for i, item := range written.Items() {
 		part, varies := c.generator(item, []string{strconv.Itoa(i)}, false)
-		g.parts, fixed = append(g.parts, part), fixed && !varies
+		g.parts = append(g.parts, part)
+		anyVaries = anyVaries || varies
 	}
-	if g.Outside = c.outside; fixed && len(c.problems) == 0 {
-		table, err := g.Table(c.budget, compute.Scope{})
-		if err != nil {
-			c.report(nil, "%v", err)
-			return g, c.problems
-		}
-		g.table, g.parts = indexed(table.Sets), nil
+	g.Outside = c.outside
+	if anyVaries || len(c.problems) > 0 {
+		return g, c.problems
 	}
-	return g, c.problems
+	table, err := g.Table(c.budget, compute.Scope{})
+	if err != nil {
+		c.report(nil, "%v", err)
+		return g, c.problems
+	}
+	return &Generators{Outside: c.outside, table: indexed(table.Sets)}, nil
 }
 
-// Table returns the sets for one request.
+// Table returns the sets for one request. Other requests may get the same table, so the caller must
+// not change it.
 func (g *Generators) Table(budget *compute.Budget, scope compute.Scope) (*Table, error) {
 	if g.table != nil {
 		return g.table, nil
@@ -90,15 +104,15 @@ func (c *Compiler) report(path []string, format string, args ...any) {
 	c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: fmt.Sprintf(format, args...)})
 }
 
-func nothing(run) ([]Set, error) { return nil, nil }
-
 var kinds = []string{"list", "configMaps", "cluster", "namespace", "matrix", "merge", "custom"}
 
-// generator's second says that a matrix's values are in scope. It reports whether the sets can
-// vary: with the request, or with those values.
-func (c *Compiler) generator(written *jsontree.Node, path []string, second bool) (generate generator, varies bool) {
+// generator compiles one generator with its selector and its template. hasParams says that it is
+// within the second generator of a matrix, where .params holds the values of the first. The sets vary
+// if they depend on the request or on those values. If they do not, they are worked out here, once.
+func (c *Compiler) generator(written *jsontree.Node, path []string, hasParams bool) (generate generator, varies bool) {
 	before := len(c.problems)
-	if len(path) > 1 { // the API server does not look inside nested ones
+	if len(path) > 1 {
+		// This generator is nested, and the API server checks only the outermost against the schema.
 		for _, problem := range c.Schema.Check(written, schema.CheckOptions{}) {
 			c.report(slices.Concat(path, problem.Path), "%s", problem.Message)
 		}
@@ -106,18 +120,19 @@ func (c *Compiler) generator(written *jsontree.Node, path []string, second bool)
 	chosen := slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return written.Get(kind).IsNull() })
 	switch {
 	case len(c.problems) > before:
-		return nothing, false
-	case len(path) > 3*maxNesting:
+		return fixed(nil), false
+	case len(path) > keysPerLevel*maxNesting:
 		c.report(path, "is over the limit of %d nested generators: flatten them", maxNesting)
-		return nothing, false
+		return fixed(nil), false
 	case len(chosen) != 1:
 		c.report(path, "must have exactly one of %s", strings.Join(kinds, ", "))
-		return nothing, false
+		return fixed(nil), false
 	}
-	generate, varies = c.source(chosen[0], written.Get(chosen[0]), append(slices.Clip(path), chosen[0]), second)
+	generate, varies = c.source(chosen[0], written.Get(chosen[0]), append(slices.Clip(path), chosen[0]), hasParams)
 	if selector := written.Get("selector"); !selector.IsNull() {
-		compiled := c.selector(selector, append(slices.Clip(path), "selector"), second)
-		generate, varies = selecting(generate, compiled), varies || compiled.partial != nil
+		compiled := c.selector(selector, append(slices.Clip(path), "selector"), hasParams)
+		generate = selecting(generate, compiled)
+		varies = varies || compiled.isComputed()
 	}
 	if template := written.Get("template"); !template.IsNull() {
 		generate = withOverlay(generate, c.Overlay(append(slices.Clip(path), "template"), template))
@@ -125,125 +140,139 @@ func (c *Compiler) generator(written *jsontree.Node, path []string, second bool)
 	if varies || len(c.problems) > before {
 		return generate, varies
 	}
-	sets, err := generate(run{c.budget, compute.Scope{Other: c.surroundings}})
+	sets, err := generate(run{c.budget, compute.Scope{Other: c.clusterOnly}})
 	if err != nil {
 		c.report(path, "%v", err)
 	}
-	return func(run) ([]Set, error) { return sets, nil }, false
+	return fixed(sets), false
 }
 
-func (c *Compiler) surroundings(root string) (*jsontree.Node, error) {
+// clusterOnly provides the inputs while a template is compiled, when only the cluster is known.
+func (c *Compiler) clusterOnly(root string) (*jsontree.Node, error) {
 	if root != "cluster" {
 		return nil, errors.New("." + root + " is not known yet")
 	}
 	return c.Cluster, nil
 }
 
-func (c *Compiler) source(kind string, written *jsontree.Node, path []string, second bool) (generator, bool) {
+// source compiles the part of a generator that makes its sets, and reports whether they vary.
+func (c *Compiler) source(kind string, written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
 	switch kind {
 	case "list":
 		var elements []value
 		for i, element := range written.Get("elements").Items() {
-			elements = append(elements, c.value(element, append(path, "elements", strconv.Itoa(i)), second))
+			elements = append(elements, c.value(element, append(path, "elements", strconv.Itoa(i)), hasParams))
 		}
-		return list(elements), slices.ContainsFunc(elements, func(v value) bool { return v.partial != nil })
+		return list(elements), slices.ContainsFunc(elements, value.isComputed)
 	case "cluster", "namespace":
-		return surroundings(kind), kind == "namespace"
+		return fromInput(kind), kind == "namespace"
 	case "configMaps":
-		return c.configMaps(written.Get("selector"), path, second)
+		return c.configMaps(written.Get("selector"), path, hasParams)
 	case "custom":
-		sets, err := c.Custom(written.Get("name").Text(), written.Get("config"))
-		if err != nil {
-			c.report(path, "%v", err)
-		}
-		elements := make([]value, len(sets))
-		for i, set := range sets {
-			elements[i].node = set
-		}
-		c.outside = append(c.outside, sets...)
-		return list(elements), false
+		return c.custom(written, path), false
+	case "matrix":
+		return c.matrix(written, path, hasParams)
+	default:
+		return c.merge(written, path, hasParams)
 	}
-	return c.combination(kind, written, path, second)
 }
 
-func (c *Compiler) combination(kind string, written *jsontree.Node, path []string, second bool) (generator, bool) {
-	var parts []generator
-	var variations []bool
-	for i, item := range written.Get("generators").Items() {
-		part, varies := c.generator(item, slices.Concat(path, []string{"generators", strconv.Itoa(i)}), second || kind == "matrix" && i > 0)
-		parts, variations = append(parts, part), append(variations, varies)
+// custom calls a program's generator now, so that no request has to.
+func (c *Compiler) custom(written *jsontree.Node, path []string) generator {
+	sets, err := c.Custom(written.Get("name").Text(), written.Get("config"))
+	if err != nil {
+		c.report(path, "%v", err)
 	}
+	elements := make([]value, len(sets))
+	for i, set := range sets {
+		elements[i].node = set
+	}
+	c.outside = append(c.outside, sets...)
+	return list(elements)
+}
+
+// nested compiles the generators within a matrix or a merge, and reports for each whether it varies.
+func (c *Compiler) nested(kind string, written *jsontree.Node, path []string, hasParams bool) (parts []generator, varies []bool) {
+	for i, item := range written.Get("generators").Items() {
+		at := slices.Concat(path, []string{"generators", strconv.Itoa(i)})
+		part, partVaries := c.generator(item, at, hasParams || kind == "matrix" && i > 0)
+		parts = append(parts, part)
+		varies = append(varies, partVaries)
+	}
+	return parts, varies
+}
+
+func (c *Compiler) matrix(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
+	parts, varies := c.nested("matrix", written, path, hasParams)
+	if len(parts) != 2 {
+		c.report(path, "takes exactly two generators, and has %d: nest a matrix for more", len(parts))
+		return fixed(nil), false
+	}
+	// A second generator that varies only with the values of the first does not make the matrix vary.
+	// It does if it reads the request, or if an outer matrix adds to those values.
+	secondVaries := varies[1] && (hasParams || readsRequest(written.Get("generators").Items()[1]))
+	return matrix(parts[0], parts[1]), varies[0] || secondVaries
+}
+
+func (c *Compiler) merge(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
+	parts, varies := c.nested("merge", written, path, hasParams)
 	var keys []string
 	for _, key := range written.Get("mergeKeys").Items() {
 		keys = append(keys, key.Text())
 	}
-	varies := slices.Contains(variations, true)
-	switch {
-	case kind == "matrix" && len(parts) != 2:
-		c.report(path, "takes exactly two generators, and has %d: nest a matrix for more", len(parts))
-	case kind == "matrix":
-		// The second may vary with the first's values alone, which are fixed.
-		return matrix(parts[0], parts[1]), variations[0] || variations[1] && (second || readsRequest(written.Get("generators").Items()[1]))
-	case len(parts) < 2 || len(keys) == 0:
+	if len(parts) < 2 || len(keys) == 0 {
 		c.report(path, "takes mergeKeys and at least two generators")
-	default:
-		return merge(keys, parts), varies
+		return fixed(nil), false
 	}
-	return nothing, false
+	return merge(keys, parts), slices.Contains(varies, true)
 }
 
-// readsRequest errs toward true, which only means that the sets are worked out for each request.
+// readsRequest reports whether a generator reads anything but .params and .cluster. It errs toward
+// true, which only means that the sets are worked out for each request.
 func readsRequest(written *jsontree.Node) bool {
 	if compute.IsComputed(written) {
 		return !compute.ReadsOnly(written.Text(), "params", "cluster")
 	}
 	for _, member := range written.Members() {
-		if member.Key == "namespace" && member.Value.Kind() == jsontree.Object || member.Key != "template" && readsRequest(member.Value) {
+		isNamespaceGenerator := member.Key == "namespace" && member.Value.Kind() == jsontree.Object
+		// A generator's own template is computed later, and has no part in its sets.
+		if isNamespaceGenerator || member.Key != "template" && readsRequest(member.Value) {
 			return true
 		}
 	}
 	return slices.ContainsFunc(written.Items(), readsRequest)
 }
 
-func (c *Compiler) configMaps(written *jsontree.Node, path []string, second bool) (generator, bool) {
+func (c *Compiler) configMaps(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
 	if c.ForTenant {
 		c.report(path, "is for cluster templates only, since the ConfigMaps are Undercoat's: use a list")
-		return nothing, false
+		return fixed(nil), false
 	}
-	selector, all := c.selector(written, append(slices.Clip(path), "selector"), second), c.ConfigMaps
-	pick := func(computed *jsontree.Node, every bool) (sets []Set) {
-		terms := termsOf(written, computed)
-		for _, configMap := range all {
-			if every || terms.hold(func(key string) (string, bool) {
-				value, found := configMap.Labels[key]
-				return value, found
-			}) {
-				sets = append(sets, Set{Values: configMap.Data})
-			}
-		}
-		return sets
+	selector := c.selector(written, append(slices.Clip(path), "selector"), hasParams)
+	// The revision follows every ConfigMap that could be selected, and a computed selector could select any.
+	var plainTerms terms
+	if !selector.isComputed() {
+		plainTerms = termsOf(written, written)
 	}
-	for _, set := range pick(written, selector.partial != nil) {
+	for _, set := range setsOf(c.ConfigMaps, plainTerms) {
 		c.outside = append(c.outside, set.Values)
 	}
-	return func(r run) ([]Set, error) {
-		computed, err := selector.in(r)
-		return pick(computed, false), errors.Join(err, r.budget.Spend(len(all)/8))
-	}, selector.partial != nil
+	return fromConfigMaps(c.ConfigMaps, selector), selector.isComputed()
 }
 
-func (c *Compiler) selector(written *jsontree.Node, path []string, second bool) value {
+func (c *Compiler) selector(written *jsontree.Node, path []string, hasParams bool) value {
 	for i, term := range written.Get("matchExpressions").Items() {
-		operator, values := term.Get("operator").Text(), term.Get("values").Len()
-		if (operator != "In" && operator != "NotIn" || values == 0) && (operator != "Exists" && operator != "DoesNotExist" || values > 0) {
+		if !isValidTerm(term) {
 			c.report(slices.Concat(path, []string{"matchExpressions", strconv.Itoa(i)}), "needs In or NotIn with values, or Exists or DoesNotExist without")
 		}
 	}
-	return c.value(written, path, second)
+	return c.value(written, path, hasParams)
 }
 
-func (c *Compiler) value(written *jsontree.Node, path []string, second bool) value {
-	if !second || c.Expressions == nil {
+// value compiles the expressions in an element or a selector. Outside the second generator of a
+// matrix, {{ }} is plain text.
+func (c *Compiler) value(written *jsontree.Node, path []string, hasParams bool) value {
+	if !hasParams || c.Expressions == nil {
 		return value{node: written}
 	}
 	partial, problems := c.Expressions.CompilePartial(written, kube.TextShape(), func(at []string) string { return strings.Join(slices.Concat(path, at), ".") })

@@ -21,7 +21,9 @@ type run struct {
 	scope compute.Scope
 }
 
-// generator returns its sets, or every error in it.
+// generator returns its sets, or every error in it. Requests share a generator and may share the
+// slice that it returns, so neither may be written to. Generators are made only by plain functions,
+// never by methods of the Compiler, so that none can capture it.
 type generator func(run) ([]Set, error)
 
 // value is JSON from a template, which may use the values of an outer generator.
@@ -30,12 +32,21 @@ type value struct {
 	partial *compute.Partial
 }
 
+func (v value) isComputed() bool { return v.partial != nil }
+
+// in returns the value with its expressions computed for this run.
 func (v value) in(r run) (*jsontree.Node, error) {
-	if v.partial == nil {
+	if !v.isComputed() {
 		return v.node, nil
 	}
 	e := compute.Evaluation{Session: &compute.Session{Budget: r.budget}, Scope: r.scope}
-	return e.Value(v.partial), e.Err
+	computed := e.Value(v.partial)
+	return computed, e.Err
+}
+
+// fixed gives sets that were worked out when the template was compiled.
+func fixed(sets []Set) generator {
+	return func(run) ([]Set, error) { return sets, nil }
 }
 
 func list(elements []value) generator {
@@ -54,24 +65,48 @@ func list(elements []value) generator {
 	}
 }
 
-// surroundings gives the one set of the cluster or the namespace.
-func surroundings(root string) generator {
+// fromConfigMaps gives one set for each ConfigMap that the selector picks.
+func fromConfigMaps(all []ConfigMap, selector value) generator {
+	return func(r run) ([]Set, error) {
+		computed, err := selector.in(r)
+		return setsOf(all, termsOf(selector.node, computed)), errors.Join(err, r.budget.Spend(len(all)/8))
+	}
+}
+
+func setsOf(all []ConfigMap, selector terms) (sets []Set) {
+	for _, configMap := range all {
+		label := func(key string) (string, bool) {
+			value, found := configMap.Labels[key]
+			return value, found
+		}
+		if selector.hold(label) {
+			sets = append(sets, Set{Values: configMap.Data})
+		}
+	}
+	return sets
+}
+
+// fromInput gives the one set of the cluster or the namespace.
+func fromInput(root string) generator {
 	return func(r run) ([]Set, error) {
 		node, err := r.scope.Other(root)
 		return []Set{{Values: jsontree.NewObject(jsontree.Member{Key: root, Value: node.With("annotations", nil)})}}, err
 	}
 }
 
+// matrix pairs each set of the first generator, a row, with each set that the second gives for it.
 func matrix(first, second generator) generator {
 	return func(r run) ([]Set, error) {
 		rows, err := first(r)
 		if err != nil {
+			// The second runs too, so that its errors are reported along with those of the first.
 			_, secondErr := second(r)
 			return nil, errors.Join(err, secondErr)
 		}
 		var sets []Set
 		for _, row := range rows {
-			inner, row := r, row.joined()
+			row = row.joined()
+			inner := r
 			if inner.scope.Params, err = overlay(r.scope.Params, row.Values, false, r.budget); err != nil {
 				return nil, err
 			}
@@ -95,6 +130,8 @@ func matrix(first, second generator) generator {
 	}
 }
 
+// product combines one row and one column. If it is quick to see that they have no key in common,
+// they are kept side by side, and joined only if the set is picked.
 func product(row, column Set, budget *compute.Budget) (set Set, err error) {
 	set.Overlays = slices.Concat(row.Overlays, column.Overlays)
 	const mostComparisons = 1024
@@ -108,17 +145,9 @@ func product(row, column Set, budget *compute.Budget) (set Set, err error) {
 	return set, err
 }
 
+// merge gives the first generator's sets, each overlaid by the later sets that have the same values
+// for the keys.
 func merge(keys []string, generators []generator) generator {
-	appendKey := func(key []byte, set Set, budget *compute.Budget) ([]byte, bool) {
-		for _, name := range keys {
-			value, found := set.lookup(name)
-			if !found || budget.Spend(len(value)/32) != nil {
-				return key[:0], false
-			}
-			key = append(binary.AppendUvarint(key, uint64(len(value))), value...)
-		}
-		return key, true
-	}
 	return func(r run) ([]Set, error) {
 		all, err := each(generators, r)
 		if err != nil {
@@ -135,12 +164,13 @@ func merge(keys []string, generators []generator) generator {
 		var key []byte
 		for i, set := range sets {
 			var ok bool
-			if key, ok = appendKey(key[:0], set, r.budget); ok {
+			if key, ok = appendMergeKey(key[:0], keys, set, r.budget); ok {
 				positions[string(key)] = append(positions[string(key)], i)
 			}
 		}
 		for _, later := range others {
-			key, _ = appendKey(key[:0], later, r.budget)
+			// A set that lacks a merge key gets an empty key, which no position has.
+			key, _ = appendMergeKey(key[:0], keys, later, r.budget)
 			for _, at := range positions[string(key)] {
 				sets[at] = sets[at].joined()
 				if sets[at].Values, err = overlay(sets[at].Values, later.joined().Values, false, r.budget); err != nil {
@@ -149,15 +179,29 @@ func merge(keys []string, generators []generator) generator {
 				sets[at].Overlays = slices.Concat(sets[at].Overlays, later.Overlays)
 			}
 		}
-		return sets, r.budget.Spend(0) // it fails if appendKey ran out
+		return sets, r.budget.Spend(0) // This fails if appendMergeKey used up the budget.
 	}
 }
 
-// each runs them all, so that one that fails does not hide another's error.
+// appendMergeKey appends bytes that are equal for sets with equal values for the names. It returns
+// no bytes and false if the set lacks one of them, or if the budget runs out.
+func appendMergeKey(key []byte, names []string, set Set, budget *compute.Budget) ([]byte, bool) {
+	for _, name := range names {
+		value, found := set.lookup(name)
+		if !found || budget.Spend(len(value)/32) != nil {
+			return key[:0], false
+		}
+		key = append(binary.AppendUvarint(key, uint64(len(value))), value...)
+	}
+	return key, true
+}
+
+// each runs every generator, so that one that fails does not hide another's error.
 func each(generators []generator, r run) ([][]Set, error) {
 	all, errs := make([][]Set, len(generators)), make([]error, len(generators))
 	for i, generate := range generators {
-		if all[i], errs[i] = generate(r); errs[i] == nil {
+		all[i], errs[i] = generate(r)
+		if errs[i] == nil {
 			errs[i] = r.budget.Spend(1 + len(all[i])/16)
 		}
 		if compute.IsFinal(errs[i]) {
@@ -189,7 +233,7 @@ func overlay(lower, upper *jsontree.Node, strict bool, budget *compute.Budget) (
 			if members[at].Value, err = overlay(members[at].Value, member.Value, strict, budget); err != nil {
 				return nil, err
 			}
-		case strict && !jsontree.Equal(members[at].Value, member.Value) && (!member.Value.IsScalar() || members[at].Value.Text() != member.Value.Text()):
+		case strict && !agree(members[at].Value, member.Value):
 			return nil, fmt.Errorf("the matrix gives the key %q two values: rename it in one generator", member.Key)
 		default:
 			members[at].Value = member.Value
@@ -198,6 +242,12 @@ func overlay(lower, upper *jsontree.Node, strict bool, budget *compute.Budget) (
 	return jsontree.NewObject(members...), nil
 }
 
+// agree reports whether two values are equal, or are scalars that read the same, as 1 and "1" do.
+func agree(lower, upper *jsontree.Node) bool {
+	return jsontree.Equal(lower, upper) || upper.IsScalar() && lower.Text() == upper.Text()
+}
+
+// withOverlay marks each set with the number of its generator's own template.
 func withOverlay(generate generator, number int) generator {
 	return func(r run) ([]Set, error) {
 		sets, err := generate(r)

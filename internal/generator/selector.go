@@ -9,7 +9,8 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// selecting is a label selector with no limits on keys and values, so that URLs work.
+// selecting keeps the sets that a label selector picks. Unlike Kubernetes' own selectors, this one
+// takes any text as a key or a value, so that URLs work.
 func selecting(generate generator, selector value) generator {
 	return func(r run) ([]Set, error) {
 		sets, err := generate(r)
@@ -35,6 +36,18 @@ func selecting(generate generator, selector value) generator {
 	}
 }
 
+func isValidTerm(term *jsontree.Node) bool {
+	switch metav1.LabelSelectorOperator(term.Get("operator").Text()) {
+	case metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn:
+		return term.Get("values").Len() > 0
+	case metav1.LabelSelectorOpExists, metav1.LabelSelectorOpDoesNotExist:
+		return term.Get("values").Len() == 0
+	default:
+		return false
+	}
+}
+
+// terms are a selector's requirements, which must all hold.
 type terms []metav1.LabelSelectorRequirement
 
 // termsOf takes the keys from the selector as written, since a computed value that is empty is left out.
@@ -57,7 +70,8 @@ func termsOf(written, computed *jsontree.Node) (all terms) {
 func (all terms) hold(get func(key string) (string, bool)) bool {
 	for _, term := range all {
 		value, found := get(term.Key)
-		listed, holds := found && slices.Contains(term.Values, value), false
+		listed := found && slices.Contains(term.Values, value)
+		var holds bool
 		switch term.Operator {
 		case metav1.LabelSelectorOpIn:
 			holds = listed

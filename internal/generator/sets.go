@@ -43,7 +43,7 @@ func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) 
 		return prefix + "." + key
 	}
 	if len(prefix) > maxKeyBytes {
-		return // no choice can name it
+		return // No choice can name a key that is this long.
 	}
 	for _, member := range node.Members() {
 		if len(member.Key) > maxKeyBytes {
@@ -68,11 +68,13 @@ func lookup(node, beside *jsontree.Node, key string) (string, bool) {
 				child = node.Items()[at]
 			}
 		}
-		switch {
-		case child.IsNull():
-		case end == len(key) && child.IsScalar():
+		if child.IsNull() {
+			continue
+		}
+		if end == len(key) && child.IsScalar() {
 			return child.Text(), true
-		case end < len(key):
+		}
+		if end < len(key) {
 			if value, found := lookup(child, nil, key[end+1:]); found {
 				return value, true
 			}
@@ -110,14 +112,17 @@ func ParseChoice(text string) (Choice, error) {
 	return choice, nil
 }
 
-// Table is parameter sets in order, ready to be picked from.
+// Table is parameter sets in order, ready to be picked from. Requests may share one, and no method
+// writes to it.
 type Table struct {
 	Sets []Set
-	// index is key to value to the positions of the sets that have it. A small table has none.
+	// index gives the positions of the sets that have a key and a value. It is nil for a table that is
+	// small, very large, or made for one request.
 	index map[string]map[string][]int32
 }
 
-// indexed returns a table that is worth keeping: a choice among many sets costs as little as among few.
+// indexed returns a table for all requests to share, in which a choice among many sets costs as little
+// as among few. It takes over the slice.
 func indexed(sets []Set) *Table {
 	const smallest, mostEntries = 16, 100_000
 	for i, set := range sets {
@@ -136,7 +141,8 @@ func indexed(sets []Set) *Table {
 			if index[key] == nil {
 				index[key] = map[string][]int32{}
 			}
-			index[key][value], entries = append(index[key][value], int32(i)), entries+1+(len(key)+len(value))/64
+			index[key][value] = append(index[key][value], int32(i))
+			entries += 1 + (len(key)+len(value))/64
 		})
 		if entries > mostEntries {
 			return t
@@ -171,7 +177,8 @@ func (t *Table) Keys() []string {
 	return slices.Sorted(maps.Keys(keys))
 }
 
-// Pick returns the first set that fits the keys of the choice that the table knows.
+// Pick returns a copy of the first set that fits the choice. It ignores the keys that no set has,
+// since they may be meant for another template.
 func (t *Table) Pick(choice Choice) (*Set, error) {
 	choice = slices.DeleteFunc(slices.Clone(choice), func(pair Pair) bool { return !t.Knows(pair.Key) })
 	fits := func(set Set) bool {
@@ -181,6 +188,7 @@ func (t *Table) Pick(choice Choice) (*Set, error) {
 		})
 	}
 	if t.index != nil && len(choice) > 0 {
+		// Only the sets that have the rarest of the pairs need to be looked at.
 		rarest := slices.MinFunc(choice, func(a, b Pair) int { return len(t.index[a.Key][a.Value]) - len(t.index[b.Key][b.Value]) })
 		for _, at := range t.index[rarest.Key][rarest.Value] {
 			if fits(t.Sets[at]) {
@@ -193,6 +201,7 @@ func (t *Table) Pick(choice Choice) (*Set, error) {
 	return nil, t.noFit(choice)
 }
 
+// noFit returns an error that lists what the sets offer for the keys of the choice.
 func (t *Table) noFit(choice Choice) error {
 	const most = 20
 	spell := func(value func(Pair) string) string {
