@@ -68,7 +68,7 @@ func findInstall(cmd *cobra.Command, f *surveyFlags) (*doctor.Install, error) {
 	}
 	value := func(name string) string { return installed.Lookup(name).Value.String() }
 	return &doctor.Install{
-		Client: cluster.Client, Deployment: deployment,
+		Client: cluster.Client, Deployment: deployment, DeploymentForbidden: cluster.DeploymentForbidden,
 		Namespace: value("namespace"), Service: value("service"), Configuration: value("webhook-configuration"),
 		Secret: cmp.Or(value("cert-secret"), value("ca-secret")), ProvidedCertificate: value("cert-secret") != "",
 		ProbeNamespace: cmp.Or(f.namespace, current), TemplateNamespace: f.scope(current),

@@ -34,8 +34,9 @@ type Finding struct {
 // Install is what to examine. The names are those in the arguments of `undercoat serve`.
 type Install struct {
 	Client client.Client
-	// Deployment is nil if none was seen.
+	// Deployment is nil if there is none, or with DeploymentForbidden if the caller may not read it.
 	Deployment                        *appsv1.Deployment
+	DeploymentForbidden               bool
 	Namespace, Service, Configuration string
 	// Secret holds the CA, and with ProvidedCertificate the serving certificate too.
 	Secret              string
@@ -87,9 +88,13 @@ func (in *Install) unreadable(what string, err error) Finding {
 	case apierrors.IsNotFound(err):
 		return failed(in.reinstall(), "%s does not exist", what)
 	case apierrors.IsForbidden(err):
-		return warning("run doctor as someone who may", "not checked: you may not read %s", what)
+		return forbidden(what)
 	}
 	return failed("check the connection to the API server, and try again", "reading %s: %v", what, err)
+}
+
+func forbidden(what string) Finding {
+	return warning("run doctor as someone who may", "not checked: you may not read %s", what)
 }
 
 func (in *Install) reinstall() string {

@@ -35,6 +35,9 @@ func (in *Install) checkCRDs(ctx context.Context) (findings []Finding) {
 
 // checkReplicas only warns while admission works: something answers, whatever the status says.
 func (in *Install) checkReplicas(admissionWorks bool) []Finding {
+	if in.DeploymentForbidden {
+		return []Finding{forbidden("the Deployment")}
+	}
 	report := failed
 	if admissionWorks {
 		report = warning

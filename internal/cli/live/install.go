@@ -30,6 +30,8 @@ type Cluster struct {
 	Namespace string
 	// Warnings tell of what could not be read, so that an answer may differ from the webhook's.
 	Warnings []string
+	// DeploymentForbidden is set once [Cluster.Deployment] has found that the caller may not read it.
+	DeploymentForbidden bool
 
 	namespaces sync.Map
 }
@@ -59,6 +61,7 @@ func (c *Cluster) Deployment(ctx context.Context) (*appsv1.Deployment, error) {
 	}
 	switch {
 	case apierrors.IsForbidden(err):
+		c.DeploymentForbidden = true
 		c.warn("you may not read Undercoat's Deployment, so %s", consequence)
 		return nil, nil
 	case err != nil:
