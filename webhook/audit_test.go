@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheAuditAnnotationNamesTemplatesAndFields(t *testing.T) {
-	answer, _ := answerOf(t, func(context.Context, *request) response {
+	answer, _ := answerOf(t, func(context.Context, *request, *lookups) response {
 		return response{audit: auditText([]templates.Audit{
 			{Template: "a", Paths: []string{"/spec/hostname", `/metadata/labels/"`}},
 			{Template: "shop/b", Paths: nil},

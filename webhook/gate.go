@@ -34,14 +34,15 @@ var errBusy = errors.New("no room for the request")
 // gate bounds the memory of the requests in flight. The others wait, unread.
 type gate struct {
 	medium, large *semaphore.Weighted
-	working       chan struct{}
+	// working holds a token for each work slot in use. Nothing waits while it holds one.
+	working chan struct{}
 }
 
 func newGate() *gate {
 	return &gate{
 		medium: semaphore.NewWeighted(mediumBytesInFlight),
 		large:  semaphore.NewWeighted(largeBytesInFlight),
-		// Each one that works may spend a budget for computed values, or wait for a live read.
+		// Each request that works holds a tree, and may spend a budget for computed values.
 		working: make(chan struct{}, min(16, 4*runtime.GOMAXPROCS(0))),
 	}
 }
@@ -65,22 +66,24 @@ func (g *gate) read(ctx context.Context, buffer *bytes.Buffer, w http.ResponseWr
 	}
 	leave = func() {
 		if buffer.Cap() > largeBytesInFlight/4 {
-			runtime.GC() // so that the garbage of two very large requests never adds up
+			runtime.GC() // The garbage of two very large requests must never add up.
 		}
 		room.Release(size)
 	}
 	buffer.Grow(int(max(0, r.ContentLength-freeBytes)) + bytes.MinRead)
 	connection := http.NewResponseController(w)
 	for read := int64(chunkBytes); read == chunkBytes && err == nil; {
-		_ = connection.SetReadDeadline(time.Now().Add(chunkTimeout)) // only a test's recorder cannot
+		_ = connection.SetReadDeadline(time.Now().Add(chunkTimeout)) // Only a test's recorder has no deadline.
 		read, err = buffer.ReadFrom(io.LimitReader(body, chunkBytes))
 	}
-	if err == nil { // the server goes on reading, to see the client hang up
+	if err == nil { // The server goes on reading, to see the client hang up.
 		_ = connection.SetReadDeadline(time.Time{})
 	}
 	return leave, err
 }
 
+// startWork takes a work slot. A free slot is taken even after the deadline, because a refusal with
+// its reason is a better answer than "busy".
 func (g *gate) startWork(ctx context.Context) bool {
 	select {
 	case g.working <- struct{}{}:

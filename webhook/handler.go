@@ -1,3 +1,4 @@
+// Package webhook answers the API server's admission requests, and says how to register for them.
 package webhook
 
 import (
@@ -11,19 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
-
-const (
-	mutatePath   = "/mutate"
-	validatePath = "/validate"
-	hintPath     = "/hint"
-)
-
-// maxFinds allows for a full annotation and a full chain of parents, all new.
-const maxFinds = 32
 
 // Catalogs is where the handler gets its templates. It must be safe for concurrent use.
 type Catalogs interface {
@@ -35,6 +26,8 @@ type Catalogs interface {
 	// It reports whether Current now has more layers of that name.
 	Find(ctx context.Context, lacking *templates.Catalog, namespace, name string) bool
 	// Namespace returns a namespace's name, labels and annotations, or nil if there is no such namespace.
+	// It is first called with a context that has already ended, to which it must answer from memory or
+	// return an error. After an error it is called again, and may then wait.
 	Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 	// CRD returns the definition of a kind that no template targets yet, or nil.
 	CRD(ctx context.Context, kind schema.GroupKind) *templates.CRD
@@ -52,73 +45,56 @@ type History interface {
 // POST /mutate for objects, /validate for templates and /hint for workloads.
 // It adds its metrics to the registerer, which may be nil.
 func NewHandler(catalogs Catalogs, log logr.Logger, registerer prometheus.Registerer) http.Handler {
-	h := handler{catalogs, newMetrics(registerer)}
-	mux, gate := http.NewServeMux(), newGate()
-	for path, decide := range map[string]func(context.Context, *request) response{mutatePath: h.mutate, validatePath: h.validate, hintPath: h.hint} {
-		mux.Handle("POST "+path, &endpoint{decide, log, gate, h.metrics.of(path)})
+	return newHandler(catalogs, log, newMetrics(registerer), newGate())
+}
+
+func newHandler(catalogs Catalogs, log logr.Logger, metrics *metrics, gate *gate) http.Handler {
+	mux := http.NewServeMux()
+	for path, review := range map[string]reviewer{
+		registration.MutatePath:   fastReviewer(mutator{metrics: metrics}.mutate),
+		registration.ValidatePath: libraryReviewer(validate),
+		registration.HintPath:     libraryReviewer(hint),
+	} {
+		mux.Handle("POST "+path, &endpoint{review: review, catalogs: catalogs, log: log, gate: gate, metrics: metrics.of(path)})
 	}
 	return mux
 }
 
-type handler struct {
-	catalogs Catalogs
-	metrics  *metrics
-}
-
 var starting = refused(http.StatusServiceUnavailable, "Undercoat is starting and has not read its templates yet: try again")
 
-func (h handler) mutate(ctx context.Context, req *request) response {
+// mutator decides on objects, and counts what the templates did to them.
+type mutator struct{ metrics *metrics }
+
+func (m mutator) mutate(ctx context.Context, req *request, lookups *lookups) response {
 	if req.operation != admissionv1.Create || !req.writesObject() {
 		return response{}
 	}
-	if h.catalogs.Current() == nil {
+	if lookups.catalogs.Current() == nil {
 		return starting
 	}
-	result, err := h.apply(ctx, req)
+	result, err := apply(ctx, templates.Request{Parsed: req.object, Namespace: req.namespace, Admission: req.withoutObjects}, lookups)
 	if err != nil {
 		return refused(http.StatusBadRequest, err.Error())
 	}
-	h.metrics.count(result)
+	m.metrics.count(result)
 	return response{patch: result.Patch, warnings: result.Warnings, audit: auditText(result.Audits)}
 }
 
-// hint passes on what the engine has to say about a workload, and always allows it.
-func (h handler) hint(ctx context.Context, req *request) response {
-	if !req.writesObject() || h.catalogs.Current() == nil {
-		return response{}
-	}
-	result, err := h.apply(ctx, req)
+// apply runs the engine on the request's object. It returns errPending if a lookup has to come first.
+func apply(ctx context.Context, request templates.Request, lookups *lookups) (*templates.Result, error) {
+	current := lookups.catalogs.Current()
+	catalog, err := lookups.catalogOfFirstCall(current, request.Namespace, request.Parsed)
 	if err != nil {
-		return response{warnings: []string{err.Error()}}
+		return nil, err
 	}
-	return response{warnings: result.Warnings}
-}
-
-func (h handler) apply(ctx context.Context, req *request) (*templates.Result, error) {
-	request := templates.Request{
-		Parsed: req.object, Namespace: req.namespace,
-		LookUpNamespace: h.catalogs.Namespace, Admission: req.withoutObjects,
+	request.LookUpNamespace = lookups.namespace
+	result, err := catalog.Apply(ctx, request)
+	if unknown, ok := errors.AsType[*templates.UnknownTemplateError](err); ok && !lookups.isPending() {
+		lookups.find(current, request.Namespace, unknown.Name)
 	}
-	for finds := 0; ; finds++ {
-		catalog := h.catalogs.Current()
-		result, err := h.ofFirstCall(ctx, catalog, req).Apply(ctx, request)
-		unknown, ok := errors.AsType[*templates.UnknownTemplateError](err)
-		if !ok || finds == maxFinds || !h.catalogs.Find(ctx, catalog, req.namespace, unknown.Name) {
-			return result, err
-		}
+	// The engine skips a lenient policy whose namespace it cannot read, so err alone does not tell.
+	if lookups.isPending() {
+		return nil, errPending
 	}
-}
-
-// ofFirstCall returns the catalog that answered the API server's first call for the object.
-func (h handler) ofFirstCall(ctx context.Context, current *templates.Catalog, req *request) *templates.Catalog {
-	path := []string{"metadata", "annotations", v1alpha1.AppliedAnnotation}
-	applied := req.object.At(path...).Text()
-	history, ok := h.catalogs.(History)
-	if !ok || applied == "" || current.HasRevisions(req.namespace, applied) || !authorship.AddedInAdmission(req.object, path...) {
-		return current
-	}
-	if earlier := history.WithRevisions(ctx, req.namespace, applied); earlier != nil {
-		return earlier
-	}
-	return current
+	return result, err
 }

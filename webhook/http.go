@@ -1,21 +1,17 @@
-// Package webhook answers the API server's admission requests, and says how to register for them.
 package webhook
 
 import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"mime"
 	"net/http"
-	"runtime/debug"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -26,17 +22,15 @@ const (
 	maxTimeout = 30 * time.Second
 )
 
-var (
-	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	arenas  = sync.Pool{New: func() any { return jsontree.NewArena() }}
-)
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// endpoint is the HTTP side of one admission decision.
+// endpoint is the HTTP side of one path. It enforces the limits on size, time and memory.
 type endpoint struct {
-	decide  func(context.Context, *request) response
-	log     logr.Logger
-	gate    *gate
-	metrics pathMetrics
+	review   reviewer
+	catalogs Catalogs
+	log      logr.Logger
+	gate     *gate
+	metrics  pathMetrics
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -76,36 +70,34 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 	return e.answer(ctx, w, buffer)
 }
 
+// answer reviews the body in a work slot. When the review needs something that it would have to wait
+// for, it gives up the slot and its tree, waits with only the body in memory, and starts again.
 func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, buffer *bytes.Buffer) outcome {
-	if !e.gate.startWork(ctx) {
-		return tooBusy(w)
+	lookups := &lookups{catalogs: e.catalogs}
+	for {
+		result, err := e.work(ctx, buffer, lookups)
+		switch {
+		case errors.Is(err, errPending):
+			lookups.runPending(ctx)
+		case errors.Is(err, errBusy):
+			return tooBusy(w)
+		case err != nil:
+			return unreadable(w, err)
+		default:
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
+			_, _ = w.Write(buffer.Bytes()) // A caller that has gone away cannot be told.
+			return result
+		}
 	}
-	result, err := e.work(ctx, buffer)
-	e.gate.endWork()
-	if err != nil {
-		return unreadable(w, err)
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(buffer.Len()))
-	_, _ = w.Write(buffer.Bytes()) // a caller that has gone away cannot be told
-	return result
 }
 
-// work replaces the body in buffer with the response. It is the whole life of the request's tree and patch.
-func (e *endpoint) work(ctx context.Context, buffer *bytes.Buffer) (outcome, error) {
-	arena := arenas.Get().(*jsontree.Arena)
-	defer func() {
-		arena.Reset()
-		arenas.Put(arena)
-	}()
-	req, err := parseRequest(buffer.Bytes(), arena)
-	if err != nil {
-		return invalid, err
+func (e *endpoint) work(ctx context.Context, buffer *bytes.Buffer, lookups *lookups) (outcome, error) {
+	if !e.gate.startWork(ctx) {
+		return overloaded, errBusy
 	}
-	decision := e.decideSafely(ctx, req)
-	buffer.Reset()
-	buffer.Write(decision.appendReview(buffer.AvailableBuffer(), req.uid))
-	return decision.outcome(), nil
+	defer e.gate.endWork()
+	return e.review(ctx, buffer, lookups)
 }
 
 func tooLarge(w http.ResponseWriter) outcome {
@@ -121,19 +113,6 @@ func tooBusy(w http.ResponseWriter) outcome {
 func unreadable(w http.ResponseWriter, err error) outcome {
 	http.Error(w, "cannot read the AdmissionReview: "+err.Error(), http.StatusBadRequest)
 	return invalid
-}
-
-// decideSafely turns a panic into a refusal, which unlike a dropped connection tells the user why.
-func (e *endpoint) decideSafely(ctx context.Context, req *request) (answer response) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			// The panic's value could quote the object, so only its type is logged.
-			e.log.Error(fmt.Errorf("panic of type %T", cause), "Refused a request",
-				"kind", req.kind.Kind, "namespace", req.namespace, "stack", string(debug.Stack()))
-			answer = refused(http.StatusInternalServerError, "Undercoat hit a bug on this object; its log says where")
-		}
-	}()
-	return e.decide(ctx, req)
 }
 
 func isJSON(contentType string) bool {

@@ -1,37 +1,14 @@
 package webhook
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 )
-
-const (
-	defaultTimeout = 10 * time.Second
-	// lenientTimeoutSeconds is all the delay that an entry which never blocks can add in an outage.
-	lenientTimeoutSeconds = 2
-)
-
-var podKind = kube.Pod
-
-// workloads are the kinds on whose own metadata people name a Pod template by mistake.
-var workloads = func() (kinds []schema.GroupKind) {
-	for _, workload := range kube.Workloads {
-		kinds = append(kinds, schema.GroupKind{Group: workload.Group, Kind: workload.Kind})
-	}
-	return kinds
-}()
 
 // Registration says which requests the API server sends to the handler, and where.
 //
@@ -62,170 +39,44 @@ type Registration struct {
 	ExcludedNamespaces []string
 }
 
+// Policy is a template whose match is in force.
+type Policy struct {
+	// Namespace is empty for all but BaseTemplates, whose selectors and conditions are never registered.
+	Name, Namespace string
+	Kind            schema.GroupKind
+	// Match must be valid, and each of its conditions must compile on its own.
+	Match v1alpha1.Match
+	// Audit says that the template changes nothing.
+	Audit bool
+}
+
 // Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, then those for policies.
-func (r Registration) Mutating() []registrationv1.MutatingWebhook {
-	hooks := r.annotationHooks("pods", "pods-audit", []schema.GroupKind{podKind}, notMirror)
-	targetedWorkloads, others := r.otherKinds()
-	if len(others) > 0 {
-		hooks = append(hooks, r.annotationHooks("objects", "objects-audit", others, isOneOf(others))...)
-	}
-	if len(targetedWorkloads) > 0 {
-		hooks = append(hooks, r.annotationHooks("workloads", "workload-hint", targetedWorkloads)...)
-	}
-	return append(hooks, r.policyHooks()...)
-}
-
-// annotationHooks splits the annotated objects into those that an outage refuses and the rest.
-// A denial refuses either.
-func (r Registration) annotationHooks(strictName, lenientName string, kinds []schema.GroupKind, guards ...registrationv1.MatchCondition) []registrationv1.MutatingWebhook {
-	annotated, needs := r.anyAnnotation(isAnnotated), r.needsTemplate(kinds)
-	strict := r.mutating(strictName, kinds, slices.Concat(guards, []registrationv1.MatchCondition{{Name: "names-a-template", Expression: needs}})...)
-	if needs == annotated {
-		return []registrationv1.MutatingWebhook{strict}
-	}
-	lenient := r.mutating(lenientName, kinds, slices.Concat(guards, []registrationv1.MatchCondition{
-		{Name: "names-a-template", Expression: annotated},
-		{Name: "names-none-that-changes-it", Expression: not(needs)},
-	})...)
-	lenient.FailurePolicy, lenient.TimeoutSeconds = new(registrationv1.Ignore), new(int32(lenientTimeoutSeconds))
-	return []registrationv1.MutatingWebhook{strict, lenient}
-}
-
-// needsTemplate is the CEL for: the annotation names a template that the object must not miss.
-// The kinds are all workloads, or none is.
-func (r Registration) needsTemplate(kinds []schema.GroupKind) string {
-	if slices.Contains(workloads, kinds[0]) {
-		// A misplaced or copied annotation must not block in an outage.
-		var pairs []string
-		for _, kind := range kinds {
-			for _, name := range r.Templates[kind] {
-				if !slices.Contains(r.Audits, name) {
-					pairs = append(pairs, kind.Kind+"/"+name)
-				}
-			}
-		}
-		return r.anyName(`request.kind.kind + "/" + name.trim() in ` + list(pairs))
-	}
-	audits := list(append([]string{""}, r.Audits...))
-	if len(r.Audits) == 0 || len(audits)*len(r.Annotations) > maxTermBytes {
-		return r.anyAnnotation(isAnnotated)
-	}
-	needs := r.anyName(not("name.trim() in " + audits))
-	if layered := list(r.AuditsAppliedIn); len(r.AuditsAppliedIn) > 0 && len(layered) <= maxTermBytes {
-		needs += fmt.Sprintf(" || has(request.namespace) && request.namespace in %s && (%s)", layered, r.anyAnnotation(isAnnotated))
-	}
-	return needs
-}
+func (r Registration) Mutating() []registrationv1.MutatingWebhook { return r.config().Mutating() }
 
 // Validating returns the webhooks of the ValidatingWebhookConfiguration.
-func (r Registration) Validating() []registrationv1.ValidatingWebhook {
-	writes := []registrationv1.OperationType{registrationv1.Create, registrationv1.Update}
-	templates := r.validating("templates", validatePath, registrationv1.Fail, r.timeoutSeconds())
-	templates.Rules = []registrationv1.RuleWithOperations{rule(writes, v1alpha1.GroupVersion.Group, "basetemplates", "clusterbasetemplates")}
-	// A label or a finalizer can be changed on a broken template, and in an outage.
-	templates.MatchConditions = []registrationv1.MatchCondition{{
-		Name:       "changes-the-spec",
-		Expression: "oldObject == null || object.metadata.generation != oldObject.metadata.generation",
-	}}
+func (r Registration) Validating() []registrationv1.ValidatingWebhook { return r.config().Validating() }
 
-	// An outage must not keep a template from being deleted. A denial still refuses.
-	deletions := r.validating("deletions", validatePath, registrationv1.Ignore, r.timeoutSeconds())
-	deletions.Rules = []registrationv1.RuleWithOperations{
-		rule([]registrationv1.OperationType{registrationv1.Delete}, v1alpha1.GroupVersion.Group, "clusterbasetemplates"),
+// Widened reports whether the cluster's policies are too many to register exactly, so that some
+// objects which none of them selects are sent too.
+func (r Registration) Widened() bool { return r.config().Widened() }
+
+func (r Registration) config() registration.Config {
+	policies := make([]registration.Policy, len(r.Policies))
+	for i, policy := range r.Policies {
+		policies[i] = registration.Policy(policy)
 	}
-
-	// The mutating webhook gives the hint for the kinds that it sees.
-	unseen := slices.DeleteFunc(slices.Clone(workloads), func(kind schema.GroupKind) bool { return slices.Contains(r.Kinds, kind) })
-	hint := r.validating("hint", hintPath, registrationv1.Ignore, lenientTimeoutSeconds)
-	hint.Rules = rules(writes, unseen)
-	hint.MatchConditions = []registrationv1.MatchCondition{
-		{Name: "newly-names-a-template", Expression: r.anyAnnotation(isNewlyAnnotated)},
-		{Name: "has-no-owner", Expression: "!has(object.metadata.ownerReferences)"},
+	return registration.Config{
+		Namespace:          r.Namespace,
+		Service:            r.Service,
+		Port:               r.Port,
+		CABundle:           r.CABundle,
+		Timeout:            r.Timeout,
+		Annotations:        r.Annotations,
+		Kinds:              r.Kinds,
+		Templates:          r.Templates,
+		Audits:             r.Audits,
+		AuditsAppliedIn:    r.AuditsAppliedIn,
+		ExcludedNamespaces: r.ExcludedNamespaces,
+		Policies:           policies,
 	}
-	return []registrationv1.ValidatingWebhook{templates, hint, deletions}
-}
-
-func (r Registration) mutating(name string, kinds []schema.GroupKind, conditions ...registrationv1.MatchCondition) registrationv1.MutatingWebhook {
-	return registrationv1.MutatingWebhook{
-		Name:                    name + "." + v1alpha1.GroupVersion.Group,
-		ClientConfig:            r.clientConfig(mutatePath),
-		Rules:                   rules([]registrationv1.OperationType{registrationv1.Create}, kinds),
-		MatchConditions:         conditions,
-		FailurePolicy:           new(registrationv1.Fail),
-		ReinvocationPolicy:      new(registrationv1.IfNeededReinvocationPolicy),
-		MatchPolicy:             new(registrationv1.Equivalent),
-		NamespaceSelector:       &metav1.LabelSelector{},
-		ObjectSelector:          &metav1.LabelSelector{},
-		SideEffects:             new(registrationv1.SideEffectClassNone),
-		TimeoutSeconds:          new(r.timeoutSeconds()),
-		AdmissionReviewVersions: []string{"v1"},
-	}
-}
-
-func (r Registration) validating(name, path string, onFailure registrationv1.FailurePolicyType, timeout int32) registrationv1.ValidatingWebhook {
-	return registrationv1.ValidatingWebhook{
-		Name:                    name + "." + v1alpha1.GroupVersion.Group,
-		ClientConfig:            r.clientConfig(path),
-		FailurePolicy:           &onFailure,
-		MatchPolicy:             new(registrationv1.Equivalent),
-		NamespaceSelector:       &metav1.LabelSelector{},
-		ObjectSelector:          &metav1.LabelSelector{},
-		SideEffects:             new(registrationv1.SideEffectClassNone),
-		TimeoutSeconds:          &timeout,
-		AdmissionReviewVersions: []string{"v1"},
-	}
-}
-
-func (r Registration) clientConfig(path string) registrationv1.WebhookClientConfig {
-	return registrationv1.WebhookClientConfig{
-		Service:  &registrationv1.ServiceReference{Namespace: r.Namespace, Name: r.Service, Path: &path, Port: &r.Port},
-		CABundle: r.CABundle,
-	}
-}
-
-// otherKinds returns the kinds besides Pod, each once and in a fixed order.
-func (r Registration) otherKinds() (targetedWorkloads, others []schema.GroupKind) {
-	kinds := slices.DeleteFunc(slices.Clone(r.Kinds), func(kind schema.GroupKind) bool { return kind == podKind })
-	slices.SortFunc(kinds, func(a, b schema.GroupKind) int { return strings.Compare(a.Group+"/"+a.Kind, b.Group+"/"+b.Kind) })
-	for _, kind := range slices.Compact(kinds) {
-		if slices.Contains(workloads, kind) {
-			targetedWorkloads = append(targetedWorkloads, kind)
-		} else {
-			others = append(others, kind)
-		}
-	}
-	return targetedWorkloads, others
-}
-
-// rules covers the kinds. A custom kind's plural is unknown until its CRD arrives, and its first
-// object may follow at once, so the rule takes its whole group and isOneOf narrows that.
-func rules(operations []registrationv1.OperationType, kinds []schema.GroupKind) []registrationv1.RuleWithOperations {
-	var all []registrationv1.RuleWithOperations
-	wholeGroups := map[string]bool{}
-	for _, kind := range kinds {
-		if scheme.Scheme.IsGroupRegistered(kind.Group) {
-			plural, _ := meta.UnsafeGuessKindToResource(kind.WithVersion(""))
-			all = append(all, rule(operations, kind.Group, plural.Resource))
-		} else if !wholeGroups[kind.Group] {
-			wholeGroups[kind.Group] = true
-			all = append(all, rule(operations, kind.Group, "*"))
-		}
-	}
-	return all
-}
-
-func rule(operations []registrationv1.OperationType, group string, resources ...string) registrationv1.RuleWithOperations {
-	return registrationv1.RuleWithOperations{
-		Operations: operations,
-		Rule: registrationv1.Rule{
-			APIGroups:   []string{group},
-			APIVersions: []string{"*"},
-			Resources:   resources,
-			Scope:       new(registrationv1.AllScopes),
-		},
-	}
-}
-
-func (r Registration) timeoutSeconds() int32 {
-	return int32(cmp.Or(r.Timeout, defaultTimeout) / time.Second)
 }

@@ -76,8 +76,10 @@ func parseRequest(body []byte, arena *jsontree.Arena) (*request, error) {
 }
 
 // writesObject reports whether the request creates or updates the object itself.
-func (r *request) writesObject() bool {
-	return r.subresource == "" && (r.operation == admissionv1.Create || r.operation == admissionv1.Update)
+func (r *request) writesObject() bool { return writesObject(r.operation, r.subresource) }
+
+func writesObject(operation admissionv1.Operation, subresource string) bool {
+	return subresource == "" && (operation == admissionv1.Create || operation == admissionv1.Update)
 }
 
 // withoutObjects returns the AdmissionRequest as conditions see it.
@@ -91,7 +93,7 @@ func (r *request) withoutObjects() []byte {
 			out = append(value.Append(append(jsontree.AppendQuoted(out, key), ':')), ',')
 		}
 	}
-	out[len(out)-1] = '}' // every request has a uid
+	out[len(out)-1] = '}' // This replaces a comma, since every request has a uid.
 	return out
 }
 
@@ -99,9 +101,11 @@ func (r *request) withoutObjects() []byte {
 type response struct {
 	patch    []byte
 	warnings []string
-	audit    string // for the API server's audit log
-	code     int    // the HTTP status of a refusal
-	reason   string
+	// audit is the text for the API server's audit log.
+	audit string
+	// code is the HTTP status of a refusal, and reason its message.
+	code   int
+	reason string
 }
 
 func refused(code int, reason string) response { return response{code: code, reason: reason} }

@@ -12,13 +12,16 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 )
 
-func answerOf(t *testing.T, decide func(context.Context, *request) response) (answer *admissionv1.AdmissionResponse, log string) {
+func answerOf(t *testing.T, decide func(context.Context, *request, *lookups) response) (answer *admissionv1.AdmissionResponse, log string) {
 	t.Helper()
-	r := httptest.NewRequest(http.MethodPost, mutatePath, strings.NewReader(`{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
+	r := httptest.NewRequest(http.MethodPost, "/mutate", strings.NewReader(`{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
 		"request": {"uid": "a\"b", "operation": "CREATE", "kind": {"kind": "Pod"}, "object": {"password": "hunter2"}}}`))
 	r.Header.Set("Content-Type", "application/json; charset=utf-8")
 	w := httptest.NewRecorder()
-	e := endpoint{decide, funcr.New(func(_, line string) { log += line }, funcr.Options{}), newGate(), newMetrics(nil).of(mutatePath)}
+	e := endpoint{
+		review: fastReviewer(decide), gate: newGate(), metrics: newMetrics(nil).of("/mutate"),
+		log: funcr.New(func(_, line string) { log += line }, funcr.Options{}),
+	}
 	e.ServeHTTP(w, r)
 	var review admissionv1.AdmissionReview
 	if err := json.Unmarshal(w.Body.Bytes(), &review); err != nil || review.Response.UID != `a"b` {
@@ -28,7 +31,7 @@ func answerOf(t *testing.T, decide func(context.Context, *request) response) (an
 }
 
 func TestWarningsAreOneShortLine(t *testing.T) {
-	answer, _ := answerOf(t, func(context.Context, *request) response {
+	answer, _ := answerOf(t, func(context.Context, *request, *lookups) response {
 		return response{warnings: []string{"two\n\"lines\"", "x" + strings.Repeat("é", 300)}}
 	})
 	want := []string{`two "lines"`, "x" + strings.Repeat("é", 125) + "..."}
@@ -38,7 +41,7 @@ func TestWarningsAreOneShortLine(t *testing.T) {
 }
 
 func TestAPanicRefusesTheObjectAndLogsNothingOfIt(t *testing.T) {
-	answer, log := answerOf(t, func(_ context.Context, req *request) response { panic(req.object.String()) })
+	answer, log := answerOf(t, func(_ context.Context, req *request, _ *lookups) response { panic(req.object.String()) })
 	if answer.Allowed || answer.Result.Code != http.StatusInternalServerError {
 		t.Errorf("got %+v", answer)
 	}

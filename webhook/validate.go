@@ -10,56 +10,81 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
+// storedTemplate is what validation reads of a template of either kind.
+type storedTemplate struct {
+	Metadata struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Spec json.RawMessage `json:"spec"`
+}
+
 // validate refuses a template that can never work, and a save or a deletion that would switch a
 // policy off. It warns of what may yet arrive.
-func (h handler) validate(ctx context.Context, req *request) response {
-	deletes := req.operation == admissionv1.Delete && req.namespace == ""
-	if !req.writesObject() && !deletes {
+func validate(_ context.Context, req admission.Request, lookups *lookups) response {
+	deletes := req.Operation == admissionv1.Delete && req.Namespace == ""
+	if !writesObject(req.Operation, req.SubResource) && !deletes {
 		return response{}
 	}
-	if req.kind.Group != v1alpha1.GroupVersion.Group {
-		return refused(http.StatusBadRequest, fmt.Sprintf("%s checks templates, and this is a %s", validatePath, req.kind.Kind))
+	if req.Kind.Group != v1alpha1.GroupVersion.Group {
+		return refused(http.StatusBadRequest, fmt.Sprintf("%s checks templates, and this is a %s", registration.ValidatePath, req.Kind.Kind))
 	}
-	catalog := h.catalogs.Current()
+	catalog := lookups.catalogs.Current()
 	if catalog == nil {
 		return starting
 	}
 	// A policy that was saved a moment ago must already protect its parents. Tenants cannot break
 	// one, so they cause no reads.
-	if req.namespace == "" {
+	if req.Namespace == "" {
 		var err error
-		if catalog, err = h.catalogs.Latest(ctx); err != nil {
+		if catalog, err = lookups.latestCatalog(); err != nil {
 			return refused(http.StatusServiceUnavailable, fmt.Sprintf("cannot tell whether a policy depends on this template: %v: try again", err))
 		}
 	}
+	object := req.Object.Raw
 	if deletes {
-		// The deletion of a collection has no request.name.
-		return verdict(catalog.Review("", req.fields.At("oldObject", "metadata", "name").Text(), nil))
+		object = req.OldObject.Raw // The deletion of a collection has no request.name.
 	}
-	return h.reviewSave(ctx, catalog, req)
+	var template storedTemplate
+	if err := unmarshalIfPresent(object, &template); err != nil {
+		return refused(http.StatusBadRequest, fmt.Sprintf("the template cannot be read: %v", err))
+	}
+	if deletes {
+		return responseTo(catalog.Review("", template.Metadata.Name, nil))
+	}
+	return reviewSave(catalog, req.Namespace, template, lookups)
 }
 
-func (h handler) reviewSave(ctx context.Context, catalog *templates.Catalog, req *request) response {
-	name := req.object.At("metadata", "name").Text()
+func reviewSave(catalog *templates.Catalog, namespace string, template storedTemplate, lookups *lookups) response {
+	name := template.Metadata.Name
 	var spec v1alpha1.TemplateSpec
-	if err := json.Unmarshal(req.object.Get("spec").Append(nil), &spec); err != nil {
+	if err := unmarshalIfPresent(template.Spec, &spec); err != nil {
 		return refused(http.StatusBadRequest, fmt.Sprintf("template %q: spec: %v", name, err))
 	}
-	problems := catalog.Review(req.namespace, name, &spec)
+	problems := catalog.Review(namespace, name, &spec)
 	if spec.Target != nil && slices.ContainsFunc(problems, func(p templates.Problem) bool { return p.Pending }) {
-		if crd := h.catalogs.CRD(ctx, schema.GroupKind{Group: spec.Target.Group, Kind: spec.Target.Kind}); crd != nil {
-			problems = catalog.Review(req.namespace, name, &spec, crd)
+		if crd := lookups.definitionOf(schema.GroupKind{Group: spec.Target.Group, Kind: spec.Target.Kind}); crd != nil {
+			problems = catalog.Review(namespace, name, &spec, crd)
 		}
 	}
-	return verdict(problems)
+	return responseTo(problems)
 }
 
-func verdict(problems []templates.Problem) response {
+func unmarshalIfPresent[T any](data []byte, into *T) error {
+	if len(data) == 0 {
+		return nil
+	}
+	return json.Unmarshal(data, into)
+}
+
+// responseTo refuses for a problem that is final, and warns of one that is pending.
+func responseTo(problems []templates.Problem) response {
 	var answer response
 	var faults []string
 	for _, problem := range problems {

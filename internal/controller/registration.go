@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
-	"github.com/undercoat-dev/undercoat/webhook"
 )
 
 // platformLabels are the namespace labels by which AKS keeps every webhook out of its own namespaces.
@@ -29,7 +29,7 @@ func (c *Cluster) publishCatalog(ctx context.Context) error {
 		return nil // whichever is missing pulls the trigger when it comes
 	}
 	infos := catalog.Templates()
-	want := webhook.Registration{
+	want := registration.Config{
 		Namespace:          c.names.Namespace,
 		Service:            c.names.Service,
 		Port:               c.names.ServicePort,
@@ -50,7 +50,7 @@ func (c *Cluster) publishCatalog(ctx context.Context) error {
 
 // addTemplates tells the registration of the templates, which come lowest layer first.
 // A BaseTemplate adds no kind, and no template may put the webhook in front of templates.
-func addTemplates(r *webhook.Registration, infos []templates.Info) {
+func addTemplates(r *registration.Config, infos []templates.Info) {
 	r.Templates = map[schema.GroupKind][]string{}
 	audits := map[string]bool{}
 	for _, info := range infos {
@@ -58,7 +58,7 @@ func addTemplates(r *webhook.Registration, infos []templates.Info) {
 			continue
 		}
 		if info.Match != nil {
-			r.Policies = append(r.Policies, webhook.Policy{
+			r.Policies = append(r.Policies, registration.Policy{
 				Name: info.Name, Namespace: info.Namespace, Kind: info.Target, Match: *info.Match, Audit: info.Audit,
 			})
 		}
@@ -80,7 +80,7 @@ func addTemplates(r *webhook.Registration, infos []templates.Info) {
 	}
 }
 
-func (c *Cluster) registerMutating(ctx context.Context, want webhook.Registration) error {
+func (c *Cluster) registerMutating(ctx context.Context, want registration.Config) error {
 	write := func() error {
 		configuration := &registrationv1.MutatingWebhookConfiguration{}
 		wrote, err := setWebhooks(ctx, c, configuration, &configuration.Webhooks, want.Mutating(),
@@ -109,7 +109,7 @@ func (c *Cluster) registerMutating(ctx context.Context, want webhook.Registratio
 	return write()
 }
 
-func (c *Cluster) registerValidating(ctx context.Context, want webhook.Registration) error {
+func (c *Cluster) registerValidating(ctx context.Context, want registration.Config) error {
 	configuration := &registrationv1.ValidatingWebhookConfiguration{}
 	_, err := setWebhooks(ctx, c, configuration, &configuration.Webhooks, want.Validating(),
 		func(hook registrationv1.ValidatingWebhook) (string, *metav1.LabelSelector) {
@@ -119,8 +119,8 @@ func (c *Cluster) registerValidating(ctx context.Context, want webhook.Registrat
 }
 
 // dropRejectedConditions finds, by dry runs, the policies whose conditions the API server rejects.
-func (c *Cluster) dropRejectedConditions(ctx context.Context, want webhook.Registration) error {
-	var suspects []*webhook.Policy
+func (c *Cluster) dropRejectedConditions(ctx context.Context, want registration.Config) error {
+	var suspects []*registration.Policy
 	for i, policy := range want.Policies {
 		if policy.Namespace == "" && len(policy.Match.Conditions) > 0 {
 			suspects = append(suspects, &want.Policies[i])
@@ -129,7 +129,7 @@ func (c *Cluster) dropRejectedConditions(ctx context.Context, want webhook.Regis
 	return c.bisect(ctx, want, suspects)
 }
 
-func (c *Cluster) bisect(ctx context.Context, trial webhook.Registration, suspects []*webhook.Policy) error {
+func (c *Cluster) bisect(ctx context.Context, trial registration.Config, suspects []*registration.Policy) error {
 	if len(suspects) == 0 {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package webhook
+package registration
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ import (
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 )
 
-// maxHandoverBytes bounds what an entry repeats of later ones to save a call.
-const maxHandoverBytes = 2000
+// maxRepeatedBytes bounds what an entry repeats of later ones to save a call.
+const maxRepeatedBytes = 2000
 
 // Policy is a template whose match is in force.
 type Policy struct {
@@ -34,84 +34,92 @@ func (p Policy) lenient() bool {
 	return p.Audit || p.Match.FailurePolicy == v1alpha1.FailurePolicyIgnore
 }
 
-func (p Policy) audience() audience   { return audience{p.Kind, p.lenient()} }
+func (p Policy) class() entryClass    { return entryClass{kind: p.Kind, lenient: p.lenient()} }
 func (p Policy) namespaces() selector { return newSelector(p.Match.NamespaceSelector) }
 
 // Widened reports whether the cluster's policies are too many to register exactly, so that some
 // objects which none of them selects are sent too.
-func (r Registration) Widened() bool {
-	_, kept := planPolicies(r.policiesByOwner()[false])
-	return kept != exact
+func (c Config) Widened() bool {
+	cluster, _ := c.splitPolicies()
+	_, level := planPolicies(cluster)
+	return level != exact
 }
 
-// policiesByOwner has tenants' policies under true.
-func (r Registration) policiesByOwner() map[bool][]Policy {
-	return groupBy(r.Policies, func(p Policy) bool { return p.Namespace != "" })
+// splitPolicies separates the cluster's policies from those of tenants, which are BaseTemplates.
+func (c Config) splitPolicies() (cluster, tenants []Policy) {
+	for _, policy := range c.Policies {
+		if policy.Namespace == "" {
+			cluster = append(cluster, policy)
+		} else {
+			tenants = append(tenants, policy)
+		}
+	}
+	return cluster, tenants
 }
 
-func (r Registration) policyHooks() []registrationv1.MutatingWebhook {
-	policies := r.policiesByOwner()
-	entries, _ := planPolicies(policies[false])
-	entries = append(entries, planTenants(policies[true])...)
+func (c Config) policyHooks() []registrationv1.MutatingWebhook {
+	cluster, tenants := c.splitPolicies()
+	entries, _ := planPolicies(cluster)
+	entries = append(entries, planTenants(tenants)...)
 	slices.SortStableFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), strings.Compare(a.name(), b.name()), strings.Compare(anyOf(a.terms), anyOf(b.terms)))
+		return cmp.Or(cmp.Compare(a.sortOrder(), b.sortOrder()), strings.Compare(a.name(), b.name()), strings.Compare(anyOf(a.terms), anyOf(b.terms)))
 	})
 	var hooks []registrationv1.MutatingWebhook
 	parts := map[string]int{}
 	for i, e := range entries {
-		later := e.sentLater(entries[i+1:])
-		if slices.Contains(later, term{everything, true}) {
-			continue
+		later := e.coveredByLater(entries[i+1:])
+		if slices.Contains(later, allObjects) {
+			continue // A later entry sends all of this one's objects.
 		}
 		name := e.name()
 		if parts[name]++; parts[name] > 1 {
 			name += fmt.Sprint("-", parts[name])
 		}
-		hooks = append(hooks, r.policyHook(name, e, later))
+		hooks = append(hooks, c.policyHook(name, e, later))
 	}
 	return hooks
 }
 
-// rank puts an entry before those that it can leave objects to: narrow before wide, lenient before strict.
-func (e entry) rank() int {
-	rank := 0
+// sortOrder puts an entry before those that it can leave objects to: narrow before wide, lenient before strict.
+func (e entry) sortOrder() int {
+	sortOrder := 0
 	if len(e.namespaces) == 0 {
-		rank += 2
+		sortOrder += 2
 	}
-	if !e.lenient {
-		rank++
+	if !e.class.lenient {
+		sortOrder++
 	}
-	return rank
+	return sortOrder
 }
 
 // name changes with a cluster entry's namespace selector, so a stored entry of the same name never
 // holds an outdated term of ours. Tenants cannot make new names, each of which costs the API server metrics.
 func (e entry) name() string {
-	owner, identity := "match", e.kind.String()+" "+e.namespaces.String()
-	if e.tenants {
-		owner, identity = "tenants", e.kind.String()
+	owner, identity := "match", e.class.kind.String()+" "+e.namespaces.String()
+	if e.forTenants {
+		owner, identity = "tenants", e.class.kind.String()
 	}
 	onFailure := "fail"
-	if e.lenient {
+	if e.class.lenient {
 		onFailure = "ignore"
 	}
 	sum := sha256.Sum256([]byte(identity))
 	return fmt.Sprintf("%s-%s-%x", owner, onFailure, sum[:6])
 }
 
-// sentLater returns terms for objects that a later entry sends anyway, and at least as strictly.
-// Only lasting terms count: the API server reinvokes an entry only if it called it before and it
+// coveredByLater returns terms for objects that a later entry sends anyway, and at least as strictly.
+// Only monotonic terms count: the API server reinvokes an entry only if it called it before and it
 // still matches, so an object that the call takes out of a term would lose its second pass.
-func (e entry) sentLater(later []entry) []term {
+func (e entry) coveredByLater(later []entry) []term {
 	var terms []term
 	size, own := 0, e.namespaces.String()
 	for _, other := range later {
-		covers := len(other.namespaces) == 0 || !other.tenants && other.namespaces.String() == own
-		if other.kind != e.kind || other.lenient && !e.lenient || !covers || other.rank() == e.rank() {
+		covers := len(other.namespaces) == 0 || !other.forTenants && other.namespaces.String() == own
+		if other.class.kind != e.class.kind || other.class.lenient && !e.class.lenient || !covers || other.sortOrder() == e.sortOrder() {
 			continue
 		}
 		for _, t := range other.terms {
-			if t.test == everything || t.lasting && size+len(t.test) <= maxHandoverBytes {
+			if t.test == alwaysTrue || t.monotonic && size+len(t.test) <= maxRepeatedBytes {
 				terms, size = append(terms, t), size+len(t.test)
 			}
 		}
@@ -119,35 +127,35 @@ func (e entry) sentLater(later []entry) []term {
 	return terms
 }
 
-func (r Registration) policyHook(name string, e entry, later []term) registrationv1.MutatingWebhook {
-	kinds := []schema.GroupKind{e.kind}
-	hook := r.mutating(name, kinds)
+func (c Config) policyHook(name string, e entry, later []term) registrationv1.MutatingWebhook {
+	kinds := []schema.GroupKind{e.class.kind}
+	hook := c.mutating(name, kinds)
 	require := func(name, test string) {
 		hook.MatchConditions = append(hook.MatchConditions, registrationv1.MatchCondition{Name: name, Expression: test})
 	}
-	if e.kind == podKind {
+	if e.class.kind == podKind {
 		hook.MatchConditions = append(hook.MatchConditions, notMirror)
-	} else if !scheme.Scheme.IsGroupRegistered(e.kind.Group) {
+	} else if !scheme.Scheme.IsGroupRegistered(e.class.kind.Group) {
 		hook.MatchConditions = append(hook.MatchConditions, isOneOf(kinds))
 	}
-	if e.lenient {
+	if e.class.lenient {
 		hook.FailurePolicy, hook.TimeoutSeconds = new(registrationv1.Ignore), new(int32(lenientTimeoutSeconds))
-		require("is-not-sent-for-its-annotation", not(r.anyAnnotation(isAnnotated)))
+		require("is-not-sent-for-its-annotation", not(c.anyAnnotation(isAnnotated)))
 	} else {
-		require("is-not-sent-for-its-annotation", not(r.needsTemplate(kinds)))
+		require("is-not-sent-for-its-annotation", not(c.needsTemplate(kinds)))
 	}
 	if len(later) > 0 {
 		// A label added after this entry's call must not cost the object its second pass. The
 		// annotation only ever causes a call, so forging it gains nothing.
 		require("is-not-sent-later", hasAnnotation("object", v1alpha1.AppliedAnnotation)+" || "+not(anyOf(later)))
 	}
-	if test := anyOf(e.terms); test != everything {
+	if test := anyOf(e.terms); test != alwaysTrue {
 		require("is-selected", test)
 	}
 	hook.NamespaceSelector.MatchExpressions = slices.Clone(e.namespaces)
-	if len(r.ExcludedNamespaces) > 0 {
+	if len(c.ExcludedNamespaces) > 0 {
 		hook.NamespaceSelector.MatchExpressions = append(hook.NamespaceSelector.MatchExpressions, metav1.LabelSelectorRequirement{
-			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: sortedSet(r.ExcludedNamespaces),
+			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: sortedSet(c.ExcludedNamespaces),
 		})
 	}
 	return hook

@@ -1,4 +1,4 @@
-package webhook
+package registration
 
 import (
 	"fmt"
@@ -28,10 +28,10 @@ func isOneOf(kinds []schema.GroupKind) registrationv1.MatchCondition {
 	}
 }
 
-// anyAnnotation is the CEL for: the test holds for one of the keys that name templates.
-func (r Registration) anyAnnotation(test func(key string) string) string {
-	tests := make([]string, len(r.Annotations))
-	for i, key := range r.Annotations {
+// anyAnnotation returns CEL that is true when the test holds for one of the keys that name templates.
+func (c Config) anyAnnotation(test func(key string) string) string {
+	tests := make([]string, len(c.Annotations))
+	for i, key := range c.Annotations {
 		tests[i] = test(key)
 	}
 	return strings.Join(tests, " || ")
@@ -50,27 +50,27 @@ func isNewlyAnnotated(key string) string {
 		isAnnotated(key), hasAnnotation("oldObject", key), key)
 }
 
-// anyName is the CEL for: the test holds for a name in the annotations, which are split as the engine does.
-func (r Registration) anyName(test string) string {
-	return r.anyAnnotation(func(key string) string {
+// anyName returns CEL that is true when the test holds for a name in the annotations, which are split as the engine does.
+func (c Config) anyName(test string) string {
+	return c.anyAnnotation(func(key string) string {
 		return fmt.Sprintf(`%s && object.metadata.annotations[%q].split(",").exists(name, %s)`, hasAnnotation("object", key), key, test)
 	})
 }
 
-// labelTest is the CEL for one requirement of an object selector. It cannot fail.
-func labelTest(need metav1.LabelSelectorRequirement) string {
-	test := fmt.Sprintf("has(object.metadata.labels) && %q in object.metadata.labels", need.Key)
-	if len(need.Values) > 0 {
-		test += fmt.Sprintf(" && object.metadata.labels[%q] in %s", need.Key, list(need.Values))
+// labelExpression is the CEL for one requirement of an object selector. It cannot fail.
+func labelExpression(requirement metav1.LabelSelectorRequirement) string {
+	test := fmt.Sprintf("has(object.metadata.labels) && %q in object.metadata.labels", requirement.Key)
+	if len(requirement.Values) > 0 {
+		test += fmt.Sprintf(" && object.metadata.labels[%q] in %s", requirement.Key, celList(requirement.Values))
 	}
-	if isNegative(need) {
+	if isNegative(requirement) {
 		return not(test)
 	}
 	return test
 }
 
-// conditionsTest is the CEL for all of a policy's conditions, or empty.
-func conditionsTest(policy Policy) string {
+// conditionsExpression is the CEL for all of a policy's conditions. It is empty if there are none.
+func conditionsExpression(policy Policy) string {
 	tests := make([]string, len(policy.Match.Conditions))
 	for i, condition := range policy.Match.Conditions {
 		// The line break ends a trailing comment.
@@ -79,8 +79,8 @@ func conditionsTest(policy Policy) string {
 			// CEL cannot catch an error, so the API server refuses the object without calling us. But &&
 			// and || report their first error, and drop it once the result is known: this lookup always
 			// fails, and shows only when the condition does.
-			blame := fmt.Sprintf("template %s: match condition %s failed on this object", policy.Name, condition.Name)
-			tests[i] = fmt.Sprintf(`({"": true}[%q] && %[2]s || %[2]s)`, blame, tests[i])
+			message := fmt.Sprintf("template %s: match condition %s failed on this object", policy.Name, condition.Name)
+			tests[i] = fmt.Sprintf(`({"": true}[%q] && %[2]s || %[2]s)`, message, tests[i])
 		}
 	}
 	return strings.Join(tests, " && ")
@@ -88,7 +88,7 @@ func conditionsTest(policy Policy) string {
 
 func not(test string) string { return "!(" + test + ")" }
 
-func list(texts []string) string {
+func celList(texts []string) string {
 	quoted := sortedSet(texts)
 	for i, text := range quoted {
 		quoted[i] = strconv.Quote(text)

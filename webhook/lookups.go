@@ -1,0 +1,138 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// maxFinds allows for a full annotation and a full chain of parents, all new.
+const maxFinds = 32
+
+// errPending says that a review cannot finish until a lookup has run.
+var errPending = errors.New("a lookup is pending")
+
+var appliedPath = []string{"metadata", "annotations", v1alpha1.AppliedAnnotation}
+
+// noWaiting is a context that has ended, so a call that is given it answers from memory or fails.
+var noWaiting = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
+// lookups stands between one request and every call to [Catalogs] that can wait.
+//
+// A review runs in a work slot, where it must not wait. The first time that it asks for something,
+// the call is only noted as pending, and whatever the review then decides is thrown away. The
+// endpoint makes the call outside the slot and runs the review again, which now gets the result.
+//
+// A pending call clones its strings, because they may point into the request's tree.
+type lookups struct {
+	catalogs Catalogs
+	pending  func(context.Context)
+	// panicked is set when a pending call hit a bug, for which the request is refused.
+	panicked bool
+
+	finds      int
+	namespaces map[string]*lookup[*metav1.ObjectMeta]
+	firstCall  lookup[*templates.Catalog]
+	latest     lookup[*templates.Catalog]
+	crd        lookup[*templates.CRD]
+}
+
+// lookup is the result of one call.
+type lookup[T any] struct {
+	done  bool
+	value T
+	err   error
+}
+
+// get returns the result if the call has been made. Otherwise it notes the call and returns errPending.
+func (l *lookup[T]) get(owner *lookups, call func(context.Context) (T, error)) (T, error) {
+	if l.done {
+		return l.value, l.err
+	}
+	owner.pending = func(ctx context.Context) {
+		l.value, l.err = call(ctx)
+		l.done = true
+	}
+	return l.value, errPending
+}
+
+func (l *lookups) isPending() bool { return l.pending != nil }
+
+// runPending makes the call that the last review asked for. The caller must hold no work slot.
+func (l *lookups) runPending(ctx context.Context) {
+	call := l.pending
+	l.pending = nil
+	l.panicked = panics(ctx, func() { call(ctx) })
+}
+
+// namespace answers at once for a namespace that is cached, as nearly all are.
+func (l *lookups) namespace(_ context.Context, name string) (*metav1.ObjectMeta, error) {
+	if l.namespaces[name] == nil {
+		if cached, err := l.catalogs.Namespace(noWaiting, name); err == nil {
+			return cached, nil
+		}
+		if l.namespaces == nil {
+			l.namespaces = map[string]*lookup[*metav1.ObjectMeta]{}
+		}
+		l.namespaces[strings.Clone(name)] = &lookup[*metav1.ObjectMeta]{}
+	}
+	cloned := strings.Clone(name)
+	return l.namespaces[name].get(l, func(ctx context.Context) (*metav1.ObjectMeta, error) {
+		return l.catalogs.Namespace(ctx, cloned)
+	})
+}
+
+// find asks for a template that the catalog lacks, unless an earlier search came back empty.
+func (l *lookups) find(lacking *templates.Catalog, namespace, name string) {
+	if l.finds == maxFinds {
+		return
+	}
+	l.finds++
+	namespace, name = strings.Clone(namespace), strings.Clone(name)
+	l.pending = func(ctx context.Context) {
+		if !l.catalogs.Find(ctx, lacking, namespace, name) {
+			l.finds = maxFinds
+		}
+	}
+}
+
+// catalogOfFirstCall returns the catalog to go on with. When a template is edited between the API
+// server's two calls for one object, the new revision would be merged under the old one's values,
+// and the object would be a mix. An annotation that the object's author sent counts for nothing.
+func (l *lookups) catalogOfFirstCall(current *templates.Catalog, namespace string, object *jsontree.Node) (*templates.Catalog, error) {
+	applied := object.At(appliedPath...).Text()
+	history, hasHistory := l.catalogs.(History)
+	if applied == "" || !hasHistory || current.HasRevisions(namespace, applied) || !authorship.AddedInAdmission(object, appliedPath...) {
+		return current, nil
+	}
+	clonedNamespace, clonedApplied := strings.Clone(namespace), strings.Clone(applied)
+	earlier, err := l.firstCall.get(l, func(ctx context.Context) (*templates.Catalog, error) {
+		return history.WithRevisions(ctx, clonedNamespace, clonedApplied), nil
+	})
+	if earlier == nil {
+		return current, err
+	}
+	return earlier, nil
+}
+
+func (l *lookups) latestCatalog() (*templates.Catalog, error) {
+	return l.latest.get(l, l.catalogs.Latest)
+}
+
+// definitionOf returns the CRD of a template's target. It is nil if there is none, or while the call is pending.
+func (l *lookups) definitionOf(kind schema.GroupKind) *templates.CRD {
+	crd, _ := l.crd.get(l, func(ctx context.Context) (*templates.CRD, error) { return l.catalogs.CRD(ctx, kind), nil })
+	return crd
+}
