@@ -2,29 +2,24 @@ package templates
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+	"github.com/undercoat-dev/undercoat/templates/internal/mutate"
 )
 
 // Catalog is a set of compiled templates. It never changes, and is safe for concurrent use.
-type Catalog struct {
-	settings *settings
-	contents Contents
-	units    map[unitKey]*unit
+type Catalog struct{ engine mutate.Engine }
 
-	crds       map[runtimeschema.GroupKind]*schema.Kind
-	namespaces map[string]*jsontree.Node // metadata of the stand-ins
-
-	templates []*template // in the order of their layers
-	byKey     map[key]*template
-	policies  map[scope]*policyIndex
-	targeted  map[runtimeschema.GroupKind]bool
+func newCatalog(engine mutate.Engine, built *catalog.Catalog) *Catalog {
+	engine.Catalog = built
+	return &Catalog{engine: engine}
 }
 
 // Info describes one template of a catalog.
@@ -53,79 +48,57 @@ type Info struct {
 func (i Info) Ready() bool { return len(i.Problems) == 0 }
 
 // Templates lists every template, lowest layer first.
-func (c *Catalog) Templates() []Info {
-	infos := make([]Info, len(c.templates))
-	for i, t := range c.templates {
-		infos[i] = Info{
-			Name: t.key.name, Namespace: t.key.namespace,
-			File: t.file, Line: t.lineOf(), UID: t.uid, Generation: t.generation,
-			Target: t.target, Revision: t.revision, Problems: slices.Clone(t.problems),
-			Audit: t.ready() && !t.changes(), Builtin: t.builtin,
-		}
-		if t.inForce {
-			infos[i].Match = t.match.written.DeepCopy()
-			if t.audit {
-				infos[i].Match.FailurePolicy = v1alpha1.FailurePolicyIgnore
-			}
-		}
-		if t.kind != nil {
-			infos[i].Resource = t.kind.Resource
+func (c *Catalog) Templates() []Info { return convertAll(c.engine.Catalog.Entries(), infoOf) }
+
+func infoOf(entry *catalog.Entry) Info {
+	t, definition := entry.Template, entry.Template.Definition
+	info := Info{
+		Name:       entry.Key.Name,
+		Namespace:  entry.Key.Namespace,
+		File:       definition.File,
+		Line:       definition.LineOf(),
+		UID:        definition.UID,
+		Generation: definition.Generation,
+		Target:     t.Target,
+		Revision:   entry.Revision,
+		Problems:   convertAll(entry.Problems, problemOf),
+		Audit:      entry.Ready() && !entry.Changes(),
+		Builtin:    definition.Builtin,
+	}
+	if entry.IsPolicy {
+		info.Match = entry.Match.Written.DeepCopy()
+		if t.Audit {
+			info.Match.FailurePolicy = v1alpha1.FailurePolicyIgnore
 		}
 	}
-	return infos
+	if t.Kind != nil {
+		info.Resource = t.Kind.Resource
+	}
+	return info
 }
 
 // AnnotationKeys returns every annotation that names templates.
 func (c *Catalog) AnnotationKeys() []string {
-	keys := make([]string, len(c.settings.annotations))
-	for i, a := range c.settings.annotations {
-		keys[i] = a.Key
-	}
-	return keys
+	return convertAll(c.engine.Annotations, func(annotation mutate.Annotation) string { return annotation.Key })
 }
 
 // SandboxKinds returns every kind on which a Pod template may be named, sorted.
 func (c *Catalog) SandboxKinds() []runtimeschema.GroupKind {
-	var kinds []runtimeschema.GroupKind
-	for kind := range c.settings.sandboxes {
-		kinds = append(kinds, kind)
-	}
-	slices.SortFunc(kinds, func(a, b runtimeschema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
-	return kinds
+	return slices.SortedFunc(maps.Keys(c.engine.Catalog.Settings().Sandboxes), func(a, b runtimeschema.GroupKind) int {
+		return cmp.Compare(a.String(), b.String())
+	})
 }
 
 // ExcludedNamespaces returns the namespaces in which no match applies, Undercoat's own among them.
-func (c *Catalog) ExcludedNamespaces() []string { return slices.Clone(c.settings.excluded) }
+func (c *Catalog) ExcludedNamespaces() []string { return slices.Clone(c.engine.ExcludedNamespaces) }
 
-func (c *Catalog) addCRDs(crds []*CRD) {
-	for _, crd := range crds {
-		c.crds[runtimeschema.GroupKind{Group: crd.kind.Group, Kind: crd.kind.Kind}] = crd.kind
-	}
-}
-
-func (c *Catalog) kindOf(kind runtimeschema.GroupKind) *schema.Kind {
-	if builtin := schema.Builtin(kind.Group, kind.Kind); builtin != nil {
-		return builtin
-	}
-	return c.crds[kind]
-}
-
-// lookup returns what a name means in a namespace, or nil.
-func (c *Catalog) lookup(namespace, name string) *template {
-	if t := c.byKey[key{namespace, name}]; t != nil {
-		return t
-	}
-	return c.byKey[key{name: name}]
-}
-
-// namesIn lists the names that a namespace can see.
-func (c *Catalog) namesIn(namespace string) []string {
-	var names []string
-	for k := range c.byKey {
-		if k.namespace == "" || k.namespace == namespace {
-			names = append(names, k.name)
+// HasRevisions reports whether the catalog has every name@revision of an undercoat.dev/applied
+// annotation, as an object in the namespace sees them. It is false for an empty annotation.
+func (c *Catalog) HasRevisions(namespace, applied string) bool {
+	for item := range strings.SplitSeq(applied, ",") {
+		if len(c.engine.Catalog.AppliedIn(item, namespace)) == 0 {
+			return false
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return true
 }

@@ -10,12 +10,15 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
+	"github.com/undercoat-dev/undercoat/templates/internal/mutate"
 )
 
 // Options describe the cluster that the templates are for. The zero value works.
@@ -68,63 +71,85 @@ type Sandbox struct {
 	Path string
 }
 
-// settings are checked Options.
-type settings struct {
-	Options
-	annotations []Annotation // lowest first
-	reserved    []string     // annotations that no template may write
-	excluded    []string
-	cluster     *jsontree.Node // as templates see it
-	functions   *compute.Functions
-	builders    []builder
-	sandboxes   map[runtimeschema.GroupKind][]string
+// annotations returns every key that names templates, lowest first.
+func (o Options) annotations() []Annotation {
+	return append(slices.Clone(o.Annotations), Annotation{Key: v1alpha1.TemplateAnnotation})
 }
 
-func newSettings(options Options) (*settings, error) {
-	s := &settings{Options: options, sandboxes: map[runtimeschema.GroupKind][]string{}}
-	s.annotations = append(slices.Clone(options.Annotations), Annotation{Key: v1alpha1.TemplateAnnotation})
-	if s.Namespace = cmp.Or(options.Namespace, "undercoat-system"); options.ExcludeNamespaces == nil {
-		options.ExcludeNamespaces = []string{"kube-system"}
-	}
-	s.excluded = slices.DeleteFunc(append([]string{s.Namespace}, options.ExcludeNamespaces...), func(name string) bool { return name == "" })
-	slices.Sort(s.excluded)
-	s.excluded = slices.Compact(s.excluded)
+func (o Options) validate() error {
 	var errs []error
 	seen := map[string]bool{}
-	for _, a := range s.annotations {
-		if faults := content.IsLabelKey(strings.ToLower(a.Key)); len(faults) > 0 {
-			errs = append(errs, fmt.Errorf("annotation key %q: %s", a.Key, faults[0]))
+	for _, annotation := range o.annotations() {
+		if faults := content.IsLabelKey(strings.ToLower(annotation.Key)); len(faults) > 0 {
+			errs = append(errs, fmt.Errorf("annotation key %q: %s", annotation.Key, faults[0]))
 		}
-		if _, err := path.Match(a.Glob, ""); err != nil {
-			errs = append(errs, fmt.Errorf("annotation %s: the glob %q is malformed: write one like sandbox-*", a.Key, a.Glob))
+		if _, err := path.Match(annotation.Glob, ""); err != nil {
+			errs = append(errs, fmt.Errorf("annotation %s: the glob %q is malformed: write one like sandbox-*", annotation.Key, annotation.Glob))
 		}
-		if seen[a.Key] {
-			errs = append(errs, fmt.Errorf("annotation %s is already read: give each key once", a.Key))
+		if seen[annotation.Key] {
+			errs = append(errs, fmt.Errorf("annotation %s is already read: give each key once", annotation.Key))
 		}
-		seen[a.Key] = true
-		s.reserved = append(s.reserved, a.Key)
+		seen[annotation.Key] = true
 	}
-	s.reserved = append(s.reserved, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation)
-	for _, known := range kube.Sandboxes {
-		s.sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
-	}
-	for _, extra := range options.Sandboxes {
-		kind, keys := runtimeschema.GroupKind{Group: extra.Group, Kind: extra.Kind}, strings.Split(extra.Path, ".")
-		if extra.Kind == "" || kind == kube.Pod || slices.Contains(keys, "") {
-			errs = append(errs, fmt.Errorf("sandbox kind %q at %q: give a kind that holds a pod template, and a path such as spec.podTemplate", kind, extra.Path))
+	for _, sandbox := range o.Sandboxes {
+		kind := runtimeschema.GroupKind{Group: sandbox.Group, Kind: sandbox.Kind}
+		if sandbox.Kind == "" || kind == kube.Pod || slices.Contains(strings.Split(sandbox.Path, "."), "") {
+			errs = append(errs, fmt.Errorf("sandbox kind %q at %q: give a kind that holds a pod template, and a path such as spec.podTemplate", kind, sandbox.Path))
 		}
-		s.sandboxes[kind] = keys
 	}
-	s.cluster = jsontree.Freeze(jsontree.NewObject().
-		With("name", jsontree.NewString(options.ClusterName)).With("labels", jsontree.FromStringMap(options.ClusterLabels)))
-	for _, b := range options.Builders {
-		if b.Name == "" || b.Build == nil {
+	for _, builder := range o.Builders {
+		if builder.Name == "" || builder.Build == nil {
 			errs = append(errs, errors.New("a builder needs a Name and a Build function"))
 		}
-		d := &definition{key: key{name: b.Name}, kindless: true}
-		s.builders = append(s.builders, builder{&unit{definition: d, id: lastUnitID.Add(1), settings: s}, b.Build})
 	}
-	var err error
-	s.functions, err = compute.NewFunctions(options.Functions)
-	return s, errors.Join(append(errs, err)...)
+	return errors.Join(errs...)
+}
+
+// compileSettings returns the options that matter when a template is compiled.
+func (o Options) compileSettings() (*compile.Settings, error) {
+	functions, err := compute.NewFunctions(o.Functions)
+	if err != nil {
+		return nil, err
+	}
+	cluster := jsontree.NewObject().With("name", jsontree.NewString(o.ClusterName)).With("labels", jsontree.FromStringMap(o.ClusterLabels))
+	settings := &compile.Settings{
+		ClusterName:   o.ClusterName,
+		ClusterLabels: o.ClusterLabels,
+		Cluster:       jsontree.Freeze(cluster),
+		Namespace:     cmp.Or(o.Namespace, "undercoat-system"),
+		Sandboxes:     map[runtimeschema.GroupKind][]string{},
+		Functions:     functions,
+		Generators:    map[string]func([]byte) ([]map[string]string, error){},
+	}
+	for _, annotation := range o.annotations() {
+		settings.ReservedAnnotations = append(settings.ReservedAnnotations, annotation.Key)
+	}
+	settings.ReservedAnnotations = append(settings.ReservedAnnotations, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation)
+	for _, known := range kube.Sandboxes {
+		settings.Sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
+	}
+	for _, extra := range o.Sandboxes {
+		settings.Sandboxes[runtimeschema.GroupKind{Group: extra.Group, Kind: extra.Kind}] = strings.Split(extra.Path, ".")
+	}
+	for name, generate := range o.Generators {
+		settings.Generators[name] = generate
+	}
+	return settings, nil
+}
+
+// engine returns the options that matter for a request.
+func (o Options) engine(settings *compile.Settings) mutate.Engine {
+	excluded := o.ExcludeNamespaces
+	if excluded == nil {
+		excluded = []string{metav1.NamespaceSystem}
+	}
+	excluded = slices.DeleteFunc(append([]string{settings.Namespace}, excluded...), func(name string) bool { return name == "" })
+	slices.Sort(excluded)
+	return mutate.Engine{
+		Annotations:        convertAll(o.annotations(), func(a Annotation) mutate.Annotation { return mutate.Annotation(a) }),
+		ExcludedNamespaces: slices.Compact(excluded),
+		Builders: convertAll(o.Builders, func(b Builder) mutate.Builder {
+			return mutate.Builder{Template: compile.ForBuilder(b.Name, settings), Build: b.Build}
+		}),
+	}
 }

@@ -1,9 +1,11 @@
 package templates
 
 import (
+	"errors"
 	"fmt"
-	"strconv"
-	"strings"
+
+	"github.com/undercoat-dev/undercoat/templates/internal/mutate"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
 // Problem is something wrong with a template.
@@ -21,57 +23,18 @@ type Problem struct {
 	// Pending is set when the cause may simply arrive later, such as a CRD.
 	Pending bool
 
-	missing string // the name of the template that has yet to arrive
-	root    string // the problem further down that this one follows from
+	missingTemplate string
 }
 
-const (
-	reasonInvalid        = "Invalid"
-	reasonMissingTarget  = "MissingTarget"
-	reasonMissingParent  = "MissingParent"
-	reasonParentNotReady = "ParentNotReady"
-	reasonNothingBeneath = "NothingBeneath"
-	reasonNameTaken      = "NameTaken"
-	reasonCycle          = "Cycle"
-)
+func problemOf(p source.Problem) Problem {
+	return Problem{
+		Template: p.Template, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message,
+		Reason: string(p.Reason), Pending: p.Pending, missingTemplate: p.MissingTemplate,
+	}
+}
 
 func (p Problem) Error() string {
-	text := fmt.Sprintf("template %q: ", p.Template)
-	if p.File != "" {
-		text = fmt.Sprintf("%s:%d: %s", p.File, p.Line, text)
-	}
-	if p.Field != "" {
-		text += p.Field + ": "
-	}
-	return text + p.Message
-}
-
-func fieldPath(path []string) string {
-	var text strings.Builder
-	for i, key := range path {
-		if _, err := strconv.Atoi(key); err == nil || strings.ContainsAny(key, "./") {
-			text.WriteString("[" + key + "]")
-			continue
-		}
-		if i > 0 {
-			text.WriteByte('.')
-		}
-		text.WriteString(key)
-	}
-	return text.String()
-}
-
-// summarize keeps a refusal readable when a template has many problems.
-func summarize(problems []Problem) string {
-	const most = 3
-	var texts []string
-	for _, p := range problems[:min(most, len(problems))] {
-		texts = append(texts, p.Error())
-	}
-	if len(problems) > most {
-		texts = append(texts, fmt.Sprintf("and %d more", len(problems)-most))
-	}
-	return strings.Join(texts, "; ")
+	return source.Problem{Template: p.Template, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message}.Error()
 }
 
 // UnknownTemplateError refuses an object that names a template which the catalog lacks.
@@ -81,26 +44,35 @@ type UnknownTemplateError struct {
 	Nearest []string
 }
 
-func (e *UnknownTemplateError) Error() string {
-	if len(e.Nearest) > 0 {
-		return fmt.Sprintf("template %q does not exist: did you mean %s?", e.Name, strings.Join(e.Nearest, " or "))
-	}
-	return fmt.Sprintf("template %q does not exist: create it (offline, give it with -t), or take it out of the annotation", e.Name)
+func (e *UnknownTemplateError) Error() string { return (*mutate.UnknownTemplateError)(e).Error() }
+
+// NotReadyError refuses an object that names a template with problems. Its message names the first three.
+type NotReadyError struct {
+	Name     string
+	Problems []Problem
 }
 
-// notReadyError refuses an object that names a template with problems. Where a template beneath is
-// missing, it wraps that one's UnknownTemplateError.
-type notReadyError struct{ *template }
-
-func (e notReadyError) Error() string {
-	return fmt.Sprintf("template %q is not Ready: %s", e.key.name, summarize(e.problems))
+func (e *NotReadyError) Error() string {
+	return fmt.Sprintf("template %q is not Ready: %s", e.Name, source.Summarize(e.Problems))
 }
 
-func (e notReadyError) Unwrap() error {
-	for _, problem := range e.problems {
-		if problem.missing != "" {
-			return &UnknownTemplateError{Name: problem.missing}
+// Unwrap returns an [UnknownTemplateError] if a template beneath this one is missing.
+func (e *NotReadyError) Unwrap() error {
+	for _, problem := range e.Problems {
+		if problem.missingTemplate != "" {
+			return &UnknownTemplateError{Name: problem.missingTemplate}
 		}
 	}
 	return nil
+}
+
+// publicError gives a refusal the type that programs can look for.
+func publicError(err error) error {
+	if unknown, ok := errors.AsType[*mutate.UnknownTemplateError](err); ok {
+		return (*UnknownTemplateError)(unknown)
+	}
+	if notReady, ok := errors.AsType[*mutate.NotReadyError](err); ok {
+		return &NotReadyError{Name: notReady.Name, Problems: convertAll(notReady.Problems, problemOf)}
+	}
+	return err
 }

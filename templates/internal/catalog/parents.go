@@ -1,0 +1,79 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/suggest"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+const maxExtendsDepth = 16
+
+// addParent puts the parts of one name in spec.extends beneath the entry.
+func (l *linker) addParent(e *Entry, at []string, name string) {
+	parent := l.catalog.Lookup(e.Key.Namespace, name)
+	if parent == nil {
+		e.waitForMissing(name, source.MissingParent, at, "the parent %q does not exist: %s", name, l.suggestParent(e, name))
+		return
+	}
+	l.link(parent)
+	if !l.linked[parent] || e.isInCycle() {
+		// The cycle has been reported.
+		return
+	}
+	if !parent.Ready() {
+		e.waitForBroken(parent, at)
+		return
+	}
+
+	child := e.Template
+	if parent.Template.Definition.Kindless {
+		if problems := parent.Template.CheckAgainst(child.Shape("")); len(problems) > 0 {
+			e.reject(source.Invalid, at, "the parent %q does not fit a %s: %s", name, child.Target.Kind, source.Summarize(problems))
+			return
+		}
+	} else if parent.Template.Target != child.Target {
+		e.reject(source.Invalid, at, "the parent %q targets %s, and this template %s: give both one target", name, parent.Template.Target, child.Target)
+		return
+	}
+	if parent.extendsDepth >= maxExtendsDepth {
+		e.reject(source.Invalid, at, "is over the limit of %d levels of extends: flatten the chain", maxExtendsDepth)
+		return
+	}
+
+	e.extendsDepth = max(e.extendsDepth, parent.extendsDepth+1)
+	e.Merges = inherit(e.Merges, parent.Merges, child.Audit)
+	e.Overrides = inherit(e.Overrides, parent.Overrides, child.Audit)
+	// A tenant must not get around a template's usableIn by extending it.
+	if e.Key.IsTenant() {
+		e.addUsableIn(parent.UsableIn)
+	}
+}
+
+func (l *linker) suggestParent(e *Entry, name string) string {
+	// Comparing with every name is costly, so a template with many faults gets suggestions for the first few.
+	const mostSuggestions = 10
+	if len(e.Problems) < mostSuggestions {
+		others := slices.DeleteFunc(l.catalog.NamesIn(e.Key.Namespace), func(other string) bool { return other == e.Key.Name })
+		if nearest := suggest.Nearest(name, others); len(nearest) > 0 {
+			return "did you mean " + strings.Join(nearest, " or ") + "?"
+		}
+	}
+	return "create it"
+}
+
+// inherit adds a parent's parts to those that a child has. A part that is there already stays where
+// it is, beneath both, unless it is one that must run again at the end.
+func inherit(have, parents []Part, audit bool) []Part {
+	for _, part := range parents {
+		part.Audit = part.Audit || audit
+		at := slices.Index(have, part)
+		if at < 0 {
+			have = append(have, part)
+		} else if part.RunsAgain {
+			have = append(slices.Delete(have, at, at+1), part)
+		}
+	}
+	return have
+}

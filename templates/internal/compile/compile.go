@@ -1,0 +1,140 @@
+// Package compile is the second stage of the engine: one definition goes in, and one immutable
+// [Template] comes out. Everything that can be checked or worked out without an object happens
+// here, once for each change of the template.
+package compile
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/generator"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/override"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+const maxTemplateBytes = 1 << 20
+
+// compiler holds the state of one call of Compile. Nothing may keep it beyond that call.
+type compiler struct {
+	settings *Settings
+	spec     *v1alpha1.TemplateSpec
+	template *Template
+	// expressions counts toward the limits of one template. It is nil without goTemplate.
+	expressions *compute.Compiler
+}
+
+// Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
+// The kind is the target's, or nil if it is not known.
+func Compile(definition *source.Definition, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
+	t, spec := newTemplate(definition, settings), definition.Spec
+	t.Target, t.Kind = definition.Target(), kind
+	t.Problems = definition.ProblemsUnder(nil, definition.DecodeProblems)
+	c := &compiler{settings: settings, spec: spec, template: t}
+	if spec == nil || !c.hashSpec() {
+		return t
+	}
+
+	c.checkTarget()
+	c.checkEnum(string(spec.Lists), []string{"Merge", "Replace"}, "spec", "lists")
+	c.checkEnum(string(spec.Mode), []string{"Apply", "Audit"}, "spec", "mode")
+	c.checkEnum(string(spec.Behavior), []string{"Create", "Merge", "Replace"}, "spec", "behavior")
+	t.Audit = spec.Mode == v1alpha1.ModeAudit
+	t.ReplaceLists = spec.Lists == v1alpha1.ListsReplace
+	t.SkipContainers = spec.SkipContainers
+
+	c.compileMatch()
+	c.compileListKeys()
+	c.readGoTemplateOptions()
+	if spec.Template != nil {
+		t.Partial = c.compilePartial(templatePath, c.readPartial(templatePath, spec.Template.Raw))
+	}
+	c.compileText()
+	c.compileGenerators(configMaps)
+
+	t.ForPods = t.Target == kube.Pod && (!definition.Kindless || kube.MeantAsPodSpec(t.Partial.Root.Get("spec")))
+	// Any other kindless manifest can be checked only once an object names it.
+	if t.ForPods || !definition.Kindless {
+		c.add(t.checkInSomeVersion(t.CheckAgainst))
+	}
+	c.add(t.checkInSomeVersion(c.compileOverrides))
+	return t
+}
+
+// ReadsConfigMaps reports whether compiling the definition may depend on the parameter ConfigMaps.
+func ReadsConfigMaps(definition *source.Definition) bool {
+	if definition.Spec == nil || definition.Key.IsTenant() {
+		return false
+	}
+	return slices.ContainsFunc(definition.Spec.Generators, func(g v1alpha1.Generator) bool {
+		return g.ConfigMaps != nil || g.Matrix != nil || g.Merge != nil
+	})
+}
+
+func (c *compiler) add(problems []source.Problem) {
+	c.template.Problems = append(c.template.Problems, problems...)
+}
+
+func (c *compiler) report(path []string, format string, args ...any) {
+	c.template.Problems = append(c.template.Problems, c.template.Definition.Problem(path, format, args...))
+}
+
+func (c *compiler) reportUnder(prefix []string, found []schema.Problem) {
+	c.add(c.template.Definition.ProblemsUnder(prefix, found))
+}
+
+func (c *compiler) checkEnum(value string, allowed []string, at ...string) {
+	if value != "" && !slices.Contains(allowed, value) {
+		c.report(at, "is %q: write one of %q", value, allowed)
+	}
+}
+
+// hashSpec sorts the keys and drops nulls, so that a file and the cluster's copy of it have one
+// revision. Stored objects name revisions, so this encoding must never change. It reports whether
+// the spec is fit to be compiled.
+func (c *compiler) hashSpec() bool {
+	at := []string{"spec"}
+	data, err := json.Marshal(c.spec)
+	if err != nil {
+		c.report(at, "%v", err)
+		return false
+	}
+	if len(data) > maxTemplateBytes {
+		c.report(at, "is %d bytes, over the limit of 1 MiB for a template: split it", len(data))
+		return false
+	}
+	tree, err := jsontree.Parse(data)
+	if err == nil {
+		data, err = json.Marshal(withoutNulls(tree).Value())
+	}
+	if err != nil {
+		c.report(at, "%v", err)
+		return false
+	}
+	c.template.Hash = sha256.Sum256(data)
+	return true
+}
+
+func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
+	t, at := c.template, []string{"spec", "overrides"}
+	overrides, problems := override.Compiler{
+		ClusterName:    c.settings.ClusterName,
+		ClusterLabels:  c.settings.ClusterLabels,
+		Shape:          shape,
+		Expressions:    c.expressions,
+		Reserved:       c.settings.ReservedAnnotations,
+		SkipContainers: t.SkipContainers,
+		Origin: func(path ...string) *jsontree.Origin {
+			origin := t.origin(slices.Concat(at, path)...)
+			origin.Override = true
+			return origin
+		},
+	}.Compile(c.spec.Overrides)
+	t.Overrides = overrides
+	return t.Definition.ProblemsUnder(at, problems)
+}

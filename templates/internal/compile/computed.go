@@ -1,0 +1,93 @@
+package compile
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/generator"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+var goTemplateOptions = []string{"missingkey=error", "missingkey=zero", "missingkey=default", "missingkey=invalid"}
+
+func (c *compiler) readGoTemplateOptions() {
+	if c.spec.GoTemplate {
+		c.template.GoTemplate = true
+		c.expressions = &compute.Compiler{Functions: c.settings.Functions}
+	} else if len(c.spec.GoTemplateOptions) > 0 || c.spec.TemplateText != "" {
+		c.report([]string{"spec", "goTemplate"}, "must be true for templateText and goTemplateOptions: set it")
+	}
+	for i, option := range c.spec.GoTemplateOptions {
+		c.checkEnum(option, goTemplateOptions, "spec", "goTemplateOptions", strconv.Itoa(i))
+		if c.expressions != nil {
+			c.expressions.MissingKeyFails = option == "missingkey=error"
+		}
+	}
+}
+
+func (c *compiler) compileText() {
+	if c.expressions == nil || c.spec.TemplateText == "" {
+		return
+	}
+	t, at := c.template, []string{"spec", "templateText"}
+	expression, err := c.expressions.Compile(c.spec.TemplateText)
+	if err == nil && compute.HoldsMarker(c.spec.TemplateText) {
+		err = errors.New(`holds the private character U+E000: print it instead, as {{ "\uE000" }}`)
+	}
+	if err != nil {
+		c.report(at, "%v", err)
+		return
+	}
+	t.Text = &compute.Text{Expression: expression, Shape: t.Shape(""), Field: source.FieldPath(at), Origin: t.origin(at...), Check: t.checkDocument}
+
+	// What the text gives for no input at all is the author's alone, so a wrong field there is certain
+	// to be wrong. Invalid text is not: with no input, a label such as "{{ .x }}-suffix" comes out bad.
+	trial := compute.Evaluation{Session: &compute.Session{Budget: compute.NewBudget(context.Background(), compute.MaxSteps)}}
+	trial.Render(t.Text)
+	isCertain := func(p source.Problem) bool { return p.Cause != schema.InvalidText }
+	if fault, ok := errors.AsType[*documentError](trial.Err); ok && slices.ContainsFunc(fault.problems, isCertain) {
+		c.report(at, "%v", fault)
+	}
+}
+
+func (c *compiler) compileGenerators(configMaps []generator.ConfigMap) {
+	if len(c.spec.Generators) == 0 {
+		return
+	}
+	t, at := c.template, []string{"spec", "generators"}
+	data, _ := json.Marshal(c.spec.Generators) // This cannot fail, since hashSpec has encoded the whole spec.
+	generators, problems := generator.Compiler{
+		Expressions: c.expressions,
+		Schema:      source.GeneratorSchema(),
+		Cluster:     c.settings.Cluster,
+		ConfigMaps:  configMaps,
+		ForTenant:   t.Key.IsTenant(),
+		Custom:      c.settings.runCustomGenerator,
+		Overlay: func(path []string, written *jsontree.Node) int {
+			return c.compileOverlay(slices.Concat(at, path), written)
+		},
+	}.Compile(jsontree.MustParse(string(data)))
+	c.reportUnder(at, problems)
+	t.Generators = generators
+	// A ConfigMap's data changes what the template does, so it must change the revision too.
+	if len(generators.Outside) > 0 {
+		t.Hash = sha256.Sum256(jsontree.NewArray(generators.Outside...).Append(t.Hash[:]))
+	}
+}
+
+// compileOverlay adds a generator's own partial object to the template, and returns its position.
+func (c *compiler) compileOverlay(at []string, written *jsontree.Node) int {
+	t := c.template
+	root := c.readPartial(at, written.Append(nil))
+	c.add(t.checkInSomeVersion(func(shape kube.Shape) []source.Problem { return t.checkPartial(at, root, shape, t.isComputed) }))
+	t.Overlays = append(t.Overlays, c.compilePartial(at, root))
+	return len(t.Overlays) - 1
+}

@@ -1,0 +1,67 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+var templatePath = []string{"spec", "template"}
+
+// readPartial prepares a partial object for the merge: each value knows its origin, and nulls are gone.
+func (c *compiler) readPartial(at []string, data []byte) *jsontree.Node {
+	if len(data) == 0 {
+		return nil
+	}
+	t := c.template
+	root, err := jsontree.Parse(data)
+	if err != nil {
+		c.report(at, "%v", err)
+		return nil
+	}
+	if root.Kind() != jsontree.Object {
+		// In a file, decoding has already reported this.
+		if len(t.Definition.DecodeProblems) == 0 {
+			c.report(at, "is %s: write a map, shaped like the object", root.Kind())
+		}
+		return nil
+	}
+	root = withoutNulls(root)
+	c.add(t.checkIdentity(at, root))
+	root = t.Shape("").Normalize(withoutKind(root))
+
+	// Without line numbers all values have the same origin, so they share one.
+	shared := t.origin(at...)
+	return jsontree.Stamp(root, func(path []string) *jsontree.Origin {
+		if !t.Definition.HasLines() {
+			return shared
+		}
+		return t.origin(slices.Concat(at, path)...)
+	})
+}
+
+// compilePartial compiles the expressions in a partial object, if the template has goTemplate.
+func (c *compiler) compilePartial(at []string, root *jsontree.Node) Partial {
+	if c.expressions == nil || root == nil {
+		return Partial{Root: root}
+	}
+	name := func(path []string) string { return source.FieldPath(slices.Concat(at, path)) }
+	computed, problems := c.expressions.CompilePartial(root, c.template.Shape(""), name)
+	c.reportUnder(at, problems)
+	return Partial{Root: root, Computed: computed}
+}
+
+func withoutKind(root *jsontree.Node) *jsontree.Node {
+	return root.With("apiVersion", nil).With("kind", nil)
+}
+
+func withoutNulls(node *jsontree.Node) *jsontree.Node {
+	if node.IsNull() {
+		return nil
+	}
+	if node.Kind() == jsontree.Array {
+		return node.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return withoutNulls(item) })
+	}
+	return node.MapMembers(func(_ string, value *jsontree.Node) *jsontree.Node { return withoutNulls(value) })
+}

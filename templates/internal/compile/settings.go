@@ -1,0 +1,43 @@
+package compile
+
+import (
+	"fmt"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// Settings are what compiling needs to know of the cluster and the program. They never change.
+type Settings struct {
+	// ClusterName and ClusterLabels pick the overrides that run.
+	ClusterName   string
+	ClusterLabels map[string]string
+	// Cluster is both of those as templates see them, in .cluster.
+	Cluster *jsontree.Node
+	// Namespace is Undercoat's own, which holds the ConfigMaps with parameter sets.
+	Namespace string
+	// ReservedAnnotations steer Undercoat itself, so no template may write them.
+	ReservedAnnotations []string
+	// Sandboxes has, for each kind on which a Pod template may be named, the path to its pod template.
+	Sandboxes map[runtimeschema.GroupKind][]string
+	// Functions are those that computed values can call.
+	Functions *compute.Functions
+	// Generators are a program's own, by name. Each takes its config as JSON.
+	Generators map[string]func(config []byte) ([]map[string]string, error)
+}
+
+// runCustomGenerator calls one of the program's own generators.
+func (s *Settings) runCustomGenerator(name string, config *jsontree.Node) ([]*jsontree.Node, error) {
+	generate := s.Generators[name]
+	if generate == nil {
+		return nil, fmt.Errorf("this program has no generator %q: use another kind of generator", name)
+	}
+	sets, err := generate(config.Append(nil))
+	nodes := make([]*jsontree.Node, len(sets))
+	for i, set := range sets {
+		nodes[i] = jsontree.Freeze(jsontree.FromStringMap(set))
+	}
+	return nodes, err
+}

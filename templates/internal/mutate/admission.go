@@ -1,0 +1,156 @@
+package mutate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+)
+
+// admission is one object on its way through the engine. It holds what all of that object's passes share.
+type admission struct {
+	ctx     context.Context
+	engine  *Engine
+	catalog *catalog.Catalog
+	request Request
+	result  *Result
+
+	object  *jsontree.Node
+	arrival authorship.Arrival
+	// namespace is empty for a kind that has none.
+	namespace string
+	kind      runtimeschema.GroupKind
+	shape     kube.Shape
+	// podTemplateAt is the path to a sandbox's pod template, and nil for any other kind.
+	podTemplateAt []string
+	// claimedVolumes are those that the Pod's controller will add.
+	claimedVolumes []string
+	// onlyNamed switches the policies off.
+	onlyNamed bool
+
+	// named holds the templates that the object names, lowest first.
+	named []placedEntry
+	// ignoredAName says that the annotation names a template that does not apply here, and that
+	// this is no reason to refuse the object.
+	ignoredAName bool
+	// skipped holds the policies that failed on this object and have failurePolicy Ignore.
+	skipped map[*catalog.Entry]bool
+
+	// tenantConditionsCost is what the conditions of all BaseTemplates have spent together.
+	tenantConditionsCost uint64
+	// budgets holds the budget for computed values of each pass so far.
+	budgets []grantedBudget
+	inputs  inputs
+}
+
+// placedEntry is an entry with the place in the object that it is shaped like.
+type placedEntry struct {
+	entry *catalog.Entry
+	// at is nil for the root, or else the path to a sandbox's pod template.
+	at []string
+}
+
+func (e *Engine) newAdmission(ctx context.Context, request Request, arrival authorship.Arrival, result *Result) *admission {
+	object := request.Object
+	kind := kube.KindOf(object)
+	known := e.Catalog.KindOf(kind.GroupKind())
+	namespace := cmp.Or(request.Namespace, object.At("metadata", "namespace").Text())
+	if known != nil && !known.Namespaced {
+		namespace = ""
+	}
+	return &admission{
+		ctx:           ctx,
+		engine:        e,
+		catalog:       e.Catalog,
+		request:       request,
+		result:        result,
+		object:        object,
+		arrival:       arrival,
+		namespace:     namespace,
+		kind:          kind.GroupKind(),
+		shape:         kube.ShapeOf(known, kind.Version),
+		podTemplateAt: e.Catalog.Settings().Sandboxes[kind.GroupKind()],
+	}
+}
+
+// admit finds the templates that the object names, makes the pass whose result it gets, and reports on it.
+func (a *admission) admit() (*jsontree.Node, error) {
+	// A mirror Pod only shows what a kubelet already runs, so changing it would change nothing.
+	if a.kind == kube.Pod && a.object.At("metadata", "annotations", kube.MirrorAnnotation) != nil {
+		return a.object, nil
+	}
+	var err error
+	if a.named, err = a.namedTemplates(); err != nil {
+		return nil, err
+	}
+	p, err := a.runSkippingFailedPolicies()
+	if err != nil {
+		return nil, err
+	}
+	a.result.passes = append(a.result.passes, p)
+	a.result.Conflicts = append(a.result.Conflicts, p.conflicts...)
+	for _, warning := range p.warnings {
+		a.result.warn("%s", warning)
+	}
+
+	var applied []*catalog.Entry
+	for _, placed := range p.inForce() {
+		if placed.entry.Changes() {
+			applied = append(applied, placed.entry)
+		}
+		if placed.entry.Audits() {
+			a.audit(placed.entry, p.result)
+		}
+	}
+	if len(applied) == 0 {
+		return p.result, nil
+	}
+	if err := p.checkParams(); err != nil {
+		return nil, err
+	}
+	return a.markApplied(a.withoutStrayPodTemplate(p.result), applied), nil
+}
+
+// runSkippingFailedPolicies starts again without each policy that fails and has failurePolicy
+// Ignore, so that none is half applied.
+func (a *admission) runSkippingFailedPolicies() (*pass, error) {
+	for {
+		p := a.newPass(a.object, nil)
+		var err error
+		if p.result, err = p.run(); err == nil {
+			return p, nil
+		}
+		failed, ok := errors.AsType[*failure](err)
+		if !ok {
+			return nil, err
+		}
+		policy := p.policyToSkip(failed)
+		if policy == nil {
+			return nil, err
+		}
+		if a.skipped == nil {
+			a.skipped = map[*catalog.Entry]bool{}
+		}
+		a.skipped[policy] = true
+		a.result.warn("template %q is skipped: %v", policy.Key, failed.seenFrom(policy))
+	}
+}
+
+// withoutStrayPodTemplate keeps a template for the whole sandbox from giving half a pod template
+// to a sandbox that has none.
+func (a *admission) withoutStrayPodTemplate(object *jsontree.Node) *jsontree.Node {
+	podTemplate := object.At(a.podTemplateAt...)
+	if a.podTemplateAt == nil || podTemplate.IsOwn() || podTemplate.At("spec", "containers").Len() > 0 {
+		return object
+	}
+	a.result.warn("template %q: %s is left out: this %s has no pod template",
+		podTemplate.Origin().Template, strings.Join(a.podTemplateAt, "."), a.kind.Kind)
+	return object.WithAt(a.podTemplateAt, a.object.At(a.podTemplateAt...))
+}

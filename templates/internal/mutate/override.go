@@ -1,0 +1,85 @@
+package mutate
+
+import (
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// overridden is an object after the plan's overrides.
+type overridden struct {
+	object  *jsontree.Node
+	changed bool
+	// fault is the first value that could not be computed. It counts only if no round follows.
+	fault error
+}
+
+// override runs the plan's overrides in order.
+func (p *pass) override(object *jsontree.Node) (overridden, error) {
+	result := overridden{object: object}
+	// All overrides share one limit on the bytes that they visit and write.
+	room := jsontree.MaxGrowth
+	for _, s := range p.plan.overrides {
+		if len(s.template.Overrides) == 0 {
+			continue
+		}
+		values := overrideValues{pass: p, step: s}
+		for _, entry := range s.template.Overrides {
+			values.object = result.object
+			part, err := entry.Apply(result.object.At(s.at...), shapeAt(p.plan.shape, s.at), values.compute, &room)
+			switch {
+			case compute.IsFinal(values.err):
+				return overridden{}, p.overBudget(s.template, values.err)
+			case room < 0:
+				return overridden{}, p.overBudget(s.template, jsontree.ErrTooLarge)
+			case err != nil:
+				return overridden{}, failureOf(s.template, err)
+			}
+			result.object = result.object.WithAt(s.at, part)
+		}
+		if values.err != nil && result.fault == nil {
+			result.fault = failureOf(s.template, values.err)
+		}
+	}
+	result.changed = result.object != object
+	return result, nil
+}
+
+// overrideValues computes the values of one step's overrides.
+type overrideValues struct {
+	pass *pass
+	step step
+	// object is the whole object before the current entry.
+	object *jsontree.Node
+	// err is the first failure, or the one that is final.
+	err error
+
+	// One operation can reach many items of the same object, so its form as an input is kept.
+	lastPart, lastInput *jsontree.Node
+}
+
+// compute is an override.Compute. The part is what the template is shaped like, as the entry has left it so far.
+func (v *overrideValues) compute(value *compute.Partial, part, item *jsontree.Node, place string) *jsontree.Node {
+	if v.lastInput == nil || part != v.lastPart {
+		v.lastPart, v.lastInput = part, v.pass.admission.objectAsInput(v.object.WithAt(v.step.at, part))
+	}
+	evaluation := v.pass.newEvaluation(v.step, v.lastInput)
+	evaluation.Scope.Item = item
+	evaluation.Place += place
+	computed := evaluation.Value(value)
+	if v.err == nil || compute.IsFinal(evaluation.Err) {
+		v.err = evaluation.Err
+	}
+	return computed
+}
+
+// shapeAt descends to a sandbox's pod template, if the path is not nil.
+func shapeAt(shape kube.Shape, podTemplateAt []string) kube.Shape {
+	if podTemplateAt == nil {
+		return shape
+	}
+	for _, key := range podTemplateAt {
+		shape = shape.Field(key)
+	}
+	return shape.AsPodTemplate()
+}

@@ -1,0 +1,80 @@
+package mutate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/generator"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
+)
+
+// pass is the state of one call of run. Most objects take one pass. There is another for each
+// template in Audit mode and for each policy that is skipped, and sometimes one to check the result.
+type pass struct {
+	admission *admission
+	object    *jsontree.Node
+	// auditing is the one entry whose parts in Audit mode count in this pass, if there is one.
+	auditing *catalog.Entry
+	// isSecondPass marks the pass that checks another's result.
+	isSecondPass bool
+
+	// matched holds the policies that have matched so far, lowest first.
+	matched []*catalog.Entry
+	// rejected holds the policies whose selectors held in the last round, and that did not match.
+	rejected []rejection
+	plan     *plan
+
+	warnings  []string
+	conflicts []conflict.Conflict
+	// result is set on the one pass whose result the object gets.
+	result *jsontree.Node
+
+	// session remembers computed values between rounds. It is nil until something is computed.
+	session *compute.Session
+	// hasReducedBudget says that earlier passes have left this one less than a whole budget.
+	hasReducedBudget bool
+	tables           map[*generator.Generators]*generator.Table
+	// documents holds what each templateText and builder has made so far, oldest first.
+	documents map[*compile.Template][]*jsontree.Node
+}
+
+func (a *admission) newPass(object *jsontree.Node, auditing *catalog.Entry) *pass {
+	return &pass{admission: a, object: object, auditing: auditing}
+}
+
+func (p *pass) warn(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+func (p *pass) hasTemplates() bool {
+	return len(p.admission.named)+len(p.matched)+len(p.admission.engine.Builders) > 0
+}
+
+// checkSecondPass holds law 3 where run alone cannot. A policy that has matched stays for the whole
+// pass, but it may not match the result. The next pass would then have other templates in force, so
+// this makes that pass now, and fails if it would change anything.
+func (p *pass) checkSecondPass(result *jsontree.Node) error {
+	mayStopMatching := func(policy *catalog.Entry) bool {
+		return len(policy.Match.Conditions) > 0 || !policy.Match.Objects.Matches(labelsOf(result))
+	}
+	hasOtherTemplates := len(p.admission.named)+len(p.matched) > 1
+	if p.isSecondPass || !hasOtherTemplates || !slices.ContainsFunc(p.matched, mayStopMatching) {
+		return nil
+	}
+	// Encoding and parsing makes every value the object's own, as it is when the object is sent again.
+	resubmitted, err := jsontree.Parse(result.Append(nil))
+	if err != nil {
+		return err
+	}
+	second := p.admission.newPass(resubmitted, p.auditing)
+	second.isSecondPass = true
+	again, err := second.run()
+	if err == nil && !jsontree.Equal(again, resubmitted) {
+		return p.plan.notConverged(resubmitted, again)
+	}
+	return err
+}

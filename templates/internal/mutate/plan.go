@@ -1,0 +1,150 @@
+package mutate
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/generator"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
+)
+
+// plan is the order in which an object gets its templates. docs/order.md describes it for users.
+type plan struct {
+	// merges are lowest first, and overrides in the order that they run.
+	merges, overrides []step
+	builders          []Builder
+	// shape is the object's, with the list keys of all templates.
+	shape kube.Shape
+	// computes says that some merged value is computed, and readsObject that it depends on the
+	// result so far, so that one round may not be enough.
+	computes, readsObject bool
+}
+
+// step is one compiled template at its place in the object, with the parameter set picked for it.
+type step struct {
+	template *compile.Template
+	at       []string
+	params   *generator.Set
+}
+
+func (p *pass) newPlan() (*plan, error) {
+	plan := &plan{merges: p.mergeSteps(), overrides: p.overrideSteps(), builders: p.admission.engine.Builders}
+	plan.readsObject = len(plan.builders) > 0
+	plan.computes = plan.readsObject
+	var listKeys *kube.ListKeys
+	for _, s := range plan.merges {
+		listKeys = s.template.AddListKeys(listKeys)
+		plan.computes = plan.computes || s.template.Computes()
+		plan.readsObject = plan.readsObject || s.template.ReadsObject()
+	}
+	plan.shape = p.admission.shape.WithListKeys(listKeys)
+
+	for _, steps := range [][]step{plan.merges, plan.overrides} {
+		for i := range steps {
+			var err error
+			if steps[i].params, err = p.pickParameters(steps[i].template); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return plan, nil
+}
+
+// inForce lists the entries in the order that they merge: cluster policies, then tenants' policies,
+// then named templates. One that both matches and is named merges where it is named.
+func (p *pass) inForce() []placedEntry {
+	a := p.admission
+	all := make([]placedEntry, 0, len(p.matched)+len(a.named))
+	for _, policy := range p.matched {
+		if !a.isNamed(policy) {
+			all = append(all, placedEntry{entry: policy})
+		}
+	}
+	return append(all, a.named...)
+}
+
+func (a *admission) isNamed(entry *catalog.Entry) bool {
+	return slices.ContainsFunc(a.named, func(named placedEntry) bool { return named.entry == entry })
+}
+
+func (p *pass) mergeSteps() []step {
+	var steps []step
+	for _, placed := range p.inForce() {
+		if !p.admission.isNamedThroughTenantLayer(placed.entry) {
+			steps = p.appendSteps(steps, placed, placed.entry.Merges)
+		}
+	}
+	return steps
+}
+
+// isNamedThroughTenantLayer reports whether the object names a BaseTemplate that is merged over this
+// policy. The policy then merges where that one is named.
+func (a *admission) isNamedThroughTenantLayer(policy *catalog.Entry) bool {
+	isPolicy := func(part catalog.Part) bool { return part.Template == policy.Template }
+	return slices.ContainsFunc(a.named, func(named placedEntry) bool {
+		return named.entry.Beneath == policy && slices.ContainsFunc(named.entry.Merges, isPolicy)
+	})
+}
+
+// overrideSteps orders the overrides: tenants' policies, then named templates, then cluster policies,
+// which so have the last word. A template that both matches and is named runs where it matches.
+func (p *pass) overrideSteps() []step {
+	var steps []step
+	for _, policy := range p.matched {
+		if policy.Key.IsTenant() {
+			steps = p.appendSteps(steps, placedEntry{entry: policy}, policy.Overrides)
+		}
+	}
+	for _, named := range p.admission.named {
+		if !slices.Contains(p.matched, named.entry) {
+			steps = p.appendSteps(steps, named, named.entry.Overrides)
+		}
+	}
+	// These are gathered apart, so that a policy's parent runs here even if it has run above.
+	var last []step
+	for _, policy := range p.matched {
+		if !policy.Key.IsTenant() {
+			last = p.appendSteps(last, placedEntry{entry: policy}, policy.Overrides)
+		}
+	}
+	return append(steps, last...)
+}
+
+// appendSteps adds the parts of an entry that count in this pass. A template that is reached twice
+// counts once, where it comes first.
+func (p *pass) appendSteps(steps []step, placed placedEntry, parts []catalog.Part) []step {
+	for _, part := range parts {
+		counts := !part.Audit
+		if placed.entry == p.auditing {
+			counts = !part.Replaced
+		}
+		isRepeat := slices.ContainsFunc(steps, func(s step) bool { return s.template == part.Template })
+		if counts && (!isRepeat || part.RunsAgain) {
+			steps = append(steps, step{template: part.Template, at: placed.at})
+		}
+	}
+	return steps
+}
+
+// rank is higher for the value that wins a conflict.
+func (plan *plan) rank(origin *jsontree.Origin) int {
+	if at := slices.IndexFunc(plan.builders, func(b Builder) bool { return b.Template.ID == origin.TemplateID }); at >= 0 {
+		return len(plan.merges) + at
+	}
+	return slices.IndexFunc(plan.merges, func(s step) bool { return s.template.ID == origin.TemplateID })
+}
+
+// templateOf returns the template that wrote a value, or nil if none of the plan's did.
+func (plan *plan) templateOf(origin *jsontree.Origin) *compile.Template {
+	if origin == nil {
+		return nil
+	}
+	for _, s := range slices.Concat(plan.merges, plan.overrides) {
+		if s.template.ID == origin.TemplateID {
+			return s.template
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package mutate
+
+import (
+	"context"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
+)
+
+var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`)
+
+// Preview is [Engine.Apply] for an object from a file, as if it were sent with kubectl apply.
+// The pod templates of a workload show what its Pods will get.
+func (e *Engine) Preview(ctx context.Context, request Request) (*Result, error) {
+	result := &Result{Before: request.Object}
+	var err error
+	if result.After, err = e.newAdmission(ctx, request, authorship.Applied, result).preview(); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (a *admission) preview() (*jsontree.Node, error) {
+	if a.kind == kube.Pod {
+		return a.admit()
+	}
+	if !compile.CanTarget(a.kind.Group) {
+		return a.object, nil
+	}
+	var forPods []string
+	a.request.Use, forPods = a.splitUse()
+	object, err := a.admit()
+	if err != nil {
+		return nil, err
+	}
+	object = kube.EditPodTemplates(object, func(_ []string, template *jsontree.Node) *jsontree.Node {
+		if err == nil {
+			template, err = a.previewPodsOf(template, forPods)
+		}
+		return template
+	})
+	return object, err
+}
+
+// previewPodsOf admits a pod template as the Pod that a controller would make of it.
+func (a *admission) previewPodsOf(template *jsontree.Node, use []string) (*jsontree.Node, error) {
+	request := Request{
+		Object:          template.With("apiVersion", podVersion).With("kind", podKind),
+		Namespace:       a.namespace,
+		Use:             use,
+		LookUpNamespace: a.request.LookUpNamespace,
+	}
+	pods := a.engine.newAdmission(a.ctx, request, authorship.FromWorkload, a.result)
+	// A sandbox is stored as the preview shows it, and a policy for Pods does not change that.
+	pods.onlyNamed = a.podTemplateAt != nil
+	pods.claimedVolumes = kube.ClaimedVolumes(a.object.Get("spec"))
+	pod, err := pods.admit()
+	if err != nil {
+		return template, err
+	}
+	return pod.With("apiVersion", template.Get("apiVersion")).With("kind", template.Get("kind")), nil
+}
+
+// splitUse sorts the names of Request.Use into those for the object itself and those for its Pods.
+// One stream holds objects of many kinds, so a name that is for neither is dropped.
+func (a *admission) splitUse() (forObject, forPods []string) {
+	if a.podTemplateAt != nil {
+		return a.request.Use, nil
+	}
+	for _, name := range a.request.Use {
+		entry := a.catalog.Lookup(a.namespace, name)
+		if entry == nil {
+			forPods = append(forPods, name)
+			continue
+		}
+		t := entry.Template
+		hasOnlyMetadata := t.Definition.Kindless && t.Partial.Root.Get("spec") == nil
+		switch {
+		case t.ForPods, hasOnlyMetadata:
+			forPods = append(forPods, name)
+		case t.Target == a.kind, t.Definition.Kindless && a.firstPodTemplate() != "":
+			forObject = append(forObject, name)
+		}
+	}
+	return forObject, forPods
+}

@@ -1,0 +1,108 @@
+package mutate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+// Unmatched is a policy that does not apply to the object.
+type Unmatched struct{ Template, Reason string }
+
+// Unmatched says why each policy for the object's kind, or for its Pods, does not apply. It decides
+// nothing itself: the reasons are those that selection recorded. It may read the namespace.
+func (r *Result) Unmatched() []Unmatched {
+	var all []Unmatched
+	for _, p := range r.passes {
+		for _, policy := range p.admission.visiblePolicies() {
+			if slices.Contains(p.matched, policy) || p.admission.isNamed(policy) {
+				continue
+			}
+			if unmatched := (Unmatched{Template: policy.Key.String(), Reason: p.whyUnmatched(policy)}); !slices.Contains(all, unmatched) {
+				all = append(all, unmatched)
+			}
+		}
+	}
+	return all
+}
+
+// visiblePolicies returns the policies for the object's kind and namespace, and then the templates
+// that would be such policies if they were Ready.
+func (a *admission) visiblePolicies() []*catalog.Entry {
+	indexes := a.policyIndexes()
+	policies := slices.Concat(indexes[0].All(), indexes[1].All())
+	for _, entry := range a.catalog.Entries() {
+		isVisible := !entry.Key.IsTenant() || entry.Key.Namespace == a.namespace
+		if isVisible && !entry.Ready() && entry.Template.Match != nil && entry.Template.Target == a.kind {
+			policies = append(policies, entry)
+		}
+	}
+	return policies
+}
+
+func (p *pass) whyUnmatched(policy *catalog.Entry) string {
+	a := p.admission
+	switch {
+	case !policy.Ready():
+		return "it is not Ready, so its match is not in force: " + source.Summarize(policy.Problems)
+	case a.onlyNamed:
+		return "a match for Pods does not reach into a sandbox: it applies when the Pod is created"
+	case !a.policiesApply():
+		return fmt.Sprintf("match never applies in the namespace %s", a.selectedNamespace())
+	}
+	if at := slices.IndexFunc(p.rejected, func(r rejection) bool { return r.policy == policy }); at >= 0 {
+		return a.describeRejection(p.rejected[at])
+	}
+	// Selection never saw the policy, so the index has ruled it out by its selectors.
+	reasons := describeUnmetTerms("objectSelector", policy.Match.Objects, labelsOf(p.result), "the object")
+	if name := a.selectedNamespace(); name != "" && !policy.Match.Namespaces.Empty() {
+		namespaceLabels, err := a.namespaceLabels()
+		if err != nil {
+			return err.Error()
+		}
+		reasons = append(reasons, describeUnmetTerms("namespaceSelector", policy.Match.Namespaces, namespaceLabels, "the namespace "+name)...)
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func (a *admission) describeRejection(r rejection) string {
+	switch r.reason {
+	case failedEarlier:
+		return "it failed on this object, and its failurePolicy is Ignore"
+	case conditionFailed:
+		return r.err.Error()
+	case noParameterSet:
+		return "its generators yield no parameter set"
+	case notUsableHere:
+		return describeUsableIn(r.usableIn, a.namespace)
+	}
+	written := r.policy.Match.Written.Conditions[r.condition]
+	text := fmt.Sprintf("condition %q is false: %s", written.Name, strings.Join(strings.Fields(written.Expression), " "))
+	knowsRequester := a.request.AdmissionRequest != nil && a.arrival == authorship.Admitted
+	if !knowsRequester && strings.Contains(written.Expression, "userInfo") {
+		text += " (who sends the request is not known here)"
+	}
+	return text
+}
+
+func describeUnmetTerms(field string, selector labels.Selector, have labels.Labels, whose string) []string {
+	var reasons []string
+	terms, _ := selector.Requirements()
+	for _, term := range terms {
+		if term.Matches(have) {
+			continue
+		}
+		found := "no label " + term.Key()
+		if value, has := have.Lookup(term.Key()); has {
+			found = term.Key() + "=" + value
+		}
+		reasons = append(reasons, fmt.Sprintf("%s wants %s, and %s has %s", field, term.String(), whose, found))
+	}
+	return reasons
+}

@@ -1,0 +1,196 @@
+package source
+
+import (
+	"encoding/json"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+)
+
+const (
+	// ClusterKind is the kind of a template that belongs to no namespace.
+	ClusterKind    = "ClusterBaseTemplate"
+	namespacedKind = "BaseTemplate"
+)
+
+// IdentityFields are the fields of metadata that belong to one object, never to a template.
+var IdentityFields = []string{
+	"name", "namespace", "generateName", "uid", "resourceVersion", "generation", "selfLink",
+	"creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields",
+}
+
+// Key identifies a template within one layer. The namespace is empty for all but BaseTemplates.
+type Key struct{ Namespace, Name string }
+
+// IsTenant reports whether the template is a BaseTemplate, which whoever can edit its namespace
+// may write. Such a template is trusted less than the cluster's.
+func (k Key) IsTenant() bool { return k.Namespace != "" }
+
+func (k Key) String() string {
+	if !k.IsTenant() {
+		return k.Name
+	}
+	return k.Namespace + "/" + k.Name
+}
+
+// Definition is one template as it was written, in a file or in the cluster.
+type Definition struct {
+	Key Key
+	// Spec is nil for an empty file.
+	Spec *v1alpha1.TemplateSpec
+	// DecodeProblems are the fields of a file that the CRD would have refused in a cluster.
+	DecodeProblems []schema.Problem
+
+	// File is set for a template from a file, and Builtin too for one of the library.
+	File    string
+	Builtin bool
+	// UID and Generation are set for a template from the cluster.
+	UID        types.UID
+	Generation int64
+
+	// Kindless marks a plain manifest without a kind, which fits whatever object names it.
+	Kindless bool
+
+	layout *manifest.Layout
+	// isPlainManifest says that the whole document is spec.template.
+	isPlainManifest bool
+	// namesNoNamespace marks a BaseTemplate whose file leaves its namespace to the command line.
+	namesNoNamespace bool
+}
+
+// FromCluster returns the definition of a stored template. The namespace is empty for a
+// ClusterBaseTemplate.
+func FromCluster(meta *metav1.ObjectMeta, namespace string, spec *v1alpha1.TemplateSpec) *Definition {
+	return &Definition{Key: Key{Namespace: namespace, Name: meta.Name}, Spec: spec, UID: meta.UID, Generation: meta.Generation}
+}
+
+// fromResource reads a ClusterBaseTemplate or a BaseTemplate in a file. It fails only if the
+// template has no usable name: any other fault is a problem of that template alone.
+func fromResource(document *manifest.Document) (*Definition, error) {
+	root := document.Root
+	kind, name := kube.KindOf(root), root.At("metadata", "name").Text()
+	fail := func(format string, args ...any) (*Definition, error) {
+		return nil, fmt.Errorf("%s:%d: %s", document.File, document.Line, fmt.Sprintf(format, args...))
+	}
+	switch {
+	case kind.GroupVersion() != v1alpha1.GroupVersion:
+		return fail("apiVersion is %q: write %s", kind.GroupVersion(), v1alpha1.GroupVersion)
+	case kind.Kind != ClusterKind && kind.Kind != namespacedKind:
+		return fail("kind is %q: write %s or %s", kind.Kind, ClusterKind, namespacedKind)
+	case name == "":
+		return fail("the %s has no metadata.name: give it one", kind.Kind)
+	}
+
+	d := &Definition{Key: Key{Name: name}, Spec: &v1alpha1.TemplateSpec{}, File: document.File, layout: document.Layout()}
+	if kind.Kind == namespacedKind {
+		d.Key.Namespace = root.At("metadata", "namespace").Text()
+		if d.Key.Namespace == "" {
+			d.Key.Namespace, d.namesNoNamespace = metav1.NamespaceDefault, true
+		}
+	}
+	d.DecodeProblems = resourceSchema().Check(root, schema.CheckOptions{})
+	if faults := validation.IsDNS1123Subdomain(name); len(faults) > 0 {
+		d.DecodeProblems = append(d.DecodeProblems, schema.Problem{Path: []string{"metadata", "name"}, Message: faults[0]})
+	}
+	// After a wrong type the decoder goes on, so the other fields are still checked.
+	if err := json.Unmarshal(root.Get("spec").Append(nil), d.Spec); err != nil && len(d.DecodeProblems) == 0 {
+		d.DecodeProblems = []schema.Problem{{Path: []string{"spec"}, Message: err.Error()}}
+	}
+	return d, nil
+}
+
+// fromPlainManifest leaves out what identifies one object, so that any saved manifest can serve as
+// a template.
+func fromPlainManifest(name string, document *manifest.Document) *Definition {
+	root := document.Root.With("status", nil)
+	for _, field := range IdentityFields {
+		root = root.WithAt([]string{"metadata", field}, nil)
+	}
+	for _, annotation := range []string{kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation} {
+		root = root.WithAt([]string{"metadata", "annotations", annotation}, nil)
+	}
+	kind := kube.KindOf(root)
+	d := &Definition{
+		Key:             Key{Name: name},
+		Spec:            &v1alpha1.TemplateSpec{Template: &runtime.RawExtension{Raw: root.Append(nil)}},
+		File:            document.File,
+		Kindless:        kind.Kind == "",
+		layout:          document.Layout(),
+		isPlainManifest: true,
+	}
+	if !d.Kindless {
+		d.Spec.Target = &v1alpha1.Target{Group: kind.Group, Kind: kind.Kind}
+	}
+	return d
+}
+
+// Target returns the kind that the template is shaped like.
+func (d *Definition) Target() runtimeschema.GroupKind {
+	if d.Spec == nil || d.Spec.Target == nil {
+		return kube.Pod
+	}
+	return runtimeschema.GroupKind{Group: d.Spec.Target.Group, Kind: d.Spec.Target.Kind}
+}
+
+// Extends returns the names of the template's parents.
+func (d *Definition) Extends() []string {
+	if d.Spec == nil {
+		return nil
+	}
+	return d.Spec.Extends
+}
+
+// Behavior returns how the template meets one of the same name in a lower layer.
+func (d *Definition) Behavior() v1alpha1.Behavior {
+	if d.Spec == nil || d.Spec.Behavior == "" {
+		return v1alpha1.BehaviorCreate
+	}
+	return d.Spec.Behavior
+}
+
+// HasLines reports whether the template's fields have line numbers.
+func (d *Definition) HasLines() bool { return d.layout != nil }
+
+// LineOf returns the line of a field, given its path in a template resource, or 0 for a template
+// from the cluster.
+func (d *Definition) LineOf(path ...string) int {
+	switch {
+	case d.layout != nil:
+		return d.layout.LineOf(d.pathInDocument(path)...)
+	case d.File != "":
+		return 1
+	}
+	return 0
+}
+
+// pathInDocument turns a path in a template resource into the path that the author wrote. The two
+// differ for a plain manifest, whose root is spec.template and whose kind is spec.target.
+func (d *Definition) pathInDocument(path []string) []string {
+	switch {
+	case !d.isPlainManifest || len(path) < 2:
+		return path
+	case path[1] == "target":
+		return []string{"kind"}
+	}
+	return path[2:]
+}
+
+// Location says where the template was written, for a message.
+func (d *Definition) Location() string {
+	switch {
+	case d.Builtin:
+		return "the library"
+	case d.File != "":
+		return fmt.Sprintf("%s:%d", d.File, d.LineOf())
+	}
+	return "the cluster"
+}
