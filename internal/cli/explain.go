@@ -93,9 +93,8 @@ func explainFiles(cmd *cobra.Command, flags *previewFlags, paths []string) ([]*e
 			}
 		}
 	}
-	refused := errors.Join(p.refusals...)
-	p.warnOfBrokenTemplates(refused)
-	return reports, refused
+	p.warnOfBrokenTemplates()
+	return reports, errors.Join(p.refusals...)
 }
 
 func (p *previewer) explain(document *manifest.Document) (*explain.Report, error) {

@@ -101,9 +101,8 @@ func (f *previewFlags) previewDocuments(cmd *cobra.Command, documents []*manifes
 			outcomes = append(outcomes, admitted)
 		}
 	}
-	refused := errors.Join(p.refusals...)
-	p.warnOfBrokenTemplates(refused)
-	return outcomes, refused
+	p.warnOfBrokenTemplates()
+	return outcomes, errors.Join(p.refusals...)
 }
 
 // goLive gives the previewer the cluster's catalog, with the BaseTemplates of the documents' namespaces.
@@ -194,15 +193,24 @@ func (p *previewer) admitList(ctx context.Context, list *manifest.Document) (out
 	return admitted, len(p.refusals) == refusals
 }
 
-// warnOfBrokenTemplates names the problems that no refusal has named.
-func (p *previewer) warnOfBrokenTemplates(refused error) {
-	said := ""
-	if refused != nil {
-		said = refused.Error()
+// problemsInRefusal is how many of its problems a [templates.NotReadyError] spells out.
+const problemsInRefusal = 3
+
+// warnOfBrokenTemplates warns of the templates' problems that no refusal has already shown.
+func (p *previewer) warnOfBrokenTemplates() {
+	shown := map[templates.Problem]bool{}
+	for _, refusal := range p.refusals {
+		var notReady *templates.NotReadyError
+		if !errors.As(refusal, &notReady) {
+			continue
+		}
+		for _, problem := range notReady.Problems[:min(problemsInRefusal, len(notReady.Problems))] {
+			shown[problem] = true
+		}
 	}
 	for _, template := range p.catalog.Templates() {
 		for _, problem := range template.Problems {
-			if !strings.Contains(said, problem.Error()) {
+			if !shown[problem] {
 				warn(p.cmd, "%v", problem)
 			}
 		}

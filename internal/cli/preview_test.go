@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -40,5 +42,22 @@ func TestRenderRefusesAWrongPatch(t *testing.T) {
 				t.Errorf("the wrong patch passed: %v", p.refusals)
 			}
 		})
+	}
+}
+
+// A refusal spells out only some of a template's problems, and warnings give the rest.
+func TestEachProblemOfARefusingTemplateIsShownOnce(t *testing.T) {
+	enterFolder(t)
+	template := templateHead + "metadata: {name: faulty}\nspec: {template: {spec: {aaa: 1, bbb: 1, ccc: 1, ddd: 1, eee: 1}}}\n"
+	if err := os.WriteFile("faulty.yaml", []byte(template), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, command := range []string{"render", "explain"} {
+		exit, _, stderr := execute(t, command+" -t faulty.yaml --use faulty -", pod(""))
+		for _, field := range []string{"aaa", "bbb", "ccc", "ddd", "eee"} {
+			if count := strings.Count(stderr, "spec.template.spec."+field); exit != exitFinding || count != 1 {
+				t.Errorf("%s exits with %d and names %s %d times:\n%s", command, exit, field, count, stderr)
+			}
+		}
 	}
 }
