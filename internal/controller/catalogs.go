@@ -15,8 +15,8 @@ type Catalogs struct {
 	compiler         *templates.Compiler
 	current          atomic.Pointer[templates.Catalog]
 	history          *history
-	// reloaded is pulled when the files have changed, and swapped when the catalog has.
-	reloaded, swapped trigger
+	// onReload is called when the files have changed, and onSwap when the catalog has. Neither may block.
+	onReload, onSwap func()
 
 	mutex    sync.Mutex
 	contents templates.Contents
@@ -33,7 +33,7 @@ func NewCatalogs(options templates.Options, paths []string) (*Catalogs, error) {
 	}
 	c := &Catalogs{
 		paths: paths, firstFingerprint: fingerprint(paths),
-		compiler: compiler, history: newHistory(), reloaded: newTrigger(), swapped: newTrigger(),
+		compiler: compiler, history: newHistory(), onReload: func() {}, onSwap: func() {},
 	}
 	if c.contents.Sources, c.fromFiles, err = c.loadFiles(nil); err != nil {
 		return nil, err
@@ -68,14 +68,14 @@ func (c *Catalogs) setFiles(sources []*templates.Source, alone *templates.Catalo
 	if c.Current() != nil {
 		c.swap()
 	}
-	c.reloaded.pull()
+	c.onReload()
 }
 
 func (c *Catalogs) swap() {
 	catalog := c.compiler.Compile(c.contents)
 	c.history.add(catalog)
 	c.current.Store(catalog)
-	c.swapped.pull()
+	c.onSwap()
 }
 
 func (c *Catalogs) sources() []*templates.Source {

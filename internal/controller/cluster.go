@@ -1,5 +1,5 @@
 // Package controller keeps the catalog, the certificates, the templates' status and the webhooks'
-// registration current. Each job is one loop that reads the whole state and corrects it.
+// registration current. Each job is one controller that reads the whole state and corrects it.
 package controller
 
 import (
@@ -11,17 +11,20 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/certs"
+	"github.com/undercoat-dev/undercoat/templates"
 )
 
 // Names are Undercoat's own objects in the cluster.
@@ -44,88 +47,98 @@ type Names struct {
 // Cluster is one replica's side of a cluster. Every replica keeps a catalog and a certificate.
 // The one that holds the lease also writes status and registration.
 type Cluster struct {
-	*Catalogs
-	config *rest.Config
-	names  Names
-	live   client.Client
-	cached cache.Cache
-	keeper *certs.Keeper
+	catalogs *Catalogs
+	config   *rest.Config
+	names    Names
+	live     client.Client
+	cached   cache.Cache
+	keeper   *certs.Keeper
+	recorder events.EventRecorder
 
 	early *earlyReads
-	// Each kind of read has its own budget, so that a tenant's misspelt names starve no other.
+	// Each kind of read has its own budget, so that a tenant's misspelt names hold up no other kind.
 	liveReads, namespaceReads, reviewReads *rate.Limiter
+	// reviewsInFlight bounds the memory of the lists that Latest reads.
+	reviewsInFlight *semaphore.Weighted
 
-	building sync.Mutex // guards the next two, and keeps catalogs in order
+	// building guards crds and targets, and keeps catalogs in order.
+	building sync.Mutex
 	crds     crdReader
 	targets  []schema.GroupKind
 
-	certify, rotate, rebuild, publish trigger
-	wasReady                          atomic.Bool
+	// Every replica runs these jobs.
+	secretJob, certificateJob, catalogJob *job
+	// These jobs do nothing unless the replica leads.
+	registrationJob, statusJob *job
+	// term is nil while another replica leads.
+	term atomic.Pointer[term]
+
+	wasReady atomic.Bool
 }
 
-// NewCluster returns a Cluster that adds the cluster's templates to the catalogs once it runs.
-func NewCluster(config *rest.Config, names Names, catalogs *Catalogs) (*Cluster, error) {
-	live, cached, err := connect(config, names)
+// NewCluster adds a replica's jobs to a manager that was made with [ManagerOptions]. Once the manager
+// runs, the cluster's templates are added to the catalogs.
+func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster, error) {
+	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Cluster{
-		Catalogs:       catalogs,
-		config:         config,
-		names:          names,
-		live:           live,
-		cached:         cached,
-		keeper:         certs.NewKeeper(live, names.certificates()),
-		crds:           crdReader{cached: cached, live: live},
-		early:          newEarlyReads(),
-		liveReads:      rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
-		namespaceReads: rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
-		reviewReads:    rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
-		certify:        newTrigger(),
-		rotate:         newTrigger(),
-		rebuild:        catalogs.reloaded,
-		publish:        catalogs.swapped,
-	}, nil
+	c := &Cluster{
+		catalogs:        catalogs,
+		config:          mgr.GetConfig(),
+		names:           names,
+		live:            live,
+		cached:          mgr.GetCache(),
+		keeper:          certs.NewKeeper(live, names.certificates()),
+		recorder:        mgr.GetEventRecorder("undercoat"),
+		crds:            crdReader{cached: mgr.GetCache(), live: live},
+		early:           newEarlyReads(),
+		liveReads:       rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		namespaceReads:  rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		reviewReads:     rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		reviewsInFlight: semaphore.NewWeighted(maxReviewsInFlight),
+		secretJob:       &job{name: "secret"},
+		certificateJob:  &job{name: "certificate"},
+		catalogJob:      &job{name: "catalog"},
+		registrationJob: &job{name: "registration"},
+		statusJob:       &job{name: "status"},
+	}
+	catalogs.onReload, catalogs.onSwap = c.catalogJob.enqueue, c.registrationJob.enqueue
+	return c, c.addJobs(mgr)
 }
 
-// Run does the replica's jobs until ctx ends.
-func (c *Cluster) Run(ctx context.Context) error {
-	if err := errors.Join(
-		watch(ctx, c.cached, &corev1.Secret{}, c.certify),
-		watch(ctx, c.cached, &registrationv1.MutatingWebhookConfiguration{}, c.publish, c.rotate),
-		watch(ctx, c.cached, &registrationv1.ValidatingWebhookConfiguration{}, c.publish, c.rotate),
-		watch(ctx, c.cached, crdMetadata(), c.rebuild),
-		watch(ctx, c.cached, &corev1.ConfigMap{}, c.rebuild),
-		watch(ctx, c.cached, namespaceMetadata()),
-		handle(ctx, c.cached, &v1alpha1.ClusterBaseTemplate{}, c.templateEvents()),
-		handle(ctx, c.cached, &v1alpha1.BaseTemplate{}, c.templateEvents()),
-	); err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	start := func(t trigger, job string, pass func(context.Context) error) {
-		group.Go(func() error {
-			if c.cached.WaitForCacheSync(ctx) {
-				t.loop(ctx, job, pass)
-			}
-			return nil
-		})
-	}
-	group.Go(func() error { return c.cached.Start(ctx) })
-	start(c.certify, "certificate Secret", c.certify.timed(c.syncSecret))
-	start(c.rotate, "serving certificate", c.rotate.timed(c.rotateCertificate))
-	start(c.rebuild, "catalog", c.rebuildCatalog)
-	group.Go(func() error {
-		// A replica that cannot read the cluster must not take the lease from one that can.
-		if !c.cached.WaitForCacheSync(ctx) {
-			return nil
-		}
-		lease := client.ObjectKey{Namespace: c.names.Namespace, Name: c.names.Lease}
-		return whileLeading(ctx, c.config, lease, func(ctx context.Context) {
-			c.publish.loop(ctx, "registration and status", c.publishCatalog)
-		})
-	})
-	return group.Wait()
+// addJobs says what each job does and what it watches. A job watches every kind that it reads from the cache.
+func (c *Cluster) addJobs(mgr manager.Manager) error {
+	mutating, validating := &registrationv1.MutatingWebhookConfiguration{}, &registrationv1.ValidatingWebhookConfiguration{}
+	clusterTemplates, tenantTemplates := &v1alpha1.ClusterBaseTemplate{}, &v1alpha1.BaseTemplate{}
+	return errors.Join(
+		c.secretJob.addTo(mgr, c.syncSecret, c.watch(&corev1.Secret{}, onAnyChange(c.secretJob))),
+		c.certificateJob.addTo(mgr, c.rotateCertificate,
+			c.watch(mutating, onAnyChange(c.certificateJob)),
+			c.watch(validating, onAnyChange(c.certificateJob))),
+		c.catalogJob.addTo(mgr, c.rebuildCatalog,
+			c.watch(clusterTemplates, c.onSpecChange()),
+			c.watch(tenantTemplates, c.onSpecChange()),
+			c.watch(crdMetadata(), onAnyChange(c.catalogJob)),
+			c.watch(&corev1.ConfigMap{}, onAnyChange(c.catalogJob)),
+			// Requests read namespaces as soon as there is a catalog, so the first one waits for them.
+			c.watch(namespaceMetadata(), eventHandler{})),
+		c.registrationJob.addTo(mgr, c.asLeader(c.register),
+			c.watch(mutating, onAnyChange(c.registrationJob)),
+			c.watch(validating, onAnyChange(c.registrationJob))),
+		c.statusJob.addTo(mgr, c.asLeader(c.writeStatuses),
+			c.watch(clusterTemplates, onAnyChange(c.statusJob)),
+			c.watch(tenantTemplates, onAnyChange(c.statusJob))),
+		mgr.Add(manager.RunnableFunc(c.campaign)),
+	)
+}
+
+// Current returns the catalog in force, or nil before the first one.
+func (c *Cluster) Current() *templates.Catalog { return c.catalogs.Current() }
+
+// WithRevisions is [Catalogs.WithRevisions].
+func (c *Cluster) WithRevisions(ctx context.Context, namespace, applied string) *templates.Catalog {
+	return c.catalogs.WithRevisions(ctx, namespace, applied)
 }
 
 // GetCertificate returns the replica's serving certificate.

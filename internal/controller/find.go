@@ -42,9 +42,9 @@ func (c *Cluster) Find(ctx context.Context, lacking *templates.Catalog, namespac
 		if c.live.Get(ctx, client.ObjectKey{Namespace: layer, Name: name}, template) != nil || gained() {
 			continue
 		}
-		c.early.add(template, c.rebuild)
+		c.early.add(template, c.catalogJob.enqueue)
 		if c.rebuildCatalog(ctx) != nil {
-			c.rebuild.pull() // the loop tries again, and logs the error
+			c.catalogJob.enqueue() // The job tries again, and logs the error.
 		}
 	}
 	return gained()
@@ -71,13 +71,13 @@ func newEarlyReads() *earlyReads {
 	return &earlyReads{templates: map[client.ObjectKey]client.Object{}}
 }
 
-func (e *earlyReads) add(template client.Object, expired trigger) {
+func (e *earlyReads) add(template client.Object, onExpiry func()) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.templates[client.ObjectKeyFromObject(template)] = template
 	time.AfterFunc(earlyLifetime, func() {
 		if e.forget(template) {
-			expired.pull()
+			onExpiry()
 		}
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
@@ -33,7 +35,13 @@ func TestWhatTheWatchHasNotDeliveredIsReadLive(t *testing.T) {
 
 	catalogs, err := NewCatalogs(templates.Options{}, nil)
 	check(err)
-	c, err := NewCluster(cluster.Config(), Names{Namespace: localcluster.Namespace}, catalogs)
+	names := Names{Namespace: localcluster.Namespace}
+	options, err := ManagerOptions(names)
+	check(err)
+	options.Metrics.BindAddress = "0"
+	mgr, err := manager.New(cluster.Config(), options)
+	check(err)
+	c, err := NewCluster(mgr, names, catalogs)
 	check(err)
 	c.cached = emptyCache{}
 	c.crds.cached = c.cached
@@ -57,7 +65,7 @@ func TestWhatTheWatchHasNotDeliveredIsReadLive(t *testing.T) {
 		}
 	}
 
-	c.templateEvents().OnDelete(tenants)
+	c.onSpecChange().Delete(ctx, event.DeleteEvent{Object: tenants}, nil)
 	check(c.rebuildCatalog(ctx))
 	if len(storedLayers(c.Current(), "default", "mine")) != 0 || len(storedLayers(c.Current(), "", "shared")) != 1 {
 		t.Errorf("after the watch reports a deletion, the catalog holds %v", c.Current().Templates())

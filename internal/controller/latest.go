@@ -12,13 +12,20 @@ import (
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
+// maxReviewsInFlight is how many changes to ClusterBaseTemplates read the stored ones at once.
+const maxReviewsInFlight = 8
+
 // Latest returns a catalog with the ClusterBaseTemplates that the API server holds now, however far
-// the watch is behind. It is for judging one change, and is not put in force.
+// the watch is behind. It is for checking one change, and is not put in force.
 func (c *Cluster) Latest(ctx context.Context) (*templates.Catalog, error) {
 	if c.reviewReads.Wait(ctx) != nil {
 		return nil, fmt.Errorf("over the limit of %d changes to ClusterBaseTemplates a second", liveReadsPerSecond)
 	}
-	catalog, contents := c.snapshot()
+	if err := c.reviewsInFlight.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("waiting for other changes to ClusterBaseTemplates: %w", err)
+	}
+	defer c.reviewsInFlight.Release(1)
+	catalog, contents := c.catalogs.snapshot()
 	stored, err := c.readClusterTemplates(ctx, contents.ClusterTemplates)
 	if err != nil {
 		return nil, fmt.Errorf("reading the ClusterBaseTemplates: %w", err)
@@ -28,12 +35,12 @@ func (c *Cluster) Latest(ctx context.Context) (*templates.Catalog, error) {
 	}
 	c.building.Lock()
 	defer c.building.Unlock()
-	targets := targetsOf(c.filesAlone(), stored)
+	targets := targetsOf(c.catalogs.filesAlone(), stored)
 	if err := c.crds.refresh(ctx, slices.Concat(c.targets, targets)); err != nil {
 		return nil, fmt.Errorf("reading the templates' targets: %w", err)
 	}
 	contents.ClusterTemplates, contents.CRDs = stored, c.crds.of(targets...)
-	return c.compiler.Compile(contents), nil
+	return c.catalogs.compiler.Compile(contents), nil
 }
 
 // readClusterTemplates makes at most two requests, and fetches specs only if one has changed.

@@ -35,7 +35,7 @@ func (c *Cluster) Namespace(ctx context.Context, name string) (*metav1.ObjectMet
 		} else if err != nil {
 			return nil, fmt.Errorf("reading namespace %q: %w", name, err)
 		}
-		delete(namespace.Annotations, corev1.LastAppliedConfigAnnotation) // as in the cache
+		delete(namespace.Annotations, corev1.LastAppliedConfigAnnotation) // The cache drops it too.
 	}
 	return &metav1.ObjectMeta{Name: name, Labels: namespace.Labels, Annotations: namespace.Annotations}, nil
 }

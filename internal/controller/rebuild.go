@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/templates"
@@ -21,33 +21,29 @@ import (
 // crdTimeout keeps an API server that hangs from holding up the next catalog.
 const crdTimeout = 5 * time.Second
 
-// templateEvents rebuilds the catalog when a spec changes. Any other change, such as a status
-// that someone overwrote, only concerns the leader.
-func (c *Cluster) templateEvents() toolscache.ResourceEventHandler {
-	seen := func(object any) {
-		if template, ok := object.(client.Object); ok {
-			c.early.forget(template)
-		}
-		c.rebuild.pull()
-	}
-	return toolscache.ResourceEventHandlerDetailedFuncs{
-		AddFunc:    afterTheFirstList(seen),
-		DeleteFunc: seen,
-		UpdateFunc: func(before, after any) {
-			a, b := before.(client.Object), after.(client.Object)
-			if a.GetUID() != b.GetUID() || a.GetGeneration() != b.GetGeneration() {
-				seen(after)
-			} else {
-				c.publish.pull()
+// onSpecChange rebuilds the catalog when a template comes, goes or gets a new spec.
+func (c *Cluster) onSpecChange() eventHandler {
+	return eventHandler{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, _ jobQueue) { c.templateChanged(e.Object) },
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ jobQueue) { c.templateChanged(e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ jobQueue) {
+			if e.ObjectOld.GetUID() != e.ObjectNew.GetUID() || e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() {
+				c.templateChanged(e.ObjectNew)
 			}
 		},
 	}
 }
 
+// templateChanged drops the early read of a template, which the watch has now caught up with.
+func (c *Cluster) templateChanged(template client.Object) {
+	c.early.forget(template)
+	c.catalogJob.enqueue()
+}
+
 func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	c.building.Lock()
 	defer c.building.Unlock()
-	// Taken before the cache is listed, so that a template on its way from one to the other is not missed.
+	// The early reads are taken before the cache is listed, so that a template on its way from one to the other is not missed.
 	early := c.early.list()
 	var clusterList v1alpha1.ClusterBaseTemplateList
 	var namespacedList v1alpha1.BaseTemplateList
@@ -59,23 +55,23 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	_, last := c.snapshot()
+	_, last := c.catalogs.snapshot()
 	contents := templates.Contents{
 		ClusterTemplates: gather(clusterList.Items, early, last.ClusterTemplates),
 		Templates:        gather(namespacedList.Items, early, last.Templates),
-		ConfigMaps:       gather(parameters.Items, nil, nil), // they have no generation
+		ConfigMaps:       gather(parameters.Items, nil, nil), // ConfigMaps have no generation.
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, crdTimeout)
 	defer cancel()
-	c.targets = targetsOf(c.filesAlone(), contents.ClusterTemplates)
+	c.targets = targetsOf(c.catalogs.filesAlone(), contents.ClusterTemplates)
 	err := c.crds.refresh(ctx, c.targets)
 	if err != nil && c.Current() == nil {
 		return err
 	}
 	// After an error, the CRDs that were read last still serve.
 	contents.CRDs = c.crds.of(c.targets...)
-	c.setCluster(contents)
+	c.catalogs.setCluster(contents)
 	return err
 }
 
@@ -93,7 +89,7 @@ func gather[T any, P interface {
 	for i := range cached {
 		item := P(&cached[i])
 		if all[i] = byUID[item.GetUID()]; all[i] == nil || all[i].GetGeneration() != item.GetGeneration() {
-			all[i] = new(*item) // a copy, or each compiled template would keep a whole list alive
+			all[i] = new(*item) // Without a copy, each compiled template would keep a whole list alive.
 		}
 	}
 	for _, object := range early {

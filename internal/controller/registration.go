@@ -22,13 +22,13 @@ import (
 // platformLabels are the namespace labels by which AKS keeps every webhook out of its own namespaces.
 var platformLabels = []string{"control-plane", "kubernetes.azure.com/managedby"}
 
-// publishCatalog writes status last, so that Ready also means that the template is registered.
-func (c *Cluster) publishCatalog(ctx context.Context) error {
+// register writes the webhook configurations for the current catalog, and then hands that catalog to
+// the status job. Ready therefore also means that the template is registered.
+func (c *Cluster) register(ctx context.Context, term *term) error {
 	catalog, bundle := c.Current(), c.keeper.Bundle()
 	if catalog == nil || bundle == nil {
-		return nil // whichever is missing pulls the trigger when it comes
+		return nil // Whichever is missing enqueues this job when it comes.
 	}
-	infos := catalog.Templates()
 	want := registration.Config{
 		Namespace:          c.names.Namespace,
 		Service:            c.names.Service,
@@ -39,13 +39,15 @@ func (c *Cluster) publishCatalog(ctx context.Context) error {
 		Kinds:              catalog.SandboxKinds(),
 		ExcludedNamespaces: catalog.ExcludedNamespaces(),
 	}
-	addTemplates(&want, infos)
+	addTemplates(&want, catalog.Templates())
 	if err := errors.Join(c.registerMutating(ctx, want), c.registerValidating(ctx, want)); apierrors.IsConflict(err) {
-		return nil // the watch is about to bring the newer configuration, and another pass
+		return nil // The watch is about to bring the newer configuration, and another run.
 	} else if err != nil {
 		return err
 	}
-	return c.writeStatuses(ctx, infos)
+	term.registered.Store(catalog)
+	c.statusJob.enqueue()
+	return nil
 }
 
 // addTemplates tells the registration of the templates, which come lowest layer first.
@@ -199,7 +201,7 @@ func withPlatformTerms(ours, stored []metav1.LabelSelectorRequirement) []metav1.
 		}
 	}
 	if equality.Semantic.DeepEqual(rest, ours) {
-		return stored // in the platform's order
+		return stored // This keeps the platform's order.
 	}
 	return append(ours, platform...)
 }

@@ -21,13 +21,18 @@ import (
 // maxMessageBytes is well inside the 32,768 characters that a condition may hold.
 const maxMessageBytes = 4096
 
-func (c *Cluster) writeStatuses(ctx context.Context, infos []templates.Info) error {
+// writeStatuses reports on the templates of the catalog that was last registered.
+func (c *Cluster) writeStatuses(ctx context.Context, term *term) error {
+	catalog := term.registered.Load()
+	if catalog == nil {
+		return nil
+	}
 	var faults []error
-	for _, info := range infos {
+	for _, info := range catalog.Templates() {
 		if info.UID == "" {
 			continue
 		}
-		// In both cases the watch is about to bring a newer state, and another pass.
+		// In both cases the watch is about to bring a newer state, and another run.
 		if err := c.writeStatus(ctx, info); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 			faults = append(faults, fmt.Errorf("writing the status of template %q: %w", info.Name, err))
 		}
@@ -41,9 +46,9 @@ func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
 		return err
 	}
 	if template.GetUID() != info.UID || template.GetGeneration() != info.Generation {
-		return nil // a newer catalog is on its way
+		return nil // A newer catalog is on its way.
 	}
-	// The template shares its content with the cache, and most passes change no status.
+	// The template shares its content with the cache, and most runs change no status.
 	before := *status
 	status.Conditions = slices.Clone(status.Conditions)
 	status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
@@ -52,11 +57,12 @@ func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
 	if equality.Semantic.DeepEqual(&before, status) {
 		return nil
 	}
-	if err := c.live.Status().Update(ctx, template.DeepCopyObject().(client.Object)); err != nil {
+	updated := template.DeepCopyObject().(client.Object)
+	if err := c.live.Status().Update(ctx, updated); err != nil {
 		return err
 	}
 	if was := meta.FindStatusCondition(before.Conditions, ready.Type); was == nil || was.Reason != ready.Reason || before.Revision != info.Revision {
-		c.recordEvent(ctx, info, ready)
+		c.recordEvent(updated, info, ready)
 	}
 	return nil
 }

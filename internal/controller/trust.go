@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -31,24 +30,27 @@ func (n Names) certificates() certs.Options {
 	}
 }
 
-func (c *Cluster) syncSecret(ctx context.Context) (time.Time, error) {
-	defer c.rotate.pull()
-	return c.keeper.Sync(ctx)
+func (c *Cluster) syncSecret(ctx context.Context) error {
+	due, err := c.keeper.Sync(ctx)
+	c.secretJob.enqueueAt(due)
+	c.certificateJob.enqueue()
+	return err
 }
 
 // rotateCertificate reads only the cache, so certificates are renewed while the API server is away.
-func (c *Cluster) rotateCertificate(ctx context.Context) (time.Time, error) {
-	registered, _ := c.registeredBundles(ctx) // an incomplete registration publishes nothing
+func (c *Cluster) rotateCertificate(ctx context.Context) error {
+	registered, _ := c.registeredBundles(ctx) // An incomplete registration publishes nothing.
 	before := c.keeper.Bundle()
 	due, err := c.keeper.Rotate(registered)
 	if !bytes.Equal(before, c.keeper.Bundle()) {
-		c.publish.pull()
+		c.registrationJob.enqueue()
 	}
 	if serving, ca := c.keeper.Expiry(); !serving.IsZero() {
 		certificateExpiry.WithLabelValues("serving").Set(float64(serving.Unix()))
 		certificateExpiry.WithLabelValues("ca").Set(float64(ca.Unix()))
 	}
-	return due, err
+	c.certificateJob.enqueueAt(due)
+	return err
 }
 
 // registeredBundles returns the caBundle of every webhook, or an error unless both configurations are filled in.

@@ -2,7 +2,7 @@ package controller
 
 import (
 	"context"
-	"fmt"
+	"net/http"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,36 +14,32 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 )
 
 var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition")
 
-// connect returns a client that reads from the API server, and a cache that is not yet started.
-func connect(config *rest.Config, names Names) (client.Client, cache.Cache, error) {
+// ManagerOptions returns the scheme, the mapper and the cache that a [Cluster] needs of its manager.
+func ManagerOptions(names Names) (manager.Options, error) {
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, registrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
-		return nil, nil, err
-	}
-	mapper := fixedMapper()
-	live, err := client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
-	if err != nil {
-		return nil, nil, err
+		return manager.Options{}, err
 	}
 	parameters, err := labels.Parse(v1alpha1.ParamsLabel)
 	if err != nil {
-		return nil, nil, err
+		return manager.Options{}, err
 	}
 	// RBAC grants these objects by name, which a watch can only use through this selector.
 	named := func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
-	cached, err := cache.New(config, cache.Options{
-		Scheme:                      scheme,
-		Mapper:                      mapper,
+	cached := cache.Options{
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            slim,
 		ByObject: map[client.Object]cache.ByObject{
@@ -52,8 +48,31 @@ func connect(config *rest.Config, names Names) (client.Client, cache.Cache, erro
 			&registrationv1.MutatingWebhookConfiguration{}:   {Field: named(names.Configuration)},
 			&registrationv1.ValidatingWebhookConfiguration{}: {Field: named(names.Configuration)},
 		},
-	})
-	return live, cached, err
+	}
+	return manager.Options{
+		Scheme:         scheme,
+		MapperProvider: func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return fixedMapper(), nil },
+		Cache:          cached,
+		NewCache: func(config *rest.Config, options cache.Options) (cache.Cache, error) {
+			inner, err := cache.New(config, options)
+			return promptCache{Cache: inner}, err
+		},
+	}, nil
+}
+
+// promptCache stops without waiting for its informers. One that is backing off from an absent API
+// server can sleep for a minute, which the manager would report as a failure to shut down.
+type promptCache struct{ cache.Cache }
+
+func (c promptCache) Start(ctx context.Context) error {
+	stopped := make(chan error, 1)
+	go func() { stopped <- c.Cache.Start(ctx) }()
+	select {
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 // fixedMapper spares discovery, so a replica that starts before its CRDs exist just waits for them.
@@ -85,37 +104,18 @@ func slim(cached any) (any, error) {
 	return cached, nil
 }
 
-// watch pulls the triggers whenever an object of the kind comes, changes or goes.
-func watch(ctx context.Context, cached cache.Cache, kind client.Object, triggers ...trigger) error {
-	pull := func(any) {
-		for _, t := range triggers {
-			t.pull()
-		}
-	}
-	return handle(ctx, cached, kind, toolscache.ResourceEventHandlerDetailedFuncs{
-		AddFunc:    afterTheFirstList(pull),
-		UpdateFunc: func(_, object any) { pull(object) },
-		DeleteFunc: pull,
-	})
+type eventHandler = handler.TypedFuncs[client.Object, string]
+
+// watch returns the events of one kind, as a source for a job.
+func (c *Cluster) watch(kind client.Object, events eventHandler) jobSource {
+	return source.TypedKind[client.Object, string](c.cached, kind, events)
 }
 
-// afterTheFirstList spares a pass for each object that was there at the start. Every loop's first
-// pass waits for the cache, and so sees them all.
-func afterTheFirstList(added func(object any)) func(any, bool) {
-	return func(object any, inFirstList bool) {
-		if !inFirstList {
-			added(object)
-		}
+// onAnyChange enqueues the job whenever an object comes, changes or goes.
+func onAnyChange(j *job) eventHandler {
+	return eventHandler{
+		CreateFunc: func(context.Context, event.CreateEvent, jobQueue) { j.enqueue() },
+		UpdateFunc: func(context.Context, event.UpdateEvent, jobQueue) { j.enqueue() },
+		DeleteFunc: func(context.Context, event.DeleteEvent, jobQueue) { j.enqueue() },
 	}
-}
-
-func handle(ctx context.Context, cached cache.Cache, kind client.Object, handler toolscache.ResourceEventHandler) error {
-	informer, err := cached.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
-	if err == nil {
-		_, err = informer.AddEventHandler(handler)
-	}
-	if err != nil {
-		return fmt.Errorf("watching %T: %w", kind, err)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
 )
 
 // drain is the time between the signal to stop and stopping. A Service goes on sending requests
@@ -26,12 +27,13 @@ func (d drain) outlive(delay time.Duration) (context.Context, context.CancelFunc
 	}
 }
 
-func (d drain) ready(otherwise func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error {
+// ready fails from the signal on, so that the Service stops sending to this replica.
+func (d drain) ready(otherwise func(context.Context) error) healthz.Checker {
+	return func(r *http.Request) error {
 		if d.signalled.Err() != nil {
 			return errors.New("the replica is stopping")
 		}
-		return otherwise(ctx)
+		return otherwise(r.Context())
 	}
 }
 

@@ -13,9 +13,10 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/net/netutil"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
@@ -32,70 +33,72 @@ const (
 	shutdownTimeout = 15 * time.Second
 )
 
-// listener is one of the server's ports.
-type listener struct {
+// port is one of the server's ports.
+type port struct {
 	name    string
 	address string
 	handler http.Handler
 	tls     *tls.Config
 }
 
-// serve answers until ctx ends, and then finishes the requests in flight.
-func (l listener) serve(ctx context.Context) error {
-	if l.address == off {
-		return nil
-	}
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", l.address)
+// open binds the port and returns its server, for the manager to run. The manager's ready-made
+// webhook, metrics and health servers have no limit on connections and no read or write timeout.
+func (p port) open(ctx context.Context) (*manager.Server, error) {
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", p.address)
 	if err != nil {
-		return fmt.Errorf("opening the %s port: %w", l.name, err)
+		return nil, fmt.Errorf("opening the %s port: %w", p.name, err)
 	}
 	socket = netutil.LimitListener(socket, maxConnections)
-	if l.tls != nil {
+	if p.tls != nil {
 		// With no protocol offered, clients speak HTTP/1.1, which has no rapid-reset attack.
-		socket = tls.NewListener(socket, l.tls)
+		socket = tls.NewListener(socket, p.tls)
 	}
-	log := logr.FromContextOrDiscard(ctx).WithValues("port", l.name)
+	log := logr.FromContextOrDiscard(ctx).WithValues("port", p.name)
 	log.Info("Listening", "address", socket.Addr().String())
-	server := &http.Server{
-		Handler:           l.handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       requestTimeout,
-		WriteTimeout:      requestTimeout,
-		IdleTimeout:       idleTimeout,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(log), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(socket) }()
-	select {
-	case err := <-failed:
-		return fmt.Errorf("serving the %s port: %w", l.name, err)
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	return &manager.Server{
+		Name:            p.name,
+		Listener:        socket,
+		ShutdownTimeout: new(shutdownTimeout),
+		Server: &http.Server{
+			Handler:           p.handler,
+			ReadHeaderTimeout: 10 * time.Second,
+			ReadTimeout:       requestTimeout,
+			WriteTimeout:      requestTimeout,
+			IdleTimeout:       idleTimeout,
+			MaxHeaderBytes:    64 << 10,
+			ErrorLog:          slog.NewLogLogger(logr.ToSlogHandler(log), slog.LevelWarn),
+		},
+	}, nil
+}
+
+// closePort frees a port after the manager has stopped, or has never started. It returns an error if
+// requests were still in flight, which the manager only logs.
+func closePort(server *manager.Server) error {
+	_ = server.Listener.Close() // A server that ran has closed it already.
+	now, cancel := context.WithTimeout(context.Background(), 0)
 	defer cancel()
-	if err := server.Shutdown(grace); err != nil {
-		return errors.Join(fmt.Errorf("closing the %s port: %w", l.name, err), server.Close())
+	if err := server.Server.Shutdown(now); errors.Is(err, context.DeadlineExceeded) {
+		return errors.Join(fmt.Errorf("closing the %s port: %w", server.Name, err), server.Server.Close())
 	}
 	return nil
 }
 
-func healthHandler(ready func(context.Context) error) http.Handler {
-	ok := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
+func healthHandler(ready healthz.Checker) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", ok)
+	mux.Handle("GET /healthz", healthz.CheckHandler{Checker: healthz.Ping})
+	// The library answers a failed check with 500 and withholds the reason. /readyz gives 503 and says why.
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := ready(r.Context()); err != nil {
+		if err := ready(r); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
-		ok(w, r)
+		_, _ = io.WriteString(w, "ok\n")
 	})
 	return mux
 }
 
+// metricsHandler serves our own metrics and controller-runtime's, which include those of Go and the process.
 func metricsHandler(own *prometheus.Registry) http.Handler {
-	own.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics.Registry, own}, promhttp.HandlerOpts{}))
 	return mux

@@ -2,19 +2,17 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
-	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/undercoat-dev/undercoat/internal/controller"
 	"github.com/undercoat-dev/undercoat/templates"
@@ -43,35 +41,31 @@ type Options struct {
 // backend supplies the templates and the certificate: a cluster, or files alone.
 type backend interface {
 	webhook.Catalogs
+	webhook.History
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	Ready(context.Context) error
 	Off(context.Context) bool
-	Run(context.Context) error
 }
 
 // Run serves until ctx has ended and the drain is over. It logs to the logger in ctx.
-func Run(ctx context.Context, options Options) error {
-	catalogs, err := controller.NewCatalogs(options.Engine, options.Paths)
+func Run(ctx context.Context, options Options) (err error) {
+	mgr, source, err := newManager(ctx, options)
 	if err != nil {
 		return err
 	}
-	var source backend
-	if options.Cluster != nil {
-		source, err = controller.NewCluster(options.Cluster, options.Names, catalogs)
-	} else {
-		source, err = newStandalone(options.CertDir, catalogs)
-	}
-	if err != nil {
-		return err
-	}
-
 	registry := prometheus.NewRegistry()
 	registerGauges(registry, source)
-	stopping := drain{ctx}
+	stopping := drain{signalled: ctx}
 	ctx, cancel := stopping.outlive(options.Drain)
 	defer cancel()
-	group, ctx := errgroup.WithContext(ctx)
-	for _, port := range []listener{
+
+	var servers []*manager.Server
+	defer func() {
+		for _, server := range servers {
+			err = errors.Join(err, closePort(server))
+		}
+	}()
+	for _, p := range []port{
 		{
 			name:    "webhook",
 			address: options.Listen,
@@ -81,43 +75,50 @@ func Run(ctx context.Context, options Options) error {
 		{name: "metrics", address: options.MetricsListen, handler: metricsHandler(registry)},
 		{name: "health", address: options.HealthListen, handler: healthHandler(stopping.ready(source.Ready))},
 	} {
-		group.Go(func() error { return port.serve(ctx) })
+		if p.address == off {
+			continue
+		}
+		server, err := p.open(ctx)
+		if err != nil {
+			return err
+		}
+		servers = append(servers, server)
+		if err := mgr.Add(server); err != nil {
+			return err
+		}
 	}
-	group.Go(func() error { return source.Run(ctx) })
-	group.Go(func() error {
+	return mgr.Start(ctx)
+}
+
+// newManager returns a manager that runs everything but the ports, and the backend that it keeps current.
+func newManager(ctx context.Context, options Options) (manager.Manager, backend, error) {
+	catalogs, err := controller.NewCatalogs(options.Engine, options.Paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	settings, err := controller.ManagerOptions(options.Names)
+	if err != nil {
+		return nil, nil, err
+	}
+	settings.Logger = logr.FromContextOrDiscard(ctx)
+	// The manager ends each runnable's context itself, in its own order.
+	settings.BaseContext = func() context.Context { return context.WithoutCancel(ctx) }
+	settings.Metrics.BindAddress = off
+	mgr, err := manager.New(cmp.Or(options.Cluster, noCluster()), settings)
+	if err != nil {
+		return nil, nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	var source backend
+	if options.Cluster != nil {
+		source, err = controller.NewCluster(mgr, options.Names, catalogs)
+	} else {
+		source, err = newStandalone(mgr, options.CertDir, catalogs)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return mgr, source, mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		catalogs.WatchFiles(ctx)
 		return nil
-	})
-	go paceCollector(ctx)
-	return group.Wait()
+	}))
 }
-
-// standalone is the backend that needs no cluster.
-type standalone struct {
-	*controller.Catalogs
-	*certwatcher.CertWatcher
-}
-
-func newStandalone(certDir string, catalogs *controller.Catalogs) (standalone, error) {
-	certificate, err := certwatcher.New(filepath.Join(certDir, "tls.crt"), filepath.Join(certDir, "tls.key"))
-	if err != nil {
-		return standalone{}, fmt.Errorf("--cert-dir %s must hold tls.crt and tls.key: %w", certDir, err)
-	}
-	catalogs.UseFilesAlone()
-	return standalone{catalogs, certificate}, nil
-}
-
-func (s standalone) Run(ctx context.Context) error { return s.Start(ctx) }
-
-func (standalone) Ready(context.Context) error { return nil }
-
-func (standalone) Off(context.Context) bool { return false }
-
-func (standalone) CRD(context.Context, schema.GroupKind) *templates.CRD { return nil }
-
-func (standalone) Find(context.Context, *templates.Catalog, string, string) bool { return false }
-
-func (s standalone) Latest(context.Context) (*templates.Catalog, error) { return s.Current(), nil }
-
-// Namespace leaves the answer to the Namespaces in the files.
-func (standalone) Namespace(context.Context, string) (*metav1.ObjectMeta, error) { return nil, nil }

@@ -29,7 +29,8 @@ rules:
   resourceNames: [{{ include "undercoat.configurationName" . | quote }}]
   verbs: [get, list, watch, update, patch]
 # An event about a BaseTemplate belongs in that template's namespace, and the others in default.
-- apiGroups: [""]
+# Replicas of 0.1.0, which run beside newer ones during an upgrade, use the core group.
+- apiGroups: ["", events.k8s.io]
   resources: [events]
   verbs: [create, patch]
 ---
