@@ -29,7 +29,7 @@ type history struct {
 	mutex sync.Mutex
 	// entries are in order of age, oldest first. The slice is replaced and never changed.
 	entries []*historyEntry
-	// grown is closed and replaced whenever a catalog is added.
+	// grown is closed when the next catalog is added. It is nil until someone asks for it.
 	grown chan struct{}
 }
 
@@ -38,7 +38,7 @@ type historyEntry struct {
 	revisions [sha256.Size]byte
 }
 
-func newHistory() *history { return &history{grown: make(chan struct{})} }
+func newHistory() *history { return &history{} }
 
 // add records the catalog that has just come into force.
 func (h *history) add(catalog *templates.Catalog) {
@@ -55,8 +55,10 @@ func (h *history) add(catalog *templates.Catalog) {
 		}
 	}
 	h.entries = append(slices.Clone(kept[max(0, len(kept)-historyLength):]), entry)
-	close(h.grown)
-	h.grown = make(chan struct{})
+	if h.grown != nil {
+		close(h.grown)
+		h.grown = nil
+	}
 }
 
 // forgetLater drops an entry after historyTime. The timer holds only a weak pointer, so that an
@@ -73,6 +75,9 @@ func (h *history) forgetLater(entry *historyEntry) {
 func (h *history) snapshot() (entries []*historyEntry, grown <-chan struct{}) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	if h.grown == nil {
+		h.grown = make(chan struct{})
+	}
 	return h.entries, h.grown
 }
 

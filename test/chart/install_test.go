@@ -57,6 +57,7 @@ func (r release) kubectl(t *testing.T, args ...string) string {
 
 func (r release) testPermissions(t *testing.T) {
 	r.checkPermissions(t, map[string]string{
+		"create events.events.k8s.io --namespace=default":  "yes",
 		"create events --namespace=default":                "yes",
 		"update leases/other " + inNamespace:               "no",
 		"update mutatingwebhookconfigurations/undercoat":   "yes",
