@@ -46,7 +46,8 @@ func keys(fields ...string) []Key {
 	return list
 }
 
-// listRules come before the schema's list types. Inside a pod spec, any other list is Whole.
+// listRules come before the schema's list types. Inside a pod spec, any other list is Whole,
+// and tables_test.go must say why.
 var listRules = map[FieldID]ListRule{
 	{PodSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
 	{PodSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
@@ -57,6 +58,7 @@ var listRules = map[FieldID]ListRule{
 	{PodSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},
 	{PodSpecType, "readinessGates"}:            {Join: ByKey, Keys: keys("conditionType")},
 	{PodSpecType, "schedulingGates"}:           {Join: ByKey, Keys: keys("name")},
+	{PodSpecType, "evictionResponders"}:        {Join: ByKey, Keys: keys("name")},
 	{PodSpecType, "resourceClaims"}:            {Join: ByKey, Keys: keys("name")},
 
 	{"core/v1.Container", "env"}:          {Join: ByKey, Keys: keys("name"), NewFirst: true, Env: true},

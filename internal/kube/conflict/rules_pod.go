@@ -50,6 +50,8 @@ var podRules = []rule{
 	never("dnsPolicy None needs a name server", is("dnsPolicy", "None"), not(set("dnsConfig.nameservers"))),
 	ruleFunc(priorityComesFromTheClass),
 	never("the class would have to agree with the Pod", set("priorityClassName"), set("priority"), set("preemptionPolicy")),
+	never("a Pod in a scheduling group has no eviction responders", set("schedulingGroup"), set("evictionResponders")),
+	ruleFunc(evictionRespondersFit),
 
 	neverTogether("a privileged container can always escalate", is("securityContext.privileged", "true"),
 		is("securityContext.allowPrivilegeEscalation", "false")),
@@ -83,6 +85,17 @@ func podTemplateHasContainers(s *scope) {
 
 func containerNamesAreUnique(s *scope) {
 	s.unique("another container has this name", slices.Values(s.containers), nameOf)
+}
+
+// evictionRespondersFit leaves out the responders past the limit. The templates' come last in the list.
+func evictionRespondersFit(s *scope) {
+	const limit = 10
+	position := 0
+	for responder := range s.self.at("evictionResponders").items() {
+		if position++; position > limit {
+			s.conflict("a Pod has at most 10 eviction responders", responder)
+		}
+	}
 }
 
 func priorityComesFromTheClass(s *scope) {
