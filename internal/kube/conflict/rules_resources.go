@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
@@ -102,11 +100,11 @@ func (s *scope) requestsFitThePod(pod ref, name string) {
 	if !ok {
 		return
 	}
-	if own, shares := s.requested(name, (*jsontree.Node).IsFromTemplate); own.Cmp(most) > 0 {
-		s.conflict(reason, append(shares, bound)...)
-	} else if all, shares := s.requested(name, nil); all.Cmp(most) > 0 {
-		slices.Reverse(shares) // The last container's request goes first.
-		s.conflict(reason, append(shares, bound)...)
+	if own, atPeak := kube.PeakRequest(s.self.node, name, (*jsontree.Node).IsFromTemplate); own.Cmp(most) > 0 {
+		s.conflict(reason, append(s.requestsOf(atPeak, name), bound)...)
+	} else if all, atPeak := kube.PeakRequest(s.self.node, name, nil); all.Cmp(most) > 0 {
+		slices.Reverse(atPeak) // The last container's request goes first.
+		s.conflict(reason, append(s.requestsOf(atPeak, name), bound)...)
 	}
 }
 
@@ -126,12 +124,12 @@ func keepDerivedPodRequests(parent *jsontree.Node, key string) *jsontree.Node {
 	return parent
 }
 
-// requested returns the most that the containers request at any one time, and the values that make it up.
-func (s *scope) requested(name string, skip func(*jsontree.Node) bool) (resource.Quantity, []ref) {
-	peak, positions := kube.PeakRequest(s.self.node, name, skip)
-	var shares []ref
+// requestsOf returns what the containers at these positions request of a resource.
+func (s *scope) requestsOf(positions []int, name string) []ref {
+	var requests []ref
 	for _, i := range positions {
-		shares = append(shares, s.containers[i].at("resources", "requests", name).or(s.containers[i].at("resources", "limits", name)))
+		resources := s.containers[i].at("resources")
+		requests = append(requests, resources.at("requests", name).or(resources.at("limits", name)))
 	}
-	return peak, shares
+	return requests
 }
