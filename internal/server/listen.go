@@ -85,7 +85,11 @@ func closePort(server *manager.Server) error {
 
 func healthHandler(ready healthz.Checker) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /healthz", healthz.CheckHandler{Checker: healthz.Ping})
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+		healthz.CheckHandler{Checker: healthz.Ping}.ServeHTTP(w, r)
+		// The library writes a bare "ok", and scripts may compare the whole line.
+		_, _ = io.WriteString(w, "\n")
+	})
 	// The library answers a failed check with 500 and withholds the reason. /readyz gives 503 and says why.
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if err := ready(r); err != nil {

@@ -52,8 +52,8 @@ func TestAReplicaWithoutItsAPIServerIsAliveAndUnreadyAndStopsCleanly(t *testing.
 	}
 	client := &http.Client{Timeout: time.Minute}
 	for path, want := range map[string]string{
-		"/healthz": "200 OK: ok",
-		"/readyz":  "503 Service Unavailable: the cluster's templates have not been read yet",
+		"/healthz": "200 OK: ok\n",
+		"/readyz":  "503 Service Unavailable: the cluster's templates have not been read yet\n",
 	} {
 		response, err := client.Get("http://" + address + path)
 		if err != nil {
@@ -61,7 +61,7 @@ func TestAReplicaWithoutItsAPIServerIsAliveAndUnreadyAndStopsCleanly(t *testing.
 		}
 		body, _ := io.ReadAll(response.Body)
 		_ = response.Body.Close()
-		if got := response.Status + ": " + strings.TrimSpace(string(body)); got != want {
+		if got := response.Status + ": " + string(body); got != want {
 			t.Errorf("%s answered %q, want %q", path, got, want)
 		}
 	}
