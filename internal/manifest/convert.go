@@ -15,7 +15,7 @@ const (
 
 // converter writes one YAML document as JSON, with aliases and merge keys expanded.
 type converter struct {
-	*reader
+	reader     *reader
 	lineOffset int
 	out        []byte
 	limit      string // the bound that budget stands for
@@ -63,14 +63,14 @@ func (c *converter) line(n *yaml.Node) int { return n.Line + c.lineOffset }
 // report records a fault where it is written, and not again at each alias of it.
 func (c *converter) report(n *yaml.Node, aliased bool, format string, args ...any) {
 	if !aliased {
-		c.fail(c.line(n), format, args...)
+		c.reader.fail(c.line(n), format, args...)
 	}
 }
 
 func (c *converter) stop(n *yaml.Node, format string, args ...any) {
 	if !c.stopped {
 		c.stopped = true
-		c.fail(c.line(n), format, args...)
+		c.reader.fail(c.line(n), format, args...)
 	}
 }
 

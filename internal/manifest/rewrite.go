@@ -31,8 +31,8 @@ func holds(text string, value *jsontree.Node) bool {
 
 // rewriter edits block collections line by line. Ranges of lines are from an index up to another.
 type rewriter struct {
-	editor
-	lines []string
+	editor editor
+	lines  []string
 }
 
 // lineIndex undoes the blank line that parseYAML puts first.
@@ -54,7 +54,7 @@ func (r *rewriter) splice(root *yaml.Node, before, after *jsontree.Node) string 
 // encode writes the whole document anew, with the comments that the library keeps.
 func (r *rewriter) encode(root *yaml.Node, before, after *jsontree.Node) string {
 	start := slices.IndexFunc(r.lines, func(line string) bool { return !isRemark(line) && strings.TrimSpace(line) != "---" })
-	edited := *r.edit(root, before, after)
+	edited := *r.editor.edit(root, before, after)
 	if len(edited.Content) > 0 {
 		first := *edited.Content[0]
 		first.HeadComment = ""
@@ -88,13 +88,13 @@ func (r *rewriter) mapping(n *yaml.Node, before, after *jsontree.Node, from, to 
 		name := resolved(key).Value
 		old, now := before.Get(name), after.Get(name)
 		switch {
-		case isMergeKey(key) && r.keepsMerge(n, value, before, after, written):
+		case isMergeKey(key) && r.editor.keepsMerge(n, value, before, after, written):
 			out.WriteString(r.text(start, end))
 			continue
 		case isMergeKey(key), now == nil:
-			r.spoil(value)
+			r.editor.spoil(value)
 			continue
-		case r.isIntact(value, old, now):
+		case r.editor.isIntact(value, old, now):
 			out.WriteString(r.text(start, end))
 		case isBlock(value, now):
 			out.WriteString(r.lines[start] + r.block(value, old, now, start+1, end))
@@ -113,7 +113,7 @@ func (r *rewriter) mapping(n *yaml.Node, before, after *jsontree.Node, from, to 
 }
 
 func (r *rewriter) block(n *yaml.Node, before, after *jsontree.Node, from, to int) string {
-	r.spoiled[n] = r.spoiled[n] || !jsontree.Equal(before, after)
+	r.editor.spoiled[n] = r.editor.spoiled[n] || !jsontree.Equal(before, after)
 	if n.Kind == yaml.MappingNode {
 		return r.mapping(n, before, after, from, to)
 	}
@@ -131,7 +131,7 @@ func (r *rewriter) sequence(n *yaml.Node, before, after *jsontree.Node, from, to
 		bounds = append(bounds, r.trim(dashes[i], next, indent))
 	}
 	var out strings.Builder
-	for j, i := range r.align(n, before, after) {
+	for j, i := range r.editor.align(n, before, after) {
 		now := after.Items()[j]
 		if i < 0 {
 			out.WriteString(encodeItem(toNode(now), indent))
@@ -140,7 +140,7 @@ func (r *rewriter) sequence(n *yaml.Node, before, after *jsontree.Node, from, to
 		item, old, start, end := n.Content[i], before.Items()[i], dashes[i], bounds[i+1]
 		out.WriteString(r.text(bounds[i], start))
 		switch {
-		case r.isIntact(item, old, now):
+		case r.editor.isIntact(item, old, now):
 			out.WriteString(r.text(start, end))
 		case isBlock(item, now):
 			// Without its dash, an item is a collection like any other.
@@ -168,7 +168,7 @@ func (r *rewriter) dashes(from, to int) (lines []int, indent int) {
 
 // editInPlace leaves out the comments above and below a node, which are copied as lines.
 func (r *rewriter) editInPlace(n *yaml.Node, before, after *jsontree.Node) *yaml.Node {
-	edited := *r.edit(n, before, after)
+	edited := *r.editor.edit(n, before, after)
 	edited.HeadComment, edited.FootComment = "", ""
 	return &edited
 }

@@ -56,13 +56,13 @@ type CheckOptions struct {
 // fields may be missing, null is allowed anywhere, and "*" as any string or list
 // key. A nil schema allows anything.
 func (s *Schema) Check(value *jsontree.Node, opts CheckOptions) []Problem {
-	c := checker{CheckOptions: opts}
+	c := checker{options: opts}
 	c.check(s, value, nil)
 	return c.problems
 }
 
 type checker struct {
-	CheckOptions
+	options  CheckOptions
 	path     []string
 	problems []Problem
 }
@@ -75,7 +75,7 @@ func (c *checker) report(message string) {
 func (c *checker) check(s *Schema, value *jsontree.Node, listKeys []string) {
 	switch {
 	case value.IsNull():
-	case isScalar(value) && c.Skip != nil && c.Skip(value):
+	case isScalar(value) && c.options.Skip != nil && c.options.Skip(value):
 	case s != nil && !s.fits(value):
 		message, cause := s.mismatch(value)
 		c.problems = append(c.problems, Problem{Path: slices.Clone(c.path), Message: message, Cause: cause})
@@ -90,10 +90,10 @@ func (c *checker) check(s *Schema, value *jsontree.Node, listKeys []string) {
 
 func (c *checker) checkMap(s *Schema, value *jsontree.Node, listKeys []string) {
 	if s.isFreeForm() {
-		if c.FreeForm == nil {
+		if c.options.FreeForm == nil {
 			return
 		}
-		s = c.FreeForm(value)
+		s = c.options.FreeForm(value)
 	}
 	for _, member := range value.Members() {
 		c.path = append(c.path, member.Key)
