@@ -13,7 +13,7 @@ import (
 )
 
 type driftFlags struct {
-	surveyFlags
+	survey surveyFlags
 	engine engineFlags
 }
 
@@ -36,10 +36,10 @@ that this edit would touch are shown.`,
 
   # List the fixes
   undercoat drift -A -o json | jq -r .cure`,
-		Args: f.check,
+		Args: f.survey.check,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	f.register(cmd)
+	f.survey.register(cmd)
 	f.engine.register(cmd.Flags())
 	cmd.Flags().Lookup("templates").Usage = "a file or folder of edited templates, to see what they would touch; each `PATH` is a layer"
 	return cmd
@@ -49,11 +49,11 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	if _, err := f.engine.options(); err != nil {
 		return err
 	}
-	cluster, current, err := f.cluster.connect()
+	cluster, current, err := f.survey.cluster.connect()
 	if err != nil {
 		return err
 	}
-	options := drift.Options{Namespace: f.scope(current), LookUpNamespace: cluster.LookUpNamespace}
+	options := drift.Options{Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace}
 	if options.Namespace != "" {
 		// A misspelt namespace would pass for a clean one.
 		if found, err := cluster.LookUpNamespace(cmd.Context(), options.Namespace); err == nil && found == nil {
@@ -109,7 +109,7 @@ func brokenByEdit(options drift.Options) error {
 
 func (f *driftFlags) print(w io.Writer, report *drift.Report, state string) error {
 	write := report.WriteText
-	if f.output == "json" {
+	if f.survey.output == "json" {
 		write = report.WriteJSON
 	}
 	summary := fmt.Sprintf("%d of %d objects %s", report.Found, report.Checked, state)
@@ -117,7 +117,7 @@ func (f *driftFlags) print(w io.Writer, report *drift.Report, state string) erro
 	if err == nil && report.Found > 0 {
 		return errors.New(summary)
 	}
-	if err == nil && f.output == "text" {
+	if err == nil && f.survey.output == "text" {
 		_, err = fmt.Fprintln(w, summary)
 	}
 	return err

@@ -57,7 +57,7 @@ The output has colour on a terminal, unless NO_COLOR is set.`,
 }
 
 func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*explain.Report, error) {
-	if _, err := flags.options(); err != nil {
+	if _, err := flags.engine.options(); err != nil {
 		return nil, err
 	}
 	if faults := content.IsDNS1123Label(flags.namespace); len(faults) > 0 {

@@ -43,7 +43,7 @@ func explainStored(cmd *cobra.Command, flags *previewFlags, names []string) ([]*
 	if cmd.Flags().Changed("namespace") {
 		namespace = flags.namespace
 	}
-	catalog, err := liveCatalog(cmd, cluster, &flags.engineFlags, namespace)
+	catalog, err := liveCatalog(cmd, cluster, &flags.engine, namespace)
 	if err != nil {
 		return nil, err
 	}

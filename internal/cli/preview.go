@@ -20,7 +20,7 @@ import (
 
 // previewFlags are the flags of a command that runs objects from files through the engine.
 type previewFlags struct {
-	engineFlags
+	engine    engineFlags
 	cluster   clusterFlags
 	live      bool
 	use       []string
@@ -28,7 +28,7 @@ type previewFlags struct {
 }
 
 func (f *previewFlags) register(flags *pflag.FlagSet) {
-	f.engineFlags.register(flags)
+	f.engine.register(flags)
 	f.cluster.register(flags)
 	flags.BoolVar(&f.live, "live", false, "take templates, namespaces and schemas from the cluster, with -t files in place of those of the same name")
 	flags.StringSliceVar(&f.use, "use", nil, "template `NAMES` to apply to everything that is or holds a Pod, as if its annotation ended with them")
@@ -57,7 +57,7 @@ type previewer struct {
 // newPreviewer reports what could not be read together with the faults of the templates.
 // Offline, the sources are layers above those of -t.
 func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Document, unread error, sources ...*templates.Source) (*previewer, error) {
-	options, err := f.options()
+	options, err := f.engine.options()
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	if f.live {
 		unloaded = f.goLive(p, documents)
 	} else {
-		p.catalog, unloaded = loadCatalogIn(f.namespace, options, f.paths, cmd.InOrStdin(), sources...)
+		p.catalog, unloaded = loadCatalogIn(f.namespace, options, f.engine.paths, cmd.InOrStdin(), sources...)
 	}
 	if err := errors.Join(unloaded, unread); err != nil {
 		return nil, err
@@ -124,7 +124,7 @@ func (f *previewFlags) goLive(p *previewer, documents []*manifest.Document) erro
 		namespaces = []string{p.namespace}
 	}
 	p.lookUpNamespace = cluster.LookUpNamespace
-	p.catalog, err = liveCatalog(p.cmd, cluster, &f.engineFlags, namespaces...)
+	p.catalog, err = liveCatalog(p.cmd, cluster, &f.engine, namespaces...)
 	return err
 }
 

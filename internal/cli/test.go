@@ -14,7 +14,7 @@ import (
 )
 
 type testFlags struct {
-	engineFlags
+	engine engineFlags
 	update bool
 	junit  string
 }
@@ -56,14 +56,14 @@ A case uses the templates in its own folder, unless -t or spec.templates names o
 		},
 		RunE: flags.run,
 	}
-	flags.register(command.Flags())
+	flags.engine.register(command.Flags())
 	command.Flags().BoolVar(&flags.update, "update", false, "rewrite expect.result and expect.warnings where they differ, and fill in cases that expect nothing")
 	command.Flags().StringVar(&flags.junit, "junit", "", "also write a JUnit XML report to `FILE`")
 	return command
 }
 
 func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
-	options, err := f.options()
+	options, err := f.engine.options()
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 	if len(found) == 0 && unread == nil {
 		unread = fmt.Errorf("no cases found: a case is a document of kind %s, as --help shows", cases.Kind)
 	}
-	runner := cases.Runner{Options: options, Paths: f.paths, Update: f.update}
+	runner := cases.Runner{Options: options, Paths: f.engine.paths, Update: f.update}
 	var verdicts []cases.Verdict
 	var failed, updated int
 	var out strings.Builder

@@ -45,7 +45,7 @@ type Options struct {
 }
 
 type scan struct {
-	Options
+	options           Options
 	client            rest.Interface
 	current, baseline *comparer
 	findings          *collector
@@ -68,7 +68,7 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 	}
 	mapper := restmapper.NewDiscoveryRESTMapper(groups)
 	s := &scan{
-		Options: options, client: discoverer.RESTClient(), current: newComparer(options.Catalog, options.LookUpNamespace),
+		options: options, client: discoverer.RESTClient(), current: newComparer(options.Catalog, options.LookUpNamespace),
 		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
 	}
 	if options.Baseline != nil {
@@ -80,7 +80,7 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 		if meta.IsNoMatchError(err) {
 			continue // its CRD is not installed
 		}
-		if err == nil && (s.Namespace == "" || mapping.Scope.Name() == meta.RESTScopeNameNamespace) {
+		if err == nil && (s.options.Namespace == "" || mapping.Scope.Name() == meta.RESTScopeNameNamespace) {
 			err = s.list(ctx, mapping)
 		}
 		if err != nil {
@@ -118,7 +118,7 @@ func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
 		root = path.Join("/api", resource.Version)
 	}
 	for token := ""; ; {
-		request := s.client.Get().AbsPath(root).NamespaceIfScoped(s.Namespace, s.Namespace != "").Resource(resource.Resource).
+		request := s.client.Get().AbsPath(root).NamespaceIfScoped(s.options.Namespace, s.options.Namespace != "").Resource(resource.Resource).
 			SetHeader("Accept", "application/json").Param("limit", pageSize)
 		if token != "" {
 			request.Param("continue", token)
@@ -146,8 +146,8 @@ func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
 				return err
 			}
 		}
-		if s.Progress != nil {
-			s.Progress(resource.Resource, s.findings.checked, s.findings.found)
+		if s.options.Progress != nil {
+			s.options.Progress(resource.Resource, s.findings.checked, s.findings.found)
 		}
 		if token = page.Metadata.Continue; token == "" {
 			return nil
