@@ -116,7 +116,7 @@ func exactEntries(class entryClass, policies []Policy) []entry {
 
 // sharedEntries lets policies whose namespace selectors have one shape share their namespaces.
 func sharedEntries(class entryClass, policies []Policy, level precision) []entry {
-	if level >= withoutNamespaces {
+	if level > sharedNamespaces {
 		return splitIntoEntries(class, nil, termsOf(policies, level))
 	}
 	shape := func(p Policy) string {

@@ -45,7 +45,7 @@ func New(seed uint64, family int) Generator {
 func Pick[T any](g Generator, from []T) T { return from[g.IntN(len(from))] }
 
 // Pod returns the spec and annotations of a Pod, which may be invalid.
-func (g Generator) Pod() (tree, error) {
+func (g Generator) Pod() (map[string]any, error) {
 	spec := tree{"containers": []any{tree{"name": "app", "image": Image}}}
 	for _, name := range []string{"proxy", "setup"} {
 		if g.IntN(3) == 0 {
@@ -56,7 +56,7 @@ func (g Generator) Pod() (tree, error) {
 }
 
 // Template returns a partial Pod.
-func (g Generator) Template() (tree, error) {
+func (g Generator) Template() (map[string]any, error) {
 	spec := tree{}
 	for _, list := range []string{"containers", "initContainers"} {
 		if list == "containers" || g.IntN(2) == 0 {
@@ -150,7 +150,7 @@ func identity(item any) string {
 }
 
 // Containers returns the containers of a pod spec, then its init containers.
-func Containers(spec tree) (containers []tree) {
+func Containers(spec map[string]any) (containers []map[string]any) {
 	for _, container := range slices.Concat(items(spec["containers"]), items(spec["initContainers"])) {
 		containers = append(containers, fields(container))
 	}
