@@ -8,16 +8,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/templates/internal/mutate"
 )
 
 // MaxRequestBytes is the size of the largest request.
 const MaxRequestBytes = 7 << 20
 
-// Request is an object about to be created.
+// Request is an object about to be created or updated.
 type Request struct {
 	// Object is its JSON, with apiVersion and kind.
 	Object []byte
+	// OldObject is the JSON of the stored object that Object updates. It is empty for a new object.
+	OldObject []byte
+	// Subresource is the one that an update is sent to. Only a Pod's ephemeralcontainers is changed.
+	Subresource string
 	// Parsed takes the place of Object for Undercoat's own webhook, which has read it already.
 	// The result then lives only as long as that tree.
 	//
@@ -32,7 +37,7 @@ type Request struct {
 	// is nil or returns nil, the Namespaces in the sources stand in.
 	LookUpNamespace func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 	// Admission is called when a template needs the request around the object, and returns the JSON
-	// of an AdmissionRequest. When it is nil, the request is a CREATE by nobody.
+	// of an AdmissionRequest. When it is nil, the request is one by nobody.
 	Admission func() []byte
 }
 
@@ -55,15 +60,37 @@ func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error)
 	return newResult(c.engine.Preview(ctx, parsed))
 }
 
+// Reapply says what brings a stored object up to date. The object gets every template that it names
+// or matches, whatever their onUpdate, in the fields that can change without restarting a container.
+// The request's OldObject is not read.
+func (c *Catalog) Reapply(ctx context.Context, request Request) (*Result, error) {
+	request.OldObject = nil
+	parsed, err := request.parse()
+	if err != nil {
+		return nil, err
+	}
+	return newResult(c.engine.Reapply(ctx, parsed))
+}
+
 func (r Request) parse() (mutate.Request, error) {
-	object, err := parseObject("the object", r.Object, r.Parsed)
-	return mutate.Request{
-		Object:           object,
+	parsed := mutate.Request{
+		Subresource:      r.Subresource,
 		Namespace:        r.Namespace,
 		Use:              r.Use,
 		LookUpNamespace:  r.LookUpNamespace,
 		AdmissionRequest: r.Admission,
-	}, err
+	}
+	var err error
+	if parsed.Object, err = parseObject("the object", r.Object, r.Parsed); err != nil || len(r.OldObject) == 0 {
+		return parsed, err
+	}
+	if parsed.OldObject, err = parseObject("the old object", r.OldObject, nil); err != nil {
+		return parsed, err
+	}
+	if old, kind := kube.KindOf(parsed.OldObject).GroupKind(), kube.KindOf(parsed.Object).GroupKind(); old != kind {
+		return parsed, fmt.Errorf("the old object is of the kind %.80q, and the object of %.80q: an update keeps the kind", old, kind)
+	}
+	return parsed, nil
 }
 
 func parseObject(name string, data []byte, parsed *jsontree.Node) (*jsontree.Node, error) {

@@ -40,6 +40,8 @@ type Info struct {
 
 	// Match is the match in force: nil while the template is not Ready, or lies under a higher layer.
 	Match *v1alpha1.Match
+	// OnUpdate is the setting in force, which is never empty.
+	OnUpdate v1alpha1.OnUpdate
 	// Audit is set for a template that changes nothing, and Builtin for one of the library.
 	Audit, Builtin bool
 }
@@ -62,6 +64,7 @@ func infoOf(entry *catalog.Entry) Info {
 		Target:     t.Target,
 		Revision:   entry.Revision,
 		Problems:   convertAll(entry.Problems, problemOf),
+		OnUpdate:   entry.OnUpdate,
 		Audit:      entry.Ready() && !entry.Changes(),
 		Builtin:    definition.Builtin,
 	}

@@ -124,7 +124,8 @@ func (o Options) compileSettings() (*compile.Settings, error) {
 	for _, annotation := range o.annotations() {
 		settings.ReservedAnnotations = append(settings.ReservedAnnotations, annotation.Key)
 	}
-	settings.ReservedAnnotations = append(settings.ReservedAnnotations, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation)
+	settings.ReservedAnnotations = append(settings.ReservedAnnotations,
+		v1alpha1.AppliedAnnotation, v1alpha1.OverriddenAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation)
 	for _, known := range kube.Sandboxes {
 		settings.Sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -66,13 +67,20 @@ var starting = refused(http.StatusServiceUnavailable, "Undercoat is starting and
 type mutator struct{ metrics *metrics }
 
 func (m mutator) mutate(ctx context.Context, req *request, lookups *lookups) response {
-	if req.operation != admissionv1.Create || !req.writesObject() {
+	if !req.isMutable() {
 		return response{}
+	}
+	request := templates.Request{Parsed: req.object, Subresource: req.subresource, Namespace: req.namespace, Admission: req.withoutObjects}
+	if req.operation == admissionv1.Update {
+		if req.oldObject.Kind() != jsontree.Object {
+			return refused(http.StatusBadRequest, "request.oldObject of an update must be a map, and is "+req.oldObject.Kind().String())
+		}
+		request.OldObject = req.oldObject.Append(nil)
 	}
 	if lookups.catalogs.Current() == nil {
 		return starting
 	}
-	result, err := apply(ctx, templates.Request{Parsed: req.object, Namespace: req.namespace, Admission: req.withoutObjects}, lookups)
+	result, err := apply(ctx, request, req.oldObject, lookups)
 	if err != nil {
 		return refused(http.StatusBadRequest, err.Error())
 	}
@@ -81,9 +89,9 @@ func (m mutator) mutate(ctx context.Context, req *request, lookups *lookups) res
 }
 
 // apply runs the engine on the request's object. It returns errPending if a lookup has to come first.
-func apply(ctx context.Context, request templates.Request, lookups *lookups) (*templates.Result, error) {
+func apply(ctx context.Context, request templates.Request, oldObject *jsontree.Node, lookups *lookups) (*templates.Result, error) {
 	current := lookups.catalogs.Current()
-	catalog, err := lookups.catalogOfFirstCall(current, request.Namespace, request.Parsed)
+	catalog, err := lookups.catalogOfFirstCall(current, request.Namespace, request.Parsed, oldObject)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func hint(ctx context.Context, req admission.Request, lookups *lookups) response
 		text, _ := json.Marshal(rest) // It was decoded from JSON a moment ago.
 		return text
 	}
-	result, err := apply(ctx, templates.Request{Parsed: object, Namespace: req.Namespace, Admission: withoutObjects}, lookups)
+	result, err := apply(ctx, templates.Request{Parsed: object, Namespace: req.Namespace, Admission: withoutObjects}, nil, lookups)
 	if err != nil {
 		return response{warnings: []string{err.Error()}}
 	}

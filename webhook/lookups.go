@@ -3,10 +3,12 @@ package webhook
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -111,8 +113,8 @@ func (l *lookups) find(lacking *templates.Catalog, namespace, name string) {
 // catalogOfFirstCall returns the catalog to go on with. When a template is edited between the API
 // server's two calls for one object, the new revision would be merged under the old one's values,
 // and the object would be a mix. An annotation that the object's author sent counts for nothing.
-func (l *lookups) catalogOfFirstCall(current *templates.Catalog, namespace string, object *jsontree.Node) (*templates.Catalog, error) {
-	applied := object.At(appliedPath...).Text()
+func (l *lookups) catalogOfFirstCall(current *templates.Catalog, namespace string, object, oldObject *jsontree.Node) (*templates.Catalog, error) {
+	applied := addedToApplied(object, oldObject)
 	history, hasHistory := l.catalogs.(History)
 	if applied == "" || !hasHistory || current.HasRevisions(namespace, applied) || !authorship.AddedInAdmission(object, appliedPath...) {
 		return current, nil
@@ -125,6 +127,19 @@ func (l *lookups) catalogOfFirstCall(current *templates.Catalog, namespace strin
 		return current, err
 	}
 	return earlier, nil
+}
+
+// addedToApplied returns the items of the applied annotation that this request has added. Those that
+// the stored object had, and those that name no revision, say nothing about the first call's catalog.
+func addedToApplied(object, oldObject *jsontree.Node) string {
+	applied := object.At(appliedPath...).Text()
+	if oldObject == nil {
+		return applied
+	}
+	stored := sets.New(strings.Split(oldObject.At(appliedPath...).Text(), ", ")...)
+	return strings.Join(slices.DeleteFunc(strings.Split(applied, ", "), func(item string) bool {
+		return stored.Has(item) || strings.HasSuffix(item, "@"+v1alpha1.PartialRevision)
+	}), ", ")
 }
 
 func (l *lookups) latestCatalog() (*templates.Catalog, error) {

@@ -29,6 +29,8 @@ type request struct {
 	subresource string
 	namespace   string
 	object      *jsontree.Node
+	// oldObject is set only for an update.
+	oldObject *jsontree.Node
 	// fields is the whole AdmissionRequest.
 	fields *jsontree.Node
 }
@@ -69,15 +71,22 @@ func parseRequest(body []byte, arena *jsontree.Arena) (*request, error) {
 		return nil, errors.New("it has no request.operation")
 	case req.kind.Kind == "":
 		return nil, errors.New("it has no request.kind")
-	case req.writesObject() && req.object.Kind() != jsontree.Object:
+	case req.isMutable() && req.object.Kind() != jsontree.Object:
 		return nil, errors.New("request.object must be a map, and is " + req.object.Kind().String())
+	}
+	if req.operation == admissionv1.Update {
+		req.oldObject = fields.Get("oldObject")
 	}
 	return req, nil
 }
 
-// writesObject reports whether the request creates or updates the object itself.
-func (r *request) writesObject() bool { return writesObject(r.operation, r.subresource) }
+// isMutable reports whether templates can change the request: it creates or updates an object, or
+// adds a debug container to a Pod.
+func (r *request) isMutable() bool {
+	return writesObject(r.operation, r.subresource) || r.operation == admissionv1.Update && r.subresource == "ephemeralcontainers"
+}
 
+// writesObject reports whether a request creates or updates the object itself.
 func writesObject(operation admissionv1.Operation, subresource string) bool {
 	return subresource == "" && (operation == admissionv1.Create || operation == admissionv1.Update)
 }

@@ -31,7 +31,14 @@ const (
 	KeepAnnotation = "undercoat.dev/keep"
 	// AppliedAnnotation is written by Undercoat: name@revision for each template applied.
 	AppliedAnnotation = "undercoat.dev/applied"
+	// OverriddenAnnotation is written by Undercoat: a short hash of each value that an override
+	// replaced in a field that can never change, so that the same manifest is recognised later.
+	OverriddenAnnotation = "undercoat.dev/overridden"
 )
+
+// PartialRevision takes the place of the revision in AppliedAnnotation where an object has only a
+// part of a template, such as the labels of one that was named on a stored Pod.
+const PartialRevision = "partial"
 
 // OffAnnotation makes Undercoat keep the MutatingWebhookConfiguration that has it empty.
 const OffAnnotation = "undercoat.dev/off"

@@ -13,7 +13,7 @@ type Match struct {
 	// +optional
 	ObjectSelector *metav1.LabelSelector `json:"objectSelector,omitempty"`
 
-	// Conditions are CEL expressions over object and request, as in a webhook's matchConditions.
+	// Conditions are CEL expressions over object, oldObject and request, as in a webhook's matchConditions.
 	// +listType=map
 	// +listMapKey=name
 	// +optional

@@ -46,6 +46,12 @@ type TemplateSpec struct {
 	// +optional
 	Mode Mode `json:"mode,omitempty"`
 
+	// OnUpdate says what an update of a stored object gets. With Keep, the default, an object that has
+	// the template keeps it: a write that would undo its values goes through the templates again. With
+	// Apply, every update of an object that names or matches the template does. With Ignore, none does.
+	// +optional
+	OnUpdate OnUpdate `json:"onUpdate,omitempty"`
+
 	// Behavior says how the template meets one of the same name in a lower layer. Create, the
 	// default, expects none. Merge goes over it. Replace takes its place, and keeps only the labels
 	// and annotations of its template.
@@ -123,6 +129,17 @@ type Mode string
 const (
 	ModeApply Mode = "Apply"
 	ModeAudit Mode = "Audit"
+)
+
+// OnUpdate says which updates go through a template.
+// +kubebuilder:validation:Enum=Keep;Apply;Ignore
+type OnUpdate string
+
+// The values of OnUpdate.
+const (
+	OnUpdateKeep   OnUpdate = "Keep"
+	OnUpdateApply  OnUpdate = "Apply"
+	OnUpdateIgnore OnUpdate = "Ignore"
 )
 
 // Behavior says how a template meets one of the same name in a lower layer.

@@ -15,11 +15,12 @@ import (
 type Input struct{ variables map[string]any }
 
 // NewInput reads no more of the trees than the expressions do, and asks for the request only if one names it.
-func NewInput(arriving *jsontree.Node, request func() *jsontree.Node) Input {
+// The old object is nil for one that is being created.
+func NewInput(arriving, old *jsontree.Node, request func() *jsontree.Node) Input {
 	trees := &adapter{views: map[*jsontree.Node]ref.Val{}, natives: map[*jsontree.Node]any{}}
 	return Input{map[string]any{
 		admissioncel.ObjectVarName:    trees.NativeToValue(arriving),
-		admissioncel.OldObjectVarName: nil,
+		admissioncel.OldObjectVarName: trees.NativeToValue(old),
 		admissioncel.RequestVarName:   func() ref.Val { return trees.NativeToValue(request()) },
 	}}
 }

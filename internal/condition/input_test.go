@@ -60,7 +60,7 @@ func TestATreeReadsAsUnstructuredMapsDo(t *testing.T) {
 			}
 			return fmt.Sprint(verdict.Holds), cost
 		}
-		got, cost := outcome(NewInput(object, func() *jsontree.Node { return request }))
+		got, cost := outcome(NewInput(object, nil, func() *jsontree.Node { return request }))
 		fromMaps, mapsCost := outcome(Input{map[string]any{"object": object.Value(), "oldObject": nil, "request": request.Value()}})
 		if got != want || fromMaps != want || cost != mapsCost {
 			t.Errorf("%s: a tree gives %s for %d, and maps %s for %d; want %s", expression, got, cost, fromMaps, mapsCost, want)
@@ -69,7 +69,7 @@ func TestATreeReadsAsUnstructuredMapsDo(t *testing.T) {
 }
 
 func TestATreeBecomesMapsOnlyOnce(t *testing.T) {
-	root := NewInput(jsontree.MustParse(`{"spec":{"a":1}}`), nil).variables["object"].(traits.Mapper)
+	root := NewInput(jsontree.MustParse(`{"spec":{"a":1}}`), nil, nil).variables["object"].(traits.Mapper)
 	root.Value().(map[string]any)["spec"].(map[string]any)["mark"] = true
 	if spec := root.Get(types.String("spec")).Value().(map[string]any); spec["mark"] != true || spec["a"] != int64(1) {
 		t.Errorf("got %v, want the map that its parent holds", spec)

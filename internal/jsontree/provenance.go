@@ -12,6 +12,7 @@ package jsontree
 //	MapItems, In
 //	WithOrigin                      FromTemplate or FromOverride, for that node alone
 //	Stamp                           FromTemplate or FromOverride, for every node
+//	AsArrived                       Edited becomes Untouched, for every node. The other three stay.
 //	Freeze, encoding and parsing    Untouched, for every node: provenance is lost
 //
 // So a merged tree must only ever be changed by editing it. A map that is rebuilt with NewObject,
@@ -63,3 +64,15 @@ func (n *Node) IsEdited() bool { return n.Provenance() == Edited }
 
 // IsFromTemplate reports whether the value is FromTemplate.
 func (n *Node) IsFromTemplate() bool { return n.Provenance() == FromTemplate }
+
+// AsArrived returns an edited tree as if it had arrived that way, so that a pass can start from it.
+// It copies only the edited maps and lists, and shares the rest.
+func (n *Node) AsArrived() *Node {
+	if !n.IsEdited() {
+		return n
+	}
+	if n.kind == Array {
+		return NewArray(n.MapItems(func(_ int, item *Node) *Node { return item.AsArrived() }).Items()...)
+	}
+	return NewObject(n.MapMembers(func(_ string, value *Node) *Node { return value.AsArrived() }).Members()...)
+}

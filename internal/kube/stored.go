@@ -87,15 +87,15 @@ func (s Shape) covers(a, b *jsontree.Node, shared bool) bool {
 		if !shared && other != nil {
 			continue
 		}
-		if !at.Same(at.orDefault(member.Value, a), at.orDefault(other, b)) {
+		if !at.Same(at.OrDefault(member.Value, a), at.OrDefault(other, b)) {
 			return false
 		}
 	}
 	return true
 }
 
-// orDefault returns the value that the API server would store at this position of parent.
-func (s Shape) orDefault(value, parent *jsontree.Node) *jsontree.Node {
+// OrDefault returns the value that the API server would store at this position of parent.
+func (s Shape) OrDefault(value, parent *jsontree.Node) *jsontree.Node {
 	if !s.Drops(value) {
 		return value
 	}

@@ -51,6 +51,8 @@ type Schema struct {
 	ListKeys []string
 	// Default is the CRD's default or the +default marker. Most built-in defaults have no marker.
 	Default *jsontree.Node
+	// Immutable marks a field of a CRD with the validation rule self == oldSelf.
+	Immutable bool
 	// OmitsZero marks a field from which the API server drops false, 0 and "".
 	OmitsZero bool
 	Required  []string

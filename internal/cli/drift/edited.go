@@ -15,7 +15,7 @@ import (
 // editedValues finds the values that an old revision wrote and the current one would write
 // otherwise. In the stored object they pass for its own, so it is admitted again as it was written.
 func (c *comparer) editedValues(ctx context.Context, stored *jsontree.Node) []*Change {
-	written := authorship.AsWritten(stored)
+	written := authorship.AsWritten(stored, c.catalog.Shape(stored))
 	if written == nil {
 		return nil
 	}

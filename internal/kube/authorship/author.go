@@ -153,12 +153,7 @@ func (a *Author) load() {
 	if a.arrival != Admitted {
 		return
 	}
-	if text := metadata.At("annotations", kube.LastAppliedAnnotation).Text(); text != "" {
-		// A controller may have copied its own object's annotation.
-		if written, err := jsontree.Parse([]byte(text)); err == nil && written.Get("kind").Text() == a.object.Get("kind").Text() {
-			a.lastApplied = written
-		}
-	}
+	a.lastApplied = lastAppliedOf(a.object)
 	for _, entry := range metadata.Get("managedFields").Items() {
 		if entry.Get("operation").Text() == "Apply" {
 			a.applied = append(a.applied, entry.Get("fieldsV1"))
@@ -170,7 +165,7 @@ func (a *Author) load() {
 
 // wrote reports whether the request shows that the author wrote this field.
 func (a *Author) wrote(path kube.Path) bool {
-	return a.kept(path) || !follow(a.lastApplied, path).IsNull() || manages(a.applied, path)
+	return a.kept(path) || !Follow(a.lastApplied, path).IsNull() || manages(a.applied, path)
 }
 
 // sent reports whether the field was in the request before the plugins ran. They run after

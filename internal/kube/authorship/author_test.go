@@ -174,11 +174,11 @@ func TestKeepStoredUndoesOnlyWhatTheServerWouldUndo(t *testing.T) {
 func TestManagedFieldsShowWhatAdmissionAdded(t *testing.T) {
 	metadata := managed("Update", `"f:hostname": {}, "f:containers": {'k:{"name":"app"}': {"f:name": {}}}`)
 	stored := pod(t, metadata, `hostname: own, subdomain: added, containers: [{name: app, tty: true}, {name: added}]`)
-	kubetest.WantTree(t, AsWritten(stored), pod(t, metadata, `hostname: own, containers: [{name: app}]`))
+	kubetest.WantTree(t, AsWritten(stored, kubetest.Shape(t, "Pod")), pod(t, metadata, `hostname: own, containers: [{name: app}]`))
 	if AddedInAdmission(stored, "spec", "hostname") || !AddedInAdmission(stored, "spec", "subdomain") {
 		t.Error("want subdomain, and not hostname, to have been added")
 	}
-	if bare := pod(t, ``, `subdomain: s`); AsWritten(bare) != nil || AddedInAdmission(bare, "spec", "subdomain") {
+	if bare := pod(t, ``, `subdomain: s`); AsWritten(bare, kubetest.Shape(t, "Pod")) != nil || AddedInAdmission(bare, "spec", "subdomain") {
 		t.Error("without managedFields, nothing can be told")
 	}
 }

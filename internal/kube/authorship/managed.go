@@ -8,8 +8,8 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
-// follow finds a path in another copy of the object, where lists may have fewer items.
-func follow(node *jsontree.Node, path kube.Path) *jsontree.Node {
+// Follow finds a path in another copy of the object, where lists may have fewer items.
+func Follow(node *jsontree.Node, path kube.Path) *jsontree.Node {
 	for _, step := range path {
 		if step.Item == nil {
 			node = node.Get(step.Key)

@@ -89,7 +89,7 @@ func (a *Author) isDefaultToleration(path kube.Path, list *jsontree.Node, i int)
 		return false
 	}
 	if a.lastApplied != nil {
-		return !slices.ContainsFunc(follow(a.lastApplied, path).Items(), func(written *jsontree.Node) bool {
+		return !slices.ContainsFunc(Follow(a.lastApplied, path).Items(), func(written *jsontree.Node) bool {
 			return written.Get("key").Text() == item.Get("key").Text() && written.Get("effect").Text() == "NoExecute"
 		})
 	}

@@ -1,55 +1,43 @@
 package authorship
 
 import (
-	"slices"
-
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
-// AsWritten returns a stored object without what admission added, going by its managedFields, or
-// nil if it has none. A list that is owned whole stays whole.
-func AsWritten(object *jsontree.Node) *jsontree.Node {
-	var sets []*jsontree.Node
-	for _, entry := range object.At("metadata", "managedFields").Items() {
-		sets = append(sets, entry.Get("fieldsV1"))
-	}
-	if len(sets) == 0 {
+// unrecorded are the fields that no manager is ever listed for, and what says who wrote the rest.
+var unrecorded = [][]string{
+	{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}, {"metadata", "managedFields"},
+	{"metadata", "annotations", kube.LastAppliedAnnotation},
+}
+
+// AsWritten returns a stored object without what admission added, going by its [Ownership], or nil
+// if it has no managedFields. A list that is owned whole stays whole.
+func AsWritten(object *jsontree.Node, shape kube.Shape) *jsontree.Node {
+	if object.At("metadata", "managedFields").Len() == 0 {
 		return nil
 	}
-	written := managedPart(object, sets)
-	for _, path := range [][]string{
-		{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}, {"metadata", "managedFields"},
-	} {
+	written := ownedPart(object, shape, OwnershipOf(object))
+	for _, path := range unrecorded {
 		written = written.WithAt(path, object.At(path...))
 	}
 	return written
 }
 
-func managedPart(node *jsontree.Node, sets []*jsontree.Node) *jsontree.Node {
-	sets = slices.DeleteFunc(sets, func(set *jsontree.Node) bool { return set == nil })
-	each := func(step func(*jsontree.Node) *jsontree.Node) []*jsontree.Node {
-		beneath := make([]*jsontree.Node, len(sets))
-		for i, set := range sets {
-			beneath[i] = step(set)
-		}
-		return beneath
-	}
-	switch {
-	case len(sets) == 0:
+func ownedPart(node *jsontree.Node, shape kube.Shape, owner Ownership) *jsontree.Node {
+	if !owner.IsOwned() {
 		return nil
-	case !slices.ContainsFunc(sets, func(set *jsontree.Node) bool { return set.Len() > 0 }):
+	}
+	if owner.IsWhole() {
 		return node
-	case node.Kind() == jsontree.Array:
-		return node.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
-			return managedPart(item, each(func(set *jsontree.Node) *jsontree.Node {
-				if item.Kind() != jsontree.Object {
-					return set.Get("v:" + item.String())
-				}
-				return managedItem(set, item)
-			}))
-		})
+	}
+	shape = shape.Seeing(node)
+	if node.Kind() == jsontree.Array {
+		owners := owner.Items(shape, node)
+		return node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node { return ownedPart(item, shape.Item(), owners[i]) })
 	}
 	return node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-		return managedPart(value, each(func(set *jsontree.Node) *jsontree.Node { return set.Get("f:" + key) }))
+		at := shape.Field(key)
+		return ownedPart(value, at, owner.Field(key, at, value))
 	})
 }

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -26,6 +28,9 @@ type Entry struct {
 	Match *compile.Match
 	// IsPolicy says that Match is in force.
 	IsPolicy bool
+	// OnUpdate is the template's own, or that of the lower layer that it merges over. It holds for
+	// all of the entry's parts, and is never empty.
+	OnUpdate v1alpha1.OnUpdate
 	// UsableIn must all select a namespace for the entry to be named there.
 	UsableIn []UsableIn
 
@@ -68,8 +73,13 @@ func (e *Entry) Audits() bool {
 }
 
 // Includes reports whether the template is one of the entry's parts, whole or cut to its metadata.
-func (e *Entry) Includes(template *compile.Template) bool {
-	isIt := func(part Part) bool { return part.Template.ID == template.ID }
+func (e *Entry) Includes(template *compile.Template) bool { return e.includesID(template.ID) }
+
+// Wrote reports whether a value with this origin came from one of the entry's parts.
+func (e *Entry) Wrote(origin *jsontree.Origin) bool { return e.includesID(origin.TemplateID) }
+
+func (e *Entry) includesID(id uint64) bool {
+	isIt := func(part Part) bool { return part.Template.ID == id }
 	return slices.ContainsFunc(e.Merges, isIt) || slices.ContainsFunc(e.Overrides, isIt)
 }
 

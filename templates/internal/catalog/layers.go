@@ -60,7 +60,12 @@ func (l *linker) checkLayer(e *Entry) bool {
 }
 
 func (e *Entry) takeFromLowerLayer() {
-	if e.Template.Definition.Behavior() == v1alpha1.BehaviorMerge {
+	merges := e.Template.Definition.Behavior() == v1alpha1.BehaviorMerge
+	// A layer in Audit mode changes nothing, and that includes which updates are sent.
+	if merges && e.Template.OnUpdate == "" || e.Template.Audit {
+		e.OnUpdate = e.Beneath.OnUpdate
+	}
+	if merges {
 		e.mergeOver(e.Beneath)
 	} else {
 		e.replace(e.Beneath)

@@ -8,6 +8,7 @@ import (
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -58,7 +59,7 @@ func (l *linker) link(e *Entry) {
 	l.waiting = append(l.waiting, e)
 
 	t := e.Template
-	e.Match = t.Match
+	e.Match, e.OnUpdate = t.Match, cmp.Or(t.OnUpdate, v1alpha1.OnUpdateKeep)
 	if t.UsableIn != nil {
 		e.UsableIn = []UsableIn{{Owner: t, Namespaces: t.UsableIn}}
 	}

@@ -44,6 +44,8 @@ func Compile(definition *source.Definition, kind *schema.Kind, settings *Setting
 	c.checkEnum(string(spec.Lists), []string{"Merge", "Replace"}, "spec", "lists")
 	c.checkEnum(string(spec.Mode), []string{"Apply", "Audit"}, "spec", "mode")
 	c.checkEnum(string(spec.Behavior), []string{"Create", "Merge", "Replace"}, "spec", "behavior")
+	c.checkEnum(string(spec.OnUpdate), []string{"Keep", "Apply", "Ignore"}, "spec", "onUpdate")
+	t.OnUpdate = spec.OnUpdate
 	t.Audit = spec.Mode == v1alpha1.ModeAudit
 	t.ReplaceLists = spec.Lists == v1alpha1.ListsReplace
 	t.SkipContainers = spec.SkipContainers
@@ -110,7 +112,7 @@ func (c *compiler) hashSpec() bool {
 	}
 	tree, err := jsontree.Parse(data)
 	if err == nil {
-		data, err = json.Marshal(withoutNulls(tree).Value())
+		data, err = json.Marshal(c.withoutUnrevised(withoutNulls(tree)).Value())
 	}
 	if err != nil {
 		c.report(at, "%v", err)
@@ -118,6 +120,17 @@ func (c *compiler) hashSpec() bool {
 	}
 	c.template.Hash = sha256.Sum256(data)
 	return true
+}
+
+// withoutUnrevised leaves out of the hash what makes no difference to a new object, so that setting
+// it does not put every stored object out of date. That is onUpdate, and what the library says about
+// debug containers, since a template that extends the library must keep its revision in an upgrade.
+func (c *compiler) withoutUnrevised(spec *jsontree.Node) *jsontree.Node {
+	spec = spec.With("onUpdate", nil)
+	if c.template.Definition.Builtin {
+		spec = spec.WithAt([]string{"template", "spec", "ephemeralContainers"}, nil)
+	}
+	return spec
 }
 
 func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {

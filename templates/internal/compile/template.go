@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -39,6 +40,8 @@ type Template struct {
 	Match    *Match
 	UsableIn labels.Selector
 	Audit    bool
+	// OnUpdate is empty where the definition leaves it out.
+	OnUpdate v1alpha1.OnUpdate
 
 	// Partial is spec.template, and Text is spec.templateText or nil.
 	Partial Partial

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -34,6 +35,19 @@ type admission struct {
 	claimedVolumes []string
 	// onlyNamed switches the policies off.
 	onlyNamed bool
+
+	// These are set only for the passes of an update.
+	//
+	// counts picks, of the templates that the object names or matches, those that have a say.
+	counts func(entry *catalog.Entry, isNamed bool) bool
+	// preselected are policies that apply without being selected.
+	preselected []*catalog.Entry
+	// namedBefore are the names on the stored object, none of which can refuse the update.
+	namedBefore []string
+	// recordsOverrides makes a pass note what each template's overrides change.
+	recordsOverrides bool
+	// onlyDebugContainers cuts the templates down to what they say about ephemeral containers.
+	onlyDebugContainers bool
 
 	// named holds the templates that the object names, lowest first.
 	named []placedEntry
@@ -80,42 +94,70 @@ func (e *Engine) newAdmission(ctx context.Context, request Request, arrival auth
 	}
 }
 
-// admit finds the templates that the object names, makes the pass whose result it gets, and reports on it.
+// admit returns what the request's object becomes.
 func (a *admission) admit() (*jsontree.Node, error) {
-	// A mirror Pod only shows what a kubelet already runs, so changing it would change nothing.
-	if a.kind == kube.Pod && a.object.At("metadata", "annotations", kube.MirrorAnnotation) != nil {
+	switch {
+	case a.request.OldObject == nil:
+		return a.admitNew()
+	case a.request.Subresource == "":
+		return a.newUpdating().admit()
+	case a.request.Subresource == DebugSubresource && a.kind == kube.Pod:
+		return a.newUpdating().admitDebugContainers(), nil
+	}
+	return a.object, nil
+}
+
+// admitNew takes an object that is being created through its templates.
+func (a *admission) admitNew() (*jsontree.Node, error) {
+	if a.isMirrorPod() {
 		return a.object, nil
 	}
-	var err error
-	if a.named, err = a.namedTemplates(); err != nil {
-		return nil, err
-	}
-	p, err := a.runSkippingFailedPolicies()
+	p, err := a.settle()
 	if err != nil {
 		return nil, err
 	}
 	a.result.passes = append(a.result.passes, p)
-	a.result.Conflicts = append(a.result.Conflicts, p.conflicts...)
-	for _, warning := range p.warnings {
-		a.result.warn("%s", warning)
-	}
-
-	var applied []*catalog.Entry
-	for _, placed := range p.inForce() {
-		if placed.entry.Changes() {
-			applied = append(applied, placed.entry)
-		}
-		if placed.entry.Audits() {
-			a.audit(placed.entry, p.result)
-		}
-	}
+	p.report()
+	applied := p.entriesInForce()
 	if len(applied) == 0 {
 		return p.result, nil
 	}
 	if err := p.checkParams(); err != nil {
 		return nil, err
 	}
-	return a.markApplied(a.withoutStrayPodTemplate(p.result), applied), nil
+	return a.markApplied(p.recordOverridden(a.withoutStrayPodTemplate(p.result)), applied), nil
+}
+
+// isMirrorPod reports whether the object only shows what a kubelet already runs, so that changing it
+// would change nothing.
+func (a *admission) isMirrorPod() bool {
+	return a.kind == kube.Pod && a.object.At("metadata", "annotations", kube.MirrorAnnotation) != nil
+}
+
+// settle finds the templates that the object names, and makes the pass whose result counts.
+func (a *admission) settle() (*pass, error) {
+	var err error
+	if a.named, err = a.namedTemplates(); err != nil {
+		return nil, err
+	}
+	return a.runSkippingFailedPolicies()
+}
+
+// report passes on what the pass has found, and audits the templates in Audit mode against its result.
+func (p *pass) report() {
+	a := p.admission
+	a.result.Conflicts = append(a.result.Conflicts, p.conflicts...)
+	for _, warning := range p.warnings {
+		a.result.warn("%s", warning)
+	}
+	for _, placed := range p.inForce() {
+		if key := placed.entry.Key.String(); placed.entry.Changes() && !slices.Contains(a.result.Applied, key) {
+			a.result.Applied = append(a.result.Applied, key)
+		}
+		if placed.entry.Audits() {
+			a.audit(placed.entry, p.result)
+		}
+	}
 }
 
 // runSkippingFailedPolicies starts again without each policy that fails and has failurePolicy

@@ -44,6 +44,10 @@ type Builder struct {
 // called only if a template needs their answer.
 type Request struct {
 	Object *jsontree.Node
+	// OldObject is the stored object that Object updates, and nil for one that is being created.
+	OldObject *jsontree.Node
+	// Subresource is the one that an update is sent to, if any.
+	Subresource string
 	// Namespace is where the object goes. When it is empty, the object's own counts.
 	Namespace string
 	// Use names templates as if the annotation ended with them.
@@ -83,6 +87,20 @@ func (e *Engine) Apply(ctx context.Context, request Request) (*Result, error) {
 	result := &Result{Before: request.Object}
 	var err error
 	if result.After, err = e.newAdmission(ctx, request, authorship.Admitted, result).admit(); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// Reapply brings a stored object up to date: it gets every template that a new object would, in the
+// fields that can change without a restart.
+func (e *Engine) Reapply(ctx context.Context, request Request) (*Result, error) {
+	result := &Result{Before: request.Object}
+	request.OldObject = request.Object
+	u := e.newAdmission(ctx, request, authorship.Admitted, result).newUpdating()
+	u.takesAll = true
+	var err error
+	if result.After, err = u.admit(); err != nil {
 		return nil, err
 	}
 	return result, nil

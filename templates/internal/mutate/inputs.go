@@ -10,6 +10,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/update"
 )
 
 // inputs is what selectors, conditions and computed values read besides the object. Each is worked
@@ -104,7 +105,11 @@ func (a *admission) conditionInput(object *jsontree.Node) condition.Input {
 		if a.inputs.conditions == nil {
 			a.inputs.conditions = map[*jsontree.Node]condition.Input{}
 		}
-		input = condition.NewInput(a.objectAsInput(object), a.admissionRequest)
+		var old *jsontree.Node
+		if a.request.OldObject != nil {
+			old = a.objectAsInput(a.request.OldObject)
+		}
+		input = condition.NewInput(a.objectAsInput(object), old, a.admissionRequest)
 		a.inputs.conditions[object] = input
 	}
 	return input
@@ -134,7 +139,7 @@ func withoutApplied(object *jsontree.Node) *jsontree.Node {
 	if object.At(appliedPath...) == nil {
 		return object
 	}
-	object = object.WithAt(appliedPath, nil)
+	object = object.WithAt(appliedPath, nil).WithAt(update.OverriddenPath, nil)
 	if object.At(annotationsPath...).Len() == 0 {
 		object = object.WithAt(annotationsPath, nil)
 	}
@@ -152,16 +157,20 @@ func (a *admission) admissionRequest() *jsontree.Node {
 	return a.inputs.admissionRequest
 }
 
-// offlineRequest stands in where there is no real request: a CREATE by nobody.
+// offlineRequest stands in where there is no real request: one by nobody.
 func (a *admission) offlineRequest() *jsontree.Node {
 	quote := func(text string) string { return jsontree.NewString(text).String() }
 	resource := ""
 	if kind := a.catalog.KindOf(a.kind); kind != nil {
 		resource = kind.Resource
 	}
+	operation := "CREATE"
+	if a.request.OldObject != nil {
+		operation = "UPDATE"
+	}
 	group := fmt.Sprintf(`"group":%s,"version":%s`, quote(a.kind.Group), quote(kube.KindOf(a.object).Version))
 	return jsontree.MustParse(fmt.Sprintf(`{"kind":{%[1]s,"kind":%[2]s},"requestKind":{%[1]s,"kind":%[2]s},
 		"resource":{%[1]s,"resource":%[3]s},"requestResource":{%[1]s,"resource":%[3]s},"name":%[4]s,"namespace":%[5]s,
-		"operation":"CREATE","dryRun":false,"userInfo":{"username":"","groups":[]}}`,
-		group, quote(a.kind.Kind), quote(resource), quote(a.object.At("metadata", "name").Text()), quote(a.namespace)))
+		"operation":%[6]q,"dryRun":false,"userInfo":{"username":"","groups":[]}}`,
+		group, quote(a.kind.Kind), quote(resource), quote(a.object.At("metadata", "name").Text()), quote(a.namespace), operation))
 }

@@ -23,40 +23,49 @@ const (
 
 // namedTemplates returns the templates that the object names, lowest first.
 func (a *admission) namedTemplates() ([]placedEntry, error) {
-	names, err := a.names()
+	names, err := a.namesIn(a.object)
 	if err != nil && !a.toleratesBadName(nil, err) {
 		return nil, err
 	}
 	var named []placedEntry
 	for _, name := range names {
 		entry := a.catalog.Lookup(a.namespace, name)
-		at, applies, err := a.place(name, entry)
-		if err != nil && !a.toleratesBadName(entry, err) {
-			return nil, err
-		}
-		if !applies {
-			a.ignoredAName = true
+		if entry != nil && a.counts != nil && !a.counts(entry, true) {
 			continue
 		}
-		unmet, err := a.unmetUsableIn(entry, nil)
-		if err != nil {
+		at, applies, err := a.place(name, entry)
+		if applies {
+			err = a.checkUsable(name, entry)
+		} else if err != nil && a.toleratesBadName(entry, err) {
+			err = nil
+		}
+		if err != nil && !slices.Contains(a.namedBefore, name) {
 			return nil, err
 		}
-		if unmet != nil {
-			return nil, fmt.Errorf("template %q cannot be used here: %s", name, describeUsableIn(unmet, a.selectedNamespace()))
+		if applies && err == nil {
+			named = append(named, placedEntry{entry: entry, at: at})
+		} else {
+			a.ignoredAName = true
 		}
-		named = append(named, placedEntry{entry: entry, at: at})
 	}
 	return named, nil
 }
 
-// names reads the annotations. A name that is given twice counts where it comes last.
-func (a *admission) names() ([]string, error) {
+func (a *admission) checkUsable(name string, entry *catalog.Entry) error {
+	unmet, err := a.unmetUsableIn(entry, nil)
+	if unmet != nil {
+		return fmt.Errorf("template %q cannot be used here: %s", name, describeUsableIn(unmet, a.selectedNamespace()))
+	}
+	return err
+}
+
+// namesIn reads an object's annotations. A name that is given twice counts where it comes last.
+func (a *admission) namesIn(object *jsontree.Node) ([]string, error) {
 	var names []string
 	add := func(name string) {
 		names = append(slices.DeleteFunc(names, func(earlier string) bool { return earlier == name }), name)
 	}
-	annotations := a.object.At(annotationsPath...)
+	annotations := object.At(annotationsPath...)
 	for _, annotation := range a.engine.Annotations {
 		count := 0
 		for name := range strings.SplitSeq(annotations.Get(annotation.Key).Text(), ",") {

@@ -4,6 +4,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/update"
 )
 
 // overridden is an object after the plan's overrides.
@@ -23,7 +24,7 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 		if len(s.template.Overrides) == 0 {
 			continue
 		}
-		values := overrideValues{pass: p, step: s}
+		values, before := overrideValues{pass: p, step: s}, result.object
 		for _, entry := range s.template.Overrides {
 			values.object = result.object
 			part, err := entry.Apply(result.object.At(s.at...), shapeAt(p.plan.shape, s.at), values.compute, &room)
@@ -37,11 +38,17 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 			}
 			result.object = result.object.WithAt(s.at, part)
 		}
+		if p.admission.recordsOverrides {
+			for _, change := range update.Replacements(before, result.object, p.plan.shape) {
+				p.overrideChanges = append(p.overrideChanges, overrideChange{template: s.template.Key, change: change})
+			}
+		}
 		if values.err != nil && result.fault == nil {
 			result.fault = failureOf(s.template, values.err)
 		}
 	}
 	result.changed = result.object != object
+	p.hasOverridden = p.hasOverridden || result.changed
 	return result, nil
 }
 

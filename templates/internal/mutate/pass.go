@@ -7,6 +7,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
@@ -30,6 +31,10 @@ type pass struct {
 
 	warnings  []string
 	conflicts []conflict.Conflict
+	// hasOverridden says that an override has changed something. overrideChanges says what, if the
+	// admission asks for that.
+	hasOverridden   bool
+	overrideChanges []overrideChange
 	// result is set on the one pass whose result the object gets.
 	result *jsontree.Node
 
@@ -43,11 +48,26 @@ type pass struct {
 }
 
 func (a *admission) newPass(object *jsontree.Node, auditing *catalog.Entry) *pass {
-	return &pass{admission: a, object: object, auditing: auditing}
+	p := &pass{admission: a, object: object, auditing: auditing}
+	for _, policy := range a.preselected {
+		if !a.skipped[policy] {
+			p.matched = append(p.matched, policy)
+		}
+	}
+	slices.SortFunc(p.matched, catalog.ByPrecedence)
+	return p
 }
 
 func (p *pass) warn(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
+}
+
+// shape returns the object's shape, with the list keys of the templates that the pass has found.
+func (p *pass) shape() kube.Shape {
+	if p.plan == nil {
+		return p.admission.shape
+	}
+	return p.plan.shape
 }
 
 func (p *pass) hasTemplates() bool {

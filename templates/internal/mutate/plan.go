@@ -65,6 +65,17 @@ func (p *pass) inForce() []placedEntry {
 	return append(all, a.named...)
 }
 
+// entriesInForce lists those of inForce that change the object, which excludes Audit mode.
+func (p *pass) entriesInForce() []*catalog.Entry {
+	var entries []*catalog.Entry
+	for _, placed := range p.inForce() {
+		if placed.entry.Changes() {
+			entries = append(entries, placed.entry)
+		}
+	}
+	return entries
+}
+
 func (a *admission) isNamed(entry *catalog.Entry) bool {
 	return slices.ContainsFunc(a.named, func(named placedEntry) bool { return named.entry == entry })
 }

@@ -29,6 +29,9 @@ func (p *pass) startRound(previous *jsontree.Node) round {
 }
 
 func (p *pass) merge(object *jsontree.Node, partials []merge.Partial, author *authorship.Author) (*jsontree.Node, error) {
+	if p.admission.onlyDebugContainers {
+		partials = cutToDebugContainers(partials)
+	}
 	merged, tooLarge := merge.Under(object, p.plan.shape, partials, author)
 	if tooLarge == nil {
 		return merged, nil

@@ -28,6 +28,7 @@ const maxRounds = 10
 //  5. Offline is online. The commands and the webhook all come through here.
 //  6. Bystanders are safe. An object that no template concerns comes back as it is, and one
 //     namespace cannot spend another's budget.
+//  7. It stays on. An update comes through here too: update.go makes the write look like a new object.
 //
 // There are two loops. The outer one repeats because a result can make more policies match, and can
 // change a computed value. Each of its rounds starts again from the object as it arrived, so a policy

@@ -33,6 +33,7 @@ const (
 	conditionFailed
 	noParameterSet
 	notUsableHere
+	notOnUpdate
 )
 
 // selectPolicies adds the policies that match the object so far, and reports whether there were any.
@@ -55,6 +56,10 @@ func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 		}
 		for _, policy := range candidates {
 			if slices.Contains(p.matched, policy) {
+				continue
+			}
+			if a.counts != nil && !a.counts(policy, false) {
+				p.rejected = append(p.rejected, rejection{policy: policy, reason: notOnUpdate})
 				continue
 			}
 			matches, err := p.matches(policy, object)

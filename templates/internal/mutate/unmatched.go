@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
@@ -79,6 +80,11 @@ func (a *admission) describeRejection(r rejection) string {
 		return r.err.Error()
 	case noParameterSet:
 		return "its generators yield no parameter set"
+	case notOnUpdate:
+		if r.policy.OnUpdate == v1alpha1.OnUpdateIgnore {
+			return "this is an update, and its onUpdate is Ignore"
+		}
+		return "this is an update of an object that does not have it, and its onUpdate is Keep"
 	case notUsableHere:
 		return describeUsableIn(r.usableIn, a.namespace)
 	}

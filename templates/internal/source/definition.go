@@ -115,7 +115,9 @@ func fromPlainManifest(name string, document *manifest.Document) *Definition {
 	for _, field := range IdentityFields {
 		root = root.WithAt([]string{"metadata", field}, nil)
 	}
-	for _, annotation := range []string{kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.AppliedAnnotation, v1alpha1.ParamsAnnotation} {
+	for _, annotation := range []string{
+		kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.ParamsAnnotation, v1alpha1.AppliedAnnotation, v1alpha1.OverriddenAnnotation,
+	} {
 		root = root.WithAt([]string{"metadata", "annotations", annotation}, nil)
 	}
 	kind := kube.KindOf(root)

@@ -322,8 +322,8 @@ spec:
                   target kind, except in Undercoat's own namespace and the excluded ones.
                 properties:
                   conditions:
-                    description: Conditions are CEL expressions over object and request,
-                      as in a webhook's matchConditions.
+                    description: Conditions are CEL expressions over object, oldObject
+                      and request, as in a webhook's matchConditions.
                     items:
                       description: Condition is one CEL test.
                       properties:
@@ -451,6 +451,16 @@ spec:
                 enum:
                 - Apply
                 - Audit
+                type: string
+              onUpdate:
+                description: |-
+                  OnUpdate says what an update of a stored object gets. With Keep, the default, an object that has
+                  the template keeps it: a write that would undo its values goes through the templates again. With
+                  Apply, every update of an object that names or matches the template does. With Ignore, none does.
+                enum:
+                - Keep
+                - Apply
+                - Ignore
                 type: string
               overrides:
                 description: 'Overrides are applied on top, in order, after the merge:

@@ -1,0 +1,167 @@
+package authorship
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// Ownership is what managedFields says about one position of a stored object, or of an update to it.
+// The API server records the owners before admission, so a value that nobody owns is admission's.
+//
+// An atomic list or map has one owner, even if admission added to it, and a client that does not use
+// server-side apply also owns the defaults. For kubectl apply, its last-applied annotation tells these
+// apart: what that manager owns counts as written only if the annotation has it.
+type Ownership struct {
+	// managers is what every manager but that of kubectl apply owns here, and applier what that one owns.
+	managers, applier fieldSets
+	// LastApplied is the value at this position in the last-applied annotation, or nil.
+	LastApplied *jsontree.Node
+}
+
+// fieldSets is one position in the fieldsV1 of some managers.
+type fieldSets struct {
+	sets []*jsontree.Node
+	// whole is set at and beneath a value that is owned as one piece.
+	whole bool
+}
+
+var lastAppliedPath = kube.Path{{Key: "metadata"}, {Key: "annotations"}, {Key: kube.LastAppliedAnnotation}}
+
+// OwnershipOf returns the root of an object. Without managedFields, all of it counts as owned whole.
+func OwnershipOf(object *jsontree.Node) Ownership {
+	o := Ownership{LastApplied: lastAppliedOf(object)}
+	entries := object.At("metadata", "managedFields").Items()
+	o.managers.whole = len(entries) == 0
+	for _, entry := range entries {
+		set := entry.Get("fieldsV1")
+		isApplier := o.LastApplied != nil && entry.Get("operation").Text() == "Update" && manages([]*jsontree.Node{set}, lastAppliedPath)
+		if isApplier {
+			o.applier.sets = append(o.applier.sets, set)
+		} else if set != nil {
+			o.managers.sets = append(o.managers.sets, set)
+		}
+	}
+	return o
+}
+
+// lastAppliedOf returns the object as kubectl apply last sent it, or nil.
+func lastAppliedOf(object *jsontree.Node) *jsontree.Node {
+	text := object.At("metadata", "annotations", kube.LastAppliedAnnotation).Text()
+	if text == "" {
+		return nil
+	}
+	// A controller may have copied its own object's annotation.
+	written, err := jsontree.Parse([]byte(text))
+	if err != nil || written.Get("kind").Text() != object.Get("kind").Text() {
+		return nil
+	}
+	return written
+}
+
+// IsOwned reports whether somebody wrote this value, or any part of it.
+func (o Ownership) IsOwned() bool {
+	return o.managers.holdsAny() || o.applier.holdsAny() && o.LastApplied != nil
+}
+
+// IsWhole reports whether the value is owned as one piece or lies inside such a piece, so that
+// nothing tells admission's part in it from the author's.
+func (o Ownership) IsWhole() bool { return o.managers.whole }
+
+func (f fieldSets) holdsAny() bool { return f.whole || len(f.sets) > 0 }
+
+// Field descends to a key of a map. The shape and the value are those at the key.
+func (o Ownership) Field(key string, shape kube.Shape, value *jsontree.Node) Ownership {
+	find := func(set *jsontree.Node) *jsontree.Node { return set.Get("f:" + key) }
+	isAtomic := isAtomic(shape, value)
+	return Ownership{managers: o.managers.descend(find, isAtomic), applier: o.applier.descend(find, isAtomic), LastApplied: o.LastApplied.Get(key)}
+}
+
+// Items returns the ownership of each item of the list at this position.
+func (o Ownership) Items(shape kube.Shape, list *jsontree.Node) []Ownership {
+	lastApplied := shape.Pair(list, o.LastApplied)
+	managers, applier := o.managers.indexItems(), o.applier.indexItems()
+	owners := make([]Ownership, len(list.Items()))
+	for i, item := range list.Items() {
+		owners[i] = Ownership{managers: managers.find(item), applier: applier.find(item), LastApplied: lastApplied[i]}
+		// If the items cannot be told apart, any of them may be the author's.
+		if shape.List().Join == kube.Whole && lastApplied[i] == nil && o.IsOwned() {
+			owners[i].managers.whole = true
+		}
+	}
+	return owners
+}
+
+// descend takes one step in each set. A set that ends at an atomic value owns all of it. One that
+// ends at any other map or list owns only the empty shell.
+func (f fieldSets) descend(find func(*jsontree.Node) *jsontree.Node, isAtomic bool) fieldSets {
+	next := fieldSets{whole: f.whole}
+	for _, set := range f.sets {
+		if child := find(set); child != nil {
+			next.sets = append(next.sets, child)
+			next.whole = next.whole || isAtomic && child.Len() == 0
+		}
+	}
+	return next
+}
+
+func isAtomic(shape kube.Shape, value *jsontree.Node) bool {
+	served := shape.Served()
+	if value.Kind() == jsontree.Array {
+		return served == nil || served.ListType != "map" && served.ListType != "set"
+	}
+	return value.Kind() == jsontree.Object && served != nil && served.Atomic
+}
+
+// itemSets finds the items of one list in fieldsV1, in time that does not grow with the list.
+type itemSets struct {
+	whole bool
+	// keyFields holds each combination of fields by which the sets name items. There is mostly one.
+	keyFields [][]string
+	byKey     map[string][]*jsontree.Node
+}
+
+func (f fieldSets) indexItems() itemSets {
+	index := itemSets{whole: f.whole, byKey: map[string][]*jsontree.Node{}}
+	for _, set := range f.sets {
+		for _, member := range set.Members() {
+			form, text, _ := strings.Cut(member.Key, ":")
+			identity, err := jsontree.Parse([]byte(text))
+			if err != nil || form != "k" && form != "v" {
+				continue
+			}
+			var fields []string
+			for _, field := range identity.Members() {
+				fields = append(fields, field.Key)
+			}
+			if !slices.ContainsFunc(index.keyFields, func(known []string) bool { return slices.Equal(known, fields) }) {
+				index.keyFields = append(index.keyFields, fields)
+			}
+			key := itemKey(identity, fields)
+			index.byKey[key] = append(index.byKey[key], member.Value)
+		}
+	}
+	return index
+}
+
+func (x itemSets) find(item *jsontree.Node) fieldSets {
+	found := fieldSets{whole: x.whole}
+	for _, fields := range x.keyFields {
+		for _, set := range x.byKey[itemKey(item, fields)] {
+			found.sets = append(found.sets, set)
+			// An item that is owned field by field lists at least its keys.
+			found.whole = found.whole || set.Len() == 0
+		}
+	}
+	return found
+}
+
+func itemKey(item *jsontree.Node, fields []string) string {
+	key := item.Text()
+	for _, field := range fields {
+		key += "\x00" + field + "=" + item.Get(field).Text()
+	}
+	return key
+}

@@ -1,0 +1,118 @@
+package kube
+
+import (
+	"strings"
+
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// Change is what the API server lets an update do to a field.
+type Change uint8
+
+// The changes that a field can allow.
+const (
+	// AnyChange is for a field that can be set, changed and removed.
+	AnyChange Change = iota
+	// NoChange is for a field that must stay as it was created, set or not.
+	NoChange
+	// OnlySetOnce is for a field that can be set where it is absent, and must then stay.
+	OnlySetOnce
+	// OnlyAdditions is for a list or map that can gain items or keys. Those that it has must stay.
+	OnlyAdditions
+	// OnlyDecrease is for a number or quantity that can be set or lowered.
+	OnlyDecrease
+	// OnlyIncrease is for a number or quantity that can be raised.
+	OnlyIncrease
+)
+
+// changeRule holds for a field and everything beneath it, unless a rule with a longer path says otherwise.
+type changeRule struct {
+	// path has dots between its keys, and * for a list's items.
+	path   string
+	change Change
+	// when limits the rule to some updates. It is nil for all.
+	when func(stored, write *jsontree.Node) bool
+}
+
+// changeRules lists the fields of built-in kinds that an update cannot change freely. For one path,
+// the last rule that holds counts.
+var changeRules = map[runtimeschema.GroupKind][]changeRule{
+	Pod: {
+		{path: "spec", change: NoChange},
+		{path: "spec.containers.*.image", change: AnyChange},
+		{path: "spec.initContainers.*.image", change: AnyChange},
+		{path: "spec.activeDeadlineSeconds", change: OnlyDecrease},
+		{path: "spec.schedulingGates", change: AnyChange},
+		{path: "spec.tolerations", change: OnlyAdditions},
+		{path: "spec.tolerations.*.tolerationSeconds", change: AnyChange},
+	},
+	{Group: "batch", Kind: "Job"}: {
+		{path: "spec.selector", change: NoChange},
+		{path: "spec.template", change: NoChange},
+	},
+	{Group: "apps", Kind: "StatefulSet"}: {
+		{path: "spec.selector", change: NoChange},
+		{path: "spec.volumeClaimTemplates", change: NoChange},
+	},
+}
+
+// Mutability says what an update may do at one position of an object. The zero value allows any change.
+type Mutability struct {
+	Change  Change
+	beneath map[string]*mutabilityNode
+}
+
+// mutabilityNode is one key in the tree of a kind's rules. It has no rule of its own if it only
+// lies on the way to others.
+type mutabilityNode struct {
+	hasRule bool
+	change  Change
+	beneath map[string]*mutabilityNode
+}
+
+// MutabilityOf returns the root of an object's rules, for an update from stored to write.
+func MutabilityOf(stored, write *jsontree.Node) Mutability {
+	root := &mutabilityNode{}
+	for _, rule := range changeRules[KindOf(write).GroupKind()] {
+		if rule.when != nil && !rule.when(stored, write) {
+			continue
+		}
+		node := root
+		for key := range strings.SplitSeq(rule.path, ".") {
+			if node.beneath == nil {
+				node.beneath = map[string]*mutabilityNode{}
+			}
+			if node.beneath[key] == nil {
+				node.beneath[key] = &mutabilityNode{}
+			}
+			node = node.beneath[key]
+		}
+		node.hasRule, node.change = true, rule.change
+	}
+	return Mutability{beneath: root.beneath}
+}
+
+// Child descends to a key of a map, or with Star to a list's items. The shape is the child's, in
+// which a CRD can declare it immutable.
+func (m Mutability) Child(key string, shape Shape) Mutability {
+	child := Mutability{Change: m.Change}
+	switch m.Change {
+	case OnlyAdditions:
+		child.Change = OnlySetOnce
+	case OnlySetOnce:
+		// Callers descend only into a value that is set, which must stay whole.
+		child.Change = NoChange
+	}
+	if node := m.beneath[key]; node != nil {
+		child.beneath = node.beneath
+		if node.hasRule {
+			child.Change = node.change
+		}
+	}
+	if child.Change == AnyChange && shape.served != nil && shape.served.Immutable {
+		child.Change = OnlySetOnce
+	}
+	return child
+}

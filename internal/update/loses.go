@@ -1,0 +1,61 @@
+package update
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+)
+
+// Loses reports whether a new version drops or changes a value of the stored object that may have
+// come from a template. It needs no template, so it also works for a revision that is gone.
+func Loses(stored, next *jsontree.Node, shape kube.Shape) bool {
+	return loses(content(stored), content(next), shape, authorship.OwnershipOf(stored))
+}
+
+// content returns the part of an object that templates keep up: all but its status, its identity,
+// its finalizers and Undercoat's own records.
+func content(object *jsontree.Node) *jsontree.Node {
+	metadata := object.Get("metadata")
+	annotations := metadata.Get("annotations").With(v1alpha1.AppliedAnnotation, nil).With(v1alpha1.OverriddenAnnotation, nil)
+	if annotations.Len() == 0 {
+		annotations = nil
+	}
+	return object.With("status", nil).With("metadata", jsontree.NewObject().With("labels", metadata.Get("labels")).With("annotations", annotations))
+}
+
+// SameContent reports whether two versions are equal in all that templates keep up.
+func SameContent(a, b *jsontree.Node, shape kube.Shape) bool {
+	return same(shape, content(a), content(b))
+}
+
+func loses(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Ownership) bool {
+	shape = shape.Seeing(stored)
+	switch {
+	case same(shape, stored, next):
+		return false
+	case next.IsNull() && (owner.IsWhole() || !owner.IsOwned()):
+		return true
+	case stored.Kind() == jsontree.Object:
+		inNext := fieldsOf(next)
+		return slices.ContainsFunc(stored.Members(), func(member jsontree.Member) bool {
+			at := shape.Field(member.Key)
+			isDefault := same(at, member.Value, at.DefaultIn(stored)) && member.Value.IsScalar()
+			return !isDefault && loses(member.Value, inNext.get(member.Key), at, owner.Field(member.Key, at, member.Value))
+		})
+	case stored.Kind() == jsontree.Array:
+		if shape.List().Join == kube.Whole && next.Len() > stored.Len() {
+			return !owner.IsOwned()
+		}
+		inNext, owners := shape.Pair(stored, next), owner.Items(shape, stored)
+		for i, item := range stored.Items() {
+			if loses(item, inNext[i], shape.Item(), owners[i]) {
+				return true
+			}
+		}
+		return false
+	}
+	return !owner.IsOwned()
+}

@@ -1,0 +1,86 @@
+package update
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+)
+
+// Strip returns a version of an object without the values that templates gave it earlier, so that a
+// pass can give them afresh. Left in, they would count as the author's: a newer revision could not
+// replace them, and no conflict rule could take them out.
+//
+// A value goes if nobody owns it, and one of the given results has a value there whose origin counts.
+// What other webhooks and the API server added has no owner either, and stays.
+func Strip(object *jsontree.Node, shape kube.Shape, given []*jsontree.Node, counts func(*jsontree.Origin) bool) *jsontree.Node {
+	return stripper{counts: counts}.value(object, shape, authorship.OwnershipOf(object), given, false).AsArrived()
+}
+
+type stripper struct{ counts func(*jsontree.Origin) bool }
+
+func (s stripper) value(node *jsontree.Node, shape kube.Shape, owner authorship.Ownership, given []*jsontree.Node, isItem bool) *jsontree.Node {
+	if owner.IsWhole() || !slices.ContainsFunc(given, (*jsontree.Node).IsTouched) {
+		return node
+	}
+	shape = shape.Seeing(node)
+	isGiven := slices.ContainsFunc(given, func(value *jsontree.Node) bool { return !value.IsOwn() && s.counts(value.Origin()) })
+	if isGiven && !owner.IsOwned() && (isItem || isOnePiece(node, shape)) {
+		return nil
+	}
+	var stripped *jsontree.Node
+	if node.Kind() == jsontree.Array {
+		stripped = s.items(node, shape, owner, given)
+	} else {
+		stripped = s.members(node, shape, owner, given)
+	}
+	if isGiven && stripped.Len() == 0 && !stripped.IsScalar() && !owner.IsOwned() {
+		return nil
+	}
+	return stripped
+}
+
+// isOnePiece reports whether the merge takes the value from a single source.
+func isOnePiece(node *jsontree.Node, shape kube.Shape) bool {
+	switch node.Kind() {
+	case jsontree.Object:
+		return shape.Whole(node)
+	case jsontree.Array:
+		return shape.List().Join == kube.Whole
+	}
+	return true
+}
+
+func (s stripper) members(node *jsontree.Node, shape kube.Shape, owner authorship.Ownership, given []*jsontree.Node) *jsontree.Node {
+	inGiven := make([]fields, len(given))
+	for i, result := range given {
+		inGiven[i] = fieldsOf(result)
+	}
+	return node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
+		beneath := make([]*jsontree.Node, len(given))
+		for i := range given {
+			beneath[i] = inGiven[i].get(key)
+		}
+		if !slices.ContainsFunc(beneath, (*jsontree.Node).IsTouched) {
+			return value
+		}
+		at := shape.Field(key)
+		return s.value(value, at, owner.Field(key, at, value), beneath, false)
+	})
+}
+
+func (s stripper) items(list *jsontree.Node, shape kube.Shape, owner authorship.Ownership, given []*jsontree.Node) *jsontree.Node {
+	owners := owner.Items(shape, list)
+	inGiven := make([][]*jsontree.Node, len(given))
+	for i, result := range given {
+		inGiven[i] = shape.Pair(list, result)
+	}
+	return list.MapItems(func(at int, item *jsontree.Node) *jsontree.Node {
+		beneath := make([]*jsontree.Node, len(given))
+		for i := range given {
+			beneath[i] = inGiven[i][at]
+		}
+		return s.value(item, shape.Item(), owners[at], beneath, true)
+	})
+}

@@ -1,0 +1,66 @@
+package mutate
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/merge"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+)
+
+// DebugSubresource is the subresource of a Pod through which kubectl debug adds a container.
+const DebugSubresource = "ephemeralcontainers"
+
+var debugContainersPath = []string{"spec", "ephemeralContainers"}
+
+// admitDebugContainers gives the ephemeral containers that a write adds what the Pod's templates say
+// about such containers. Nothing else of the Pod can change here, the earlier ones included.
+func (u *updating) admitDebugContainers() *jsontree.Node {
+	all := u.write.At(debugContainersPath...)
+	shape := u.admission.shape.Field("spec").Field("ephemeralContainers")
+	inStored := shape.Pair(all, u.stored.At(debugContainersPath...))
+	added := all.MapItems(func(i int, container *jsontree.Node) *jsontree.Node {
+		if inStored[i] != nil {
+			return nil
+		}
+		return container
+	})
+	if added.Len() == 0 {
+		return u.write
+	}
+
+	a := u.admissionOf(u.write.WithAt(debugContainersPath, added).AsArrived(), u.admission.arrival, u.takesPart)
+	a.onlyDebugContainers = true
+	// The Pod's policies were chosen when it was created, by its author and not by whoever debugs it.
+	a.preselected = slices.DeleteFunc(u.hadPolicies(), func(policy *catalog.Entry) bool {
+		return !u.takesPart(policy, false) || slices.Contains(a.namedBefore, policy.Key.Name)
+	})
+	u.warnOfMissingTemplates()
+	p, err := a.settle()
+	if err != nil {
+		// Debugging is most needed when something is broken, so it is never refused.
+		u.admission.result.warn("the debug container is added without the Pod's templates: %v", err)
+		return u.write
+	}
+	a.result = u.admission.result
+	a.result.passes = append(a.result.passes, p)
+	p.report()
+
+	inResult := shape.Pair(all, p.result.At(debugContainersPath...))
+	return u.write.WithAt(debugContainersPath, all.MapItems(func(i int, container *jsontree.Node) *jsontree.Node {
+		if inStored[i] != nil || inResult[i] == nil {
+			return container
+		}
+		return inResult[i]
+	}))
+}
+
+// cutToDebugContainers leaves out all else, so that a debug container cannot come to depend on a
+// volume that the stored Pod will never get.
+func cutToDebugContainers(partials []merge.Partial) []merge.Partial {
+	cut := slices.Clone(partials)
+	for i, partial := range cut {
+		cut[i].Root = jsontree.NewObject().WithAt(debugContainersPath, partial.Root.At(debugContainersPath...))
+	}
+	return cut
+}
