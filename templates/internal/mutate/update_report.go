@@ -76,7 +76,7 @@ func (u *updating) warnOfOverrides(result updated) {
 		if jsontree.Equal(written, stored) || jsontree.Equal(written, authorship.Follow(result.object, path)) {
 			continue
 		}
-		if override.change.IsWritten || !isWholeManifest {
+		if written != nil || !isWholeManifest {
 			u.admission.result.warn("template %q overrides %s, so that part of the update has no effect as written", override.template, path)
 		}
 	}
