@@ -37,6 +37,9 @@ type Registration struct {
 	Policies []Policy
 	// ExcludedNamespaces are where no match applies.
 	ExcludedNamespaces []string
+	// Updates lists every template, lowest layer first, with what it does on an update. If it is
+	// empty, only creates are sent.
+	Updates []Template
 }
 
 // Policy is a template whose match is in force.
@@ -50,7 +53,19 @@ type Policy struct {
 	Audit bool
 }
 
-// Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, then those for policies.
+// Template is what the registration of updates needs to know of a template.
+type Template struct {
+	// Namespace is empty for all but BaseTemplates.
+	Name, Namespace string
+	Kind            schema.GroupKind
+	// OnUpdate is the setting in force. Empty is Keep.
+	OnUpdate v1alpha1.OnUpdate
+	// Audit says that the template changes nothing, and NotReady that it cannot be used.
+	Audit, NotReady bool
+}
+
+// Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, those
+// for policies, and those for updates.
 func (r Registration) Mutating() []registrationv1.MutatingWebhook { return r.config().Mutating() }
 
 // Validating returns the webhooks of the ValidatingWebhookConfiguration.
@@ -65,6 +80,10 @@ func (r Registration) config() registration.Config {
 	for i, policy := range r.Policies {
 		policies[i] = registration.Policy(policy)
 	}
+	updates := make([]registration.Template, len(r.Updates))
+	for i, template := range r.Updates {
+		updates[i] = registration.Template(template)
+	}
 	return registration.Config{
 		Namespace:          r.Namespace,
 		Service:            r.Service,
@@ -78,5 +97,6 @@ func (r Registration) config() registration.Config {
 		AuditsAppliedIn:    r.AuditsAppliedIn,
 		ExcludedNamespaces: r.ExcludedNamespaces,
 		Policies:           policies,
+		Updates:            updates,
 	}
 }

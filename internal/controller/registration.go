@@ -59,6 +59,9 @@ func addTemplates(r *registration.Config, infos []templates.Info) {
 		if info.Resource == "" || info.Target.Group == v1alpha1.GroupVersion.Group {
 			continue
 		}
+		r.Updates = append(r.Updates, registration.Template{
+			Name: info.Name, Namespace: info.Namespace, Kind: info.Target, OnUpdate: info.OnUpdate, Audit: info.Audit, NotReady: !info.Ready(),
+		})
 		if info.Match != nil {
 			r.Policies = append(r.Policies, registration.Policy{
 				Name: info.Name, Namespace: info.Namespace, Kind: info.Target, Match: *info.Match, Audit: info.Audit,

@@ -86,7 +86,15 @@ func conditionsExpression(policy Policy) string {
 	return strings.Join(tests, " && ")
 }
 
-func not(test string) string { return "!(" + test + ")" }
+func not(test string) string {
+	switch test {
+	case alwaysTrue:
+		return alwaysFalse
+	case alwaysFalse:
+		return alwaysTrue
+	}
+	return "!(" + test + ")"
+}
 
 func celList(texts []string) string {
 	quoted := sortedSet(texts)

@@ -22,8 +22,14 @@ const (
 	maxEntries   = 128
 	maxPlanBytes = 500_000
 
-	alwaysTrue = "true"
+	alwaysTrue  = "true"
+	alwaysFalse = "false"
 )
+
+// budget is the room that a plan has in the configuration.
+type budget struct{ entries, bytes int }
+
+var createBudget = budget{entries: maxEntries, bytes: maxPlanBytes}
 
 // allObjects is the term that selects every object.
 var allObjects = term{test: alwaysTrue, monotonic: true}
@@ -67,9 +73,9 @@ const (
 )
 
 // planPolicies returns the most precise entries for the cluster's policies that the API server can store.
-func planPolicies(policies []Policy) ([]entry, precision) {
+func planPolicies(policies []Policy, room budget) ([]entry, precision) {
 	for level := exact; level < kindsOnly; level++ {
-		if entries := planAt(policies, level); fitsInEtcd(entries) {
+		if entries := planAt(policies, level); room.fits(entries) {
 			return entries, level
 		}
 	}
@@ -88,12 +94,12 @@ func planAt(policies []Policy, level precision) []entry {
 	return entries
 }
 
-func fitsInEtcd(entries []entry) bool {
+func (b budget) fits(entries []entry) bool {
 	size := 0
 	for _, e := range entries {
 		size += len(e.namespaces.String()) + len(anyOf(e.terms))
 	}
-	return len(entries) <= maxEntries && size <= maxPlanBytes
+	return len(entries) <= b.entries && size <= b.bytes
 }
 
 // exactEntries has an entry for each namespace selector, and merges those that select the same objects.

@@ -41,8 +41,10 @@ func (p Policy) namespaces() selector { return newSelector(p.Match.NamespaceSele
 // objects which none of them selects are sent too.
 func (c Config) Widened() bool {
 	cluster, _ := c.splitPolicies()
-	_, level := planPolicies(cluster)
-	return level != exact
+	_, onCreate := planPolicies(cluster, createBudget)
+	cluster, _ = c.applyPolicies()
+	_, onUpdate := planPolicies(cluster, updateBudget)
+	return onCreate != exact || onUpdate != exact
 }
 
 // splitPolicies separates the cluster's policies from those of tenants, which are BaseTemplates.
@@ -59,25 +61,36 @@ func (c Config) splitPolicies() (cluster, tenants []Policy) {
 
 func (c Config) policyHooks() []registrationv1.MutatingWebhook {
 	cluster, tenants := c.splitPolicies()
-	entries, _ := planPolicies(cluster)
+	entries, _ := planPolicies(cluster, createBudget)
 	entries = append(entries, planTenants(tenants)...)
-	slices.SortStableFunc(entries, func(a, b entry) int {
-		return cmp.Or(cmp.Compare(a.sortOrder(), b.sortOrder()), strings.Compare(a.name(), b.name()), strings.Compare(anyOf(a.terms), anyOf(b.terms)))
-	})
+	sortEntries(entries)
 	var hooks []registrationv1.MutatingWebhook
-	parts := map[string]int{}
+	names := entryNames{}
 	for i, e := range entries {
 		later := e.coveredByLater(entries[i+1:])
 		if slices.Contains(later, allObjects) {
 			continue // A later entry sends all of this one's objects.
 		}
-		name := e.name()
-		if parts[name]++; parts[name] > 1 {
-			name += fmt.Sprint("-", parts[name])
-		}
-		hooks = append(hooks, c.policyHook(name, e, later))
+		hooks = append(hooks, c.policyHook(names.next(e), e, later))
 	}
 	return hooks
+}
+
+// entryNames numbers the entries that would have the same name.
+type entryNames map[string]int
+
+func (used entryNames) next(e entry) string {
+	name := e.name()
+	if used[name]++; used[name] > 1 {
+		name += fmt.Sprint("-", used[name])
+	}
+	return name
+}
+
+func sortEntries(entries []entry) {
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.sortOrder(), b.sortOrder()), strings.Compare(a.name(), b.name()), strings.Compare(anyOf(a.terms), anyOf(b.terms)))
+	})
 }
 
 // sortOrder puts an entry before those that it can leave objects to: narrow before wide, lenient before strict.
@@ -139,7 +152,7 @@ func (c Config) policyHook(name string, e entry, later []term) registrationv1.Mu
 		hook.MatchConditions = append(hook.MatchConditions, isOneOf(kinds))
 	}
 	if e.class.lenient {
-		hook.FailurePolicy, hook.TimeoutSeconds = new(registrationv1.Ignore), new(int32(lenientTimeoutSeconds))
+		hook = asLenient(hook)
 		require("is-not-sent-for-its-annotation", not(c.anyAnnotation(isAnnotated)))
 	} else {
 		require("is-not-sent-for-its-annotation", not(c.needsTemplate(kinds)))
@@ -152,11 +165,17 @@ func (c Config) policyHook(name string, e entry, later []term) registrationv1.Mu
 	if test := anyOf(e.terms); test != alwaysTrue {
 		require("is-selected", test)
 	}
-	hook.NamespaceSelector.MatchExpressions = slices.Clone(e.namespaces)
+	hook.NamespaceSelector.MatchExpressions = c.namespacesOf(e)
+	return hook
+}
+
+// namespacesOf returns the entry's namespace selector, without the namespaces where no match applies.
+func (c Config) namespacesOf(e entry) selector {
+	namespaces := slices.Clone(e.namespaces)
 	if len(c.ExcludedNamespaces) > 0 {
-		hook.NamespaceSelector.MatchExpressions = append(hook.NamespaceSelector.MatchExpressions, metav1.LabelSelectorRequirement{
+		namespaces = append(namespaces, metav1.LabelSelectorRequirement{
 			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: sortedSet(c.ExcludedNamespaces),
 		})
 	}
-	return hook
+	return namespaces
 }

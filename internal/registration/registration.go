@@ -4,7 +4,8 @@
 // refuse it. Each webhook in a configuration is called an entry. A strict entry has failurePolicy
 // Fail, so an outage refuses what it selects. A lenient entry has failurePolicy Ignore. An entry for
 // policies selects objects with terms, which are CEL expressions joined by "or". When the exact plan
-// would not fit in etcd, it is widened: it sends more objects, and never fewer.
+// would not fit in etcd, it is widened: it sends more objects, and never fewer. Updates have entries of their own,
+// which update.go writes.
 package registration
 
 import (
@@ -74,9 +75,13 @@ type Config struct {
 	Policies []Policy
 	// ExcludedNamespaces are where no match applies.
 	ExcludedNamespaces []string
+	// Updates lists every template, lowest layer first, with what it does on an update. If it is
+	// empty, only creates are sent.
+	Updates []Template
 }
 
-// Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, then those for policies.
+// Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, those
+// for policies, and those for updates.
 func (c Config) Mutating() []registrationv1.MutatingWebhook {
 	hooks := c.annotationHooks("pods", "pods-audit", []schema.GroupKind{podKind}, notMirror)
 	targetedWorkloads, others := c.otherKinds()
@@ -86,7 +91,7 @@ func (c Config) Mutating() []registrationv1.MutatingWebhook {
 	if len(targetedWorkloads) > 0 {
 		hooks = append(hooks, c.annotationHooks("workloads", "workload-hint", targetedWorkloads)...)
 	}
-	return append(hooks, c.policyHooks()...)
+	return slices.Concat(hooks, c.policyHooks(), c.updateHooks())
 }
 
 // annotationHooks splits the annotated objects into those that an outage refuses and the rest.
@@ -101,8 +106,12 @@ func (c Config) annotationHooks(strictName, lenientName string, kinds []schema.G
 		{Name: "names-a-template", Expression: annotated},
 		{Name: "names-none-that-changes-it", Expression: not(needs)},
 	})...)
-	lenient.FailurePolicy, lenient.TimeoutSeconds = new(registrationv1.Ignore), new(int32(lenientTimeoutSeconds))
-	return []registrationv1.MutatingWebhook{strict, lenient}
+	return []registrationv1.MutatingWebhook{strict, asLenient(lenient)}
+}
+
+func asLenient(hook registrationv1.MutatingWebhook) registrationv1.MutatingWebhook {
+	hook.FailurePolicy, hook.TimeoutSeconds = new(registrationv1.Ignore), new(int32(lenientTimeoutSeconds))
+	return hook
 }
 
 // needsTemplate returns CEL that is true when the annotation names a template that the object must not miss.

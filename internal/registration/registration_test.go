@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/admission"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
@@ -35,7 +36,9 @@ const (
 var (
 	deployment = schema.GroupKind{Group: "apps", Kind: "Deployment"}
 	sandbox    = schema.GroupKind{Group: "example.com", Kind: "Sandbox"}
-	compiler   = admissioncel.NewConditionCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	// Kubernetes 1.30 accepts in a new expression only what 1.29 can run.
+	compiler = admissioncel.NewConditionCompiler(environment.MustBaseEnvSet(version.MajorMinor(1, 29)))
+	compiled = map[string]admissioncel.ConditionEvaluator{}
 )
 
 // sample is an object that is being created. The zero value is a bare Pod in the namespace default.
@@ -48,7 +51,7 @@ type sample struct {
 func naming(templates string) labels.Set { return labels.Set{templateKey: templates} }
 
 // route evaluates the entries with the API server's own matchers. It returns the failure policies
-// of those that would be called, or the error of a strict entry's condition.
+// of those that would be called, or the error of a condition, which a lenient entry would swallow.
 func (s sample) route(t *testing.T, hooks []registrationv1.MutatingWebhook) string {
 	t.Helper()
 	kind, namespace := cmp.Or(s.kind, podKind).WithVersion("v1"), cmp.Or(s.namespace, "default")
@@ -60,7 +63,12 @@ func (s sample) route(t *testing.T, hooks []registrationv1.MutatingWebhook) stri
 	resource := kind.GroupVersion().WithResource(strings.ToLower(kind.Kind) + "s")
 	attributes := admission.NewAttributesRecord(object, nil, kind, namespace, "sample", resource, "", admission.Create, &metav1.CreateOptions{}, false, &user.DefaultInfo{})
 	versioned := &admission.VersionedAttributes{Attributes: attributes, VersionedKind: kind, VersionedObject: admission.NewLazyObject(object)}
+	return routeOf(t, hooks, versioned, s.namespaceLabels)
+}
 
+func routeOf(t *testing.T, hooks []registrationv1.MutatingWebhook, versioned *admission.VersionedAttributes, namespaceLabels labels.Set) string {
+	t.Helper()
+	attributes, namespace := versioned.Attributes, versioned.GetNamespace()
 	var calls []string
 	for _, hook := range hooks {
 		namespaces, err := metav1.LabelSelectorAsSelector(hook.NamespaceSelector)
@@ -70,18 +78,22 @@ func (s sample) route(t *testing.T, hooks []registrationv1.MutatingWebhook) stri
 		covered := slices.ContainsFunc(hook.Rules, func(rule registrationv1.RuleWithOperations) bool {
 			return (&webhookrules.Matcher{Rule: rule, Attr: attributes}).Matches()
 		})
-		if !covered || !namespaces.Matches(labels.Merge(s.namespaceLabels, labels.Set{corev1.LabelMetadataName: namespace})) {
+		if !covered || !namespaces.Matches(labels.Merge(namespaceLabels, labels.Set{corev1.LabelMetadataName: namespace})) {
 			continue
 		}
 		var expressions []admissioncel.ExpressionAccessor
 		for _, condition := range hook.MatchConditions {
 			expressions = append(expressions, &matchconditions.MatchCondition{Name: condition.Name, Expression: condition.Expression})
 		}
-		conditions := compiler.CompileCondition(expressions, admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
+		key := fmt.Sprint(hook.MatchConditions)
+		if compiled[key] == nil {
+			compiled[key] = compiler.CompileCondition(expressions, admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)
+		}
+		conditions := compiled[key]
 		if faults := conditions.CompilationErrors(); len(faults) > 0 {
 			t.Fatalf("%s: %v", hook.Name, faults)
 		}
-		result := matchconditions.NewMatcher(conditions, hook.FailurePolicy, "webhook", "admit", hook.Name).Match(t.Context(), versioned, nil, nil)
+		result := matchconditions.NewMatcher(conditions, new(registrationv1.Fail), "webhook", "admit", hook.Name).Match(t.Context(), versioned, nil, nil)
 		switch {
 		case result.Error != nil:
 			return result.Error.Error()
