@@ -3,8 +3,6 @@ package kube
 import (
 	"strings"
 
-	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
@@ -30,38 +28,19 @@ const (
 // changeRule holds for a field and everything beneath it, unless a rule with a longer path says otherwise.
 type changeRule struct {
 	// path has dots between its keys, and * for a list's items.
-	path   string
-	change Change
+	path string
+	// keyPrefix, if it is set, limits the rule to those keys of the map at path that start with it.
+	keyPrefix string
+	change    Change
 	// when limits the rule to some updates. It is nil for all.
-	when func(stored, write *jsontree.Node) bool
-}
-
-// changeRules lists the fields of built-in kinds that an update cannot change freely. For one path,
-// the last rule that holds counts.
-var changeRules = map[runtimeschema.GroupKind][]changeRule{
-	Pod: {
-		{path: "spec", change: NoChange},
-		{path: "spec.containers.*.image", change: AnyChange},
-		{path: "spec.initContainers.*.image", change: AnyChange},
-		{path: "spec.activeDeadlineSeconds", change: OnlyDecrease},
-		{path: "spec.schedulingGates", change: AnyChange},
-		{path: "spec.tolerations", change: OnlyAdditions},
-		{path: "spec.tolerations.*.tolerationSeconds", change: AnyChange},
-	},
-	{Group: "batch", Kind: "Job"}: {
-		{path: "spec.selector", change: NoChange},
-		{path: "spec.template", change: NoChange},
-	},
-	{Group: "apps", Kind: "StatefulSet"}: {
-		{path: "spec.selector", change: NoChange},
-		{path: "spec.volumeClaimTemplates", change: NoChange},
-	},
+	when func(stored, updated *jsontree.Node) bool
 }
 
 // Mutability says what an update may do at one position of an object. The zero value allows any change.
 type Mutability struct {
-	Change  Change
-	beneath map[string]*mutabilityNode
+	Change Change
+	// node is nil where no rule lies beneath.
+	node *mutabilityNode
 }
 
 // mutabilityNode is one key in the tree of a kind's rules. It has no rule of its own if it only
@@ -70,13 +49,15 @@ type mutabilityNode struct {
 	hasRule bool
 	change  Change
 	beneath map[string]*mutabilityNode
+	// byPrefix holds the rules that have a keyPrefix.
+	byPrefix []changeRule
 }
 
-// MutabilityOf returns the root of an object's rules, for an update from stored to write.
-func MutabilityOf(stored, write *jsontree.Node) Mutability {
+// MutabilityOf returns the root of an object's rules, for an update from stored to updated.
+func MutabilityOf(stored, updated *jsontree.Node) Mutability {
 	root := &mutabilityNode{}
-	for _, rule := range changeRules[KindOf(write).GroupKind()] {
-		if rule.when != nil && !rule.when(stored, write) {
+	for _, rule := range changeRules[KindOf(updated).GroupKind()] {
+		if rule.when != nil && !rule.when(stored, updated) {
 			continue
 		}
 		node := root
@@ -89,9 +70,13 @@ func MutabilityOf(stored, write *jsontree.Node) Mutability {
 			}
 			node = node.beneath[key]
 		}
-		node.hasRule, node.change = true, rule.change
+		if rule.keyPrefix != "" {
+			node.byPrefix = append(node.byPrefix, rule)
+		} else {
+			node.hasRule, node.change = true, rule.change
+		}
 	}
-	return Mutability{beneath: root.beneath}
+	return Mutability{node: root}
 }
 
 // Child descends to a key of a map, or with Star to a list's items. The shape is the child's, in
@@ -105,14 +90,21 @@ func (m Mutability) Child(key string, shape Shape) Mutability {
 		// Callers descend only into a value that is set, which must stay whole.
 		child.Change = NoChange
 	}
-	if node := m.beneath[key]; node != nil {
-		child.beneath = node.beneath
-		if node.hasRule {
-			child.Change = node.change
+	if m.node != nil {
+		for _, rule := range m.node.byPrefix {
+			if strings.HasPrefix(key, rule.keyPrefix) {
+				child.Change = rule.change
+			}
+		}
+		if child.node = m.node.beneath[key]; child.node != nil && child.node.hasRule {
+			child.Change = child.node.change
 		}
 	}
 	if child.Change == AnyChange && shape.served != nil && shape.served.Immutable {
 		child.Change = OnlySetOnce
+		if shape.served.FixedPresence {
+			child.Change = NoChange
+		}
 	}
 	return child
 }

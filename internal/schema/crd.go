@@ -42,6 +42,7 @@ type openAPI struct {
 	Required             []string
 	ListKeys             []string `json:"x-kubernetes-list-map-keys"`
 	Minimum, Maximum     *float64
+	Validations          []struct{ Rule string } `json:"x-kubernetes-validations"`
 	keywords
 }
 
@@ -55,6 +56,9 @@ type keywords struct {
 	IntOrString                        bool   `json:"x-kubernetes-int-or-string"`
 	PreserveUnknown                    bool   `json:"x-kubernetes-preserve-unknown-fields"`
 	EmbeddedResource                   bool   `json:"x-kubernetes-embedded-resource"`
+
+	// These come from the validation rules of the schema itself, or of one above it.
+	immutable, fixedPresence bool
 }
 
 type boolOrOpenAPI struct {
@@ -125,7 +129,10 @@ func (b *crdBuilder) build(o *openAPI) *Schema {
 	if o == nil {
 		return nil
 	}
+	// This can mark fields beneath, so it comes before they are built and shared.
+	o.markImmutable()
 	s := Schema{
+		Immutable: o.immutable, FixedPresence: o.fixedPresence,
 		Type: o.valueType(), Items: b.build(o.Items), Open: o.PreserveUnknown, Atomic: o.MapType == "atomic",
 		ListType: o.ListType, ListKeys: o.ListKeys, Required: o.Required, format: o.Format, fromCRD: true,
 	}

@@ -51,8 +51,10 @@ type Schema struct {
 	ListKeys []string
 	// Default is the CRD's default or the +default marker. Most built-in defaults have no marker.
 	Default *jsontree.Node
-	// Immutable marks a field of a CRD with the validation rule self == oldSelf.
+	// Immutable marks a field whose value a CRD's validation rule fixes, as self == oldSelf does.
 	Immutable bool
+	// FixedPresence marks a field that such a rule lets no update set or remove.
+	FixedPresence bool
 	// OmitsZero marks a field from which the API server drops false, 0 and "".
 	OmitsZero bool
 	Required  []string
