@@ -32,7 +32,7 @@ func (s Shape) Check(value *jsontree.Node, skip func(*jsontree.Node) bool) []sch
 	}})
 	s.walk(value, nil, func(at Shape, path []string, node *jsontree.Node) {
 		if check := fieldChecks[at.field]; check != nil {
-			for _, problem := range check(node, skip) {
+			for _, problem := range check(at, node, skip) {
 				problem.Path = slices.Concat(path, problem.Path)
 				problems = append(problems, problem)
 			}
@@ -52,24 +52,22 @@ func (s Shape) walk(value *jsontree.Node, path []string, visit func(Shape, []str
 	}
 }
 
-type fieldCheck func(value *jsontree.Node, skip func(*jsontree.Node) bool) []schema.Problem
+type fieldCheck func(at Shape, value *jsontree.Node, skip func(*jsontree.Node) bool) []schema.Problem
 
 // fieldChecks catch values that pass the schema and that the API server refuses on every object.
 var fieldChecks = map[FieldID]fieldCheck{
 	{"meta/v1.ObjectMeta", "labels"}: checkLabels,
 	{PodSpecType, "nodeSelector"}:    checkLabels,
-	{"meta/v1.ObjectMeta", "annotations"}: func(annotations *jsontree.Node, _ func(*jsontree.Node) bool) (problems []schema.Problem) {
+	{"meta/v1.ObjectMeta", "annotations"}: func(_ Shape, annotations *jsontree.Node, _ func(*jsontree.Node) bool) (problems []schema.Problem) {
 		for _, member := range annotations.Members() {
 			problems = appendInvalidText(problems, member.Key, "key", content.IsLabelKey(strings.ToLower(member.Key)))
 		}
 		return problems
 	},
-	{PodSpecType, "ephemeralContainers"}: func(*jsontree.Node, func(*jsontree.Node) bool) []schema.Problem {
-		return []schema.Problem{{Message: "cannot be set when a Pod is created: use containers"}}
-	},
+	{PodSpecType, "ephemeralContainers"}: checkDebugContainers,
 }
 
-func checkLabels(labels *jsontree.Node, skip func(*jsontree.Node) bool) (problems []schema.Problem) {
+func checkLabels(_ Shape, labels *jsontree.Node, skip func(*jsontree.Node) bool) (problems []schema.Problem) {
 	for _, member := range labels.Members() {
 		problems = appendInvalidText(problems, member.Key, "key", content.IsLabelKey(member.Key))
 		if member.Value.Kind() == jsontree.String && (skip == nil || !skip(member.Value)) {

@@ -51,6 +51,7 @@ func keys(fields ...string) []Key {
 var listRules = map[FieldID]ListRule{
 	{PodSpecType, "containers"}:                {Join: ByField, Keys: keys("name"), Containers: true},
 	{PodSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
+	{PodSpecType, "ephemeralContainers"}:       {Join: ByField, Keys: keys("name"), Containers: true},
 	{PodSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
 	{PodSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true, Plugins: true},
 	{PodSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},

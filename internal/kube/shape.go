@@ -1,6 +1,7 @@
 // Package kube holds what Kubernetes knows about its objects and no schema says, as tables:
 // a new field is one row. lists.go says how lists join, choices.go which maps are never mixed,
-// defaults.go what the API server fills in, and holders.go which kinds hold a pod template.
+// defaults.go what the API server fills in, immutable_rules.go what an update cannot change, and
+// holders.go which kinds hold a pod template.
 // A Shape looks them up for one position in an object.
 package kube
 
@@ -72,10 +73,14 @@ func (s Shape) InPod() bool { return s.inPod }
 // where a CRD has its own copy of a built-in type.
 func (s Shape) Served() *schema.Schema { return s.served }
 
-// TypeName returns the name of the built-in type at this position, or "" if it has none.
+// TypeName returns the name of the built-in type at this position, or "" if it has none. An ephemeral
+// container counts as a container, so that the tables' rows for one hold for both.
 func (s Shape) TypeName() string {
 	if s.rules == nil {
 		return ""
+	}
+	if s.rules.Name == "core/v1.EphemeralContainer" {
+		return "core/v1.Container"
 	}
 	return s.rules.Name
 }

@@ -103,7 +103,7 @@ func TestCheckGivesEachProblemsCause(t *testing.T) {
 		{"a number for a string needs quotes", `{spec: {hostname: 1}}`, "spec.hostname", schema.NeedsQuotes},
 		{"a quoted boolean needs none", `{spec: {hostPID: "true"}}`, "spec.hostPID", schema.NeedsNoQuotes},
 		{"a list for a string has no special cause", `{spec: {hostname: [a]}}`, "spec.hostname", 0},
-		{"nor have ephemeral containers", `{spec: {ephemeralContainers: []}}`, "spec.ephemeralContainers", 0},
+		{"nor has a new ephemeral container", `{spec: {ephemeralContainers: [{name: a, image: b}]}}`, "spec.ephemeralContainers.0", 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := kubetest.Shape(t, "Pod").Check(kubetest.Tree(t, c.pod), nil)

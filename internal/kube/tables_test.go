@@ -28,6 +28,12 @@ func TestTheSchemaHasEveryRowOfTheTables(t *testing.T) {
 			t.Errorf("the schema has no type %s", name)
 		}
 	}
+	for _, name := range NotInDebugContainer {
+		wantField(t, FieldID{"core/v1.EphemeralContainer", name})
+	}
+	for _, name := range NotInDebugMount {
+		wantField(t, FieldID{"core/v1.VolumeMount", name})
+	}
 	for owner, names := range alternatives {
 		for _, name := range names {
 			wantField(t, FieldID{owner, name})
@@ -91,9 +97,6 @@ var wholeOnPurpose = map[string][]FieldID{
 		{"core/v1.PodAntiAffinity", "preferredDuringSchedulingIgnoredDuringExecution"},
 		{"core/v1.PodAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"},
 	},
-	"it cannot be set when a Pod is created, so Check refuses it": {
-		{PodSpecType, "ephemeralContainers"},
-	},
 	"the API server writes it": {
 		{"meta/v1.ObjectMeta", "managedFields"},
 	},
@@ -109,7 +112,7 @@ func listsInAPod() map[FieldID]bool {
 		}
 		seen[owner.Name] = true
 		for name, field := range owner.Fields {
-			id := FieldID{owner.Name, name}
+			id := FieldID{Shape{rules: owner}.TypeName(), name}
 			switch {
 			case field.Type == schema.Array:
 				lists[id] = true

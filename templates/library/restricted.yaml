@@ -12,7 +12,7 @@ spec:
         runAsNonRoot: true
         seccompProfile:
           type: RuntimeDefault
-      # "*" reaches the containers of one list, so both lists have it.
+      # "*" reaches the containers of one list, so each list has it.
       initContainers:
       - &every-container
         name: "*"
@@ -22,4 +22,7 @@ spec:
             # A container can still add back NET_BIND_SERVICE.
             drop: [ALL]
       containers:
+      - *every-container
+      # These are the containers that kubectl debug adds later.
+      ephemeralContainers:
       - *every-container

@@ -18,6 +18,7 @@ var (
 var podRules = []rule{
 	ruleFunc(podTemplateHasContainers),
 	ruleFunc(containerNamesAreUnique),
+	ruleFunc(debugContainersAreLimited),
 	ruleFunc(probesNeedAHandler),
 
 	never("Windows does not have it", onWindows,
@@ -85,6 +86,25 @@ func podTemplateHasContainers(s *scope) {
 
 func containerNamesAreUnique(s *scope) {
 	s.unique("another container has this name", slices.Values(s.containers), nameOf)
+}
+
+func debugContainersAreLimited(s *scope) {
+	for container := range s.self.at("ephemeralContainers").items() {
+		for _, field := range kube.NotInDebugContainer {
+			s.conflict("an ephemeral container cannot have it", container.at(field))
+		}
+		for mount := range container.at("volumeMounts").items() {
+			for _, field := range kube.NotInDebugMount {
+				// The whole mount goes if it can, since without the field it would show more of the volume.
+				if part := mount.at(field); !part.is("") {
+					s.conflict("an ephemeral container cannot mount part of a volume", mount, part)
+				}
+			}
+		}
+		if target := container.at("targetContainerName"); !target.is("") && s.container(target.node.Text()).node.IsNull() {
+			s.conflict("the Pod has no container "+target.node.Text(), target)
+		}
+	}
 }
 
 // evictionRespondersFit leaves out the responders past the limit. The templates' come last in the list.

@@ -18,7 +18,8 @@ type scope struct {
 	shape kube.Shape
 	// parent is the map that holds self, and metadata is the parent's.
 	parent, metadata ref
-	// containers holds a pod spec's containers, of which the first initCount are init containers.
+	// containers holds a pod spec's containers. The first initCount are init containers, and the
+	// ephemeral ones come last.
 	containers []ref
 	initCount  int
 
@@ -77,6 +78,7 @@ func (s *scope) read(parent ref) {
 	s.containers = slices.AppendSeq(s.containers[:0], s.self.at("initContainers").items())
 	s.initCount = len(s.containers)
 	s.containers = slices.AppendSeq(s.containers, s.self.at("containers").items())
+	s.containers = slices.AppendSeq(s.containers, s.self.at("ephemeralContainers").items())
 }
 
 func (s *scope) run(r rule, minRank int) *findings {

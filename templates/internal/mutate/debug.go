@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 )
@@ -42,6 +43,7 @@ func (u *updating) admitDebugContainers() *jsontree.Node {
 		u.admission.result.warn("the debug container is added without the Pod's templates: %v", err)
 		return u.write
 	}
+	p.fitDebugContainers()
 	a.result = u.admission.result
 	a.result.passes = append(a.result.passes, p)
 	p.report()
@@ -53,6 +55,44 @@ func (u *updating) admitDebugContainers() *jsontree.Node {
 		}
 		return inResult[i]
 	}))
+}
+
+// fitDebugContainers keeps only the debug containers of the result, and holds them against the stored
+// Pod. The pass has judged them beside what overrides did to the rest of it, which will not be stored.
+//
+// Here an override's value can be left out too, such as a mount of a volume that an older Pod lacks.
+// The securityContext is the exception: what an override says there must hold, or the write must fail.
+func (p *pass) fitDebugContainers() {
+	containers := p.result.At(debugContainersPath...)
+	if p.result = p.object.WithAt(debugContainersPath, containers); p.result == p.object {
+		return
+	}
+	yielding := containers.MapItems(func(_ int, container *jsontree.Node) *jsontree.Node {
+		return container.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
+			if key == "securityContext" {
+				return value
+			}
+			return overridesAsTemplates(value)
+		})
+	})
+	resolved, conflicts := conflict.Resolve(p.object.WithAt(debugContainersPath, yielding), p.shape(), p.conflictOptions())
+	for _, leftOut := range conflicts {
+		p.result = resolved
+		if !slices.Contains(p.conflicts, leftOut) {
+			p.conflicts, p.warnings = append(p.conflicts, leftOut), append(p.warnings, leftOut.String())
+		}
+	}
+}
+
+// overridesAsTemplates marks the values that overrides wrote as merged ones, which can lose a conflict.
+func overridesAsTemplates(node *jsontree.Node) *jsontree.Node {
+	if origin := node.Origin(); origin != nil && origin.Override {
+		merged := *origin
+		merged.Override = false
+		return jsontree.Stamp(node, func([]string) *jsontree.Origin { return &merged })
+	}
+	node = node.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return overridesAsTemplates(item) })
+	return node.MapMembers(func(_ string, value *jsontree.Node) *jsontree.Node { return overridesAsTemplates(value) })
 }
 
 // cutToDebugContainers leaves out all else, so that a debug container cannot come to depend on a

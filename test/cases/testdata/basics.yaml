@@ -116,7 +116,7 @@ name: values that no object could hold are refused
 template:
   metadata: {labels: {team: "two words"}, annotations: {undercoat.dev/template: other}}
   spec: {volumes: [{emptyDir: {}}], ephemeralContainers: [{name: debug}]}
-invalid: [labels.team, steers Undercoat, "volumes[0]", ephemeralContainers]
+invalid: [labels.team, steers Undercoat, "volumes[0]"]
 ---
 name: a template for the whole sandbox gives a pooled one no pod template
 templates: {t: {target: {group: sandbox.opensandbox.io, kind: BatchSandbox}, template: {spec: {replicas: 2, template: {spec: {hostname: h}}}}}}

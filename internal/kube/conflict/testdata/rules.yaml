@@ -539,3 +539,22 @@ schema: {type: object, properties: {pod: {type: object, properties: {spec: {type
 object: {spec: {}}
 template: {spec: {pod: {spec: {hostname: h}}}}
 conflicts: ["spec.pod: the object has no pod template to fill in (spec is set)"]
+---
+name: a debug container gets no limits, no part of a volume and no missing target
+object: {spec: {volumes: [{name: data}], containers: [{name: app}], ephemeralContainers: [{name: debug}]}}
+template:
+  spec:
+    ephemeralContainers:
+    - {name: "*", targetContainerName: web, resources: {limits: {cpu: 1}}, volumeMounts: [{name: data, mountPath: /data, subPath: logs}]}
+conflicts:
+- "spec.ephemeralContainers[debug].resources: an ephemeral container cannot have it"
+- "spec.ephemeralContainers[debug].volumeMounts[data]: an ephemeral container cannot mount part of a volume (subPath is logs)"
+- "spec.ephemeralContainers[debug].targetContainerName: the Pod has no container web"
+---
+name: the rules for containers hold for a debug container
+object: {spec: {ephemeralContainers: [{name: debug, securityContext: {privileged: true}}]}}
+template:
+  spec: {ephemeralContainers: [{name: "*", securityContext: {allowPrivilegeEscalation: false}, volumeMounts: [{name: data, mountPath: /data}]}]}
+conflicts:
+- "spec.ephemeralContainers[debug].securityContext.allowPrivilegeEscalation: a privileged container can always escalate (securityContext.privileged is true)"
+- "spec.ephemeralContainers[debug].volumeMounts[data]: the Pod has no volume data"
