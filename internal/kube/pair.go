@@ -1,31 +1,43 @@
 package kube
 
-import "github.com/undercoat-dev/undercoat/internal/jsontree"
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
 
 // Pair returns, for each item of a list at this position, its counterpart in another version of the
 // list, or nil. Items pair by key, and the second of one key with the second. In a list that is taken
 // whole they pair by position, and only if both versions have the same length.
 func (s Shape) Pair(list, other *jsontree.Node) []*jsontree.Node {
-	paired := make([]*jsontree.Node, len(list.Items()))
+	items, others := list.Items(), other.Items()
+	paired := make([]*jsontree.Node, len(items))
 	rule := s.List()
-	if rule.Join == Whole {
-		if len(other.Items()) == len(paired) {
-			copy(paired, other.Items())
+	if rule.Join == Whole || list == other {
+		if len(others) == len(items) {
+			copy(paired, others)
 		}
 		return paired
 	}
-	if len(paired) == 0 {
-		return nil
+	if len(items) == 0 || len(others) == 0 {
+		return paired
 	}
-	byKey := make(map[string][]*jsontree.Node, len(other.Items()))
-	for _, item := range other.Items() {
+	// firstOf holds the first unpaired position of each key, and next links it to the following one.
+	// Lists can have 100,000 items, for which a slice for each key would take several times the memory.
+	const none = -1
+	firstOf, next := make(map[string]int32, len(others)), make([]int32, len(others))
+	for at, item := range slices.Backward(others) {
 		key := rule.KeyOf(item)
-		byKey[key] = append(byKey[key], item)
+		next[at] = none
+		if later, found := firstOf[key]; found {
+			next[at] = later
+		}
+		firstOf[key] = int32(at)
 	}
-	for i, item := range list.Items() {
+	for i, item := range items {
 		key := rule.KeyOf(item)
-		if candidates := byKey[key]; len(candidates) > 0 {
-			paired[i], byKey[key] = candidates[0], candidates[1:]
+		if at, found := firstOf[key]; found && at != none {
+			paired[i], firstOf[key] = others[at], next[at]
 		}
 	}
 	return paired

@@ -43,6 +43,10 @@ func (t token) picks(i int, item *jsontree.Node, shape kube.Shape) bool {
 	}
 	compared := item
 	if t.field != "" {
+		// TextOf spares a long list the memory of taking each item apart.
+		if text := item.TextOf(t.field); text != "" {
+			return text == t.value
+		}
 		compared = cmp.Or(item.Get(t.field), shape.Field(t.field).DefaultIn(item))
 	}
 	return !compared.IsNull() && compared.IsScalar() && compared.Text() == t.value

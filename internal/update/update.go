@@ -84,6 +84,9 @@ func combineMaps(first, second *jsontree.Node, valueOf func(key string) *jsontre
 	if len(members) == 0 && (first == nil || first.Len() > 0) {
 		return nil
 	}
+	if first != nil && slices.Equal(members, first.Members()) {
+		return first
+	}
 	return first.WithMembers(members)
 }
 

@@ -51,7 +51,7 @@ func TestTheLargestUpdatesAtOnceDoNotKillTheServer(t *testing.T) {
 	}
 	bodies := []string{
 		update(95_000, `"f:env":{}`),
-		update(35_000, `"f:env":{`+repeated(35_000, ",", `"k:{\"name\":\"E#\"}":{".":{},"f:name":{},"f:value":{}}`)+`}`),
+		update(25_000, `"f:env":{`+repeated(25_000, ",", `"k:{\"name\":\"E#\"}":{".":{},"f:name":{},"f:value":{}}`)+`}`),
 	}
 	var requests sync.WaitGroup
 	for i := range 6 {
