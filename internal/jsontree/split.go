@@ -171,3 +171,13 @@ func skipPlain(text string, i int) int {
 	}
 	return i
 }
+
+// Scratch returns a node to read in place of this one. Reading a map or list makes its children, which
+// then live as long as it does. Those of the scratch copy go with it, so a walk over two versions of a
+// very long list need not hold both in memory.
+func (n *Node) Scratch() *Node {
+	if n == nil || !n.unsplit {
+		return n
+	}
+	return new(*n)
+}

@@ -19,8 +19,23 @@ func (s Shape) Pair(list, other *jsontree.Node) []*jsontree.Node {
 		}
 		return paired
 	}
+	// Two versions mostly start with the same keys, and an edit shares the items after its last change.
+	start := 0
+	for ; start < min(len(items), len(others)) && rule.KeyOf(items[start]) == rule.KeyOf(others[start]); start++ {
+		paired[start] = others[start]
+	}
+	items, others = items[start:], others[start:]
+	for len(items) > 0 && len(others) > 0 && items[len(items)-1] == others[len(others)-1] {
+		paired[start+len(items)-1] = others[len(others)-1]
+		items, others = items[:len(items)-1], others[:len(others)-1]
+	}
+	pairByKey(paired[start:], items, others, rule)
+	return paired
+}
+
+func pairByKey(paired, items, others []*jsontree.Node, rule ListRule) {
 	if len(items) == 0 || len(others) == 0 {
-		return paired
+		return
 	}
 	// firstOf holds the first unpaired position of each key, and next links it to the following one.
 	// Lists can have 100,000 items, for which a slice for each key would take several times the memory.
@@ -40,5 +55,4 @@ func (s Shape) Pair(list, other *jsontree.Node) []*jsontree.Node {
 			paired[i], firstOf[key] = others[at], next[at]
 		}
 	}
-	return paired
 }

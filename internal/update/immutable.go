@@ -115,10 +115,14 @@ func (k *keeper) items(p position) *jsontree.Node {
 	owners := p.owner.Items(p.shape, union)
 	items := make([]*jsontree.Node, union.Len())
 	for i, item := range union.Items() {
+		scratch := result[i].Scratch()
 		items[i] = k.value(position{
-			stored: stored[i], write: write[i], result: result[i],
+			stored: stored[i].Scratch(), write: write[i].Scratch(), result: scratch,
 			path: append(slices.Clip(p.path), kube.Step{Item: item, Index: i}), shape: at, mutability: p.mutability.Child(kube.Star, at), owner: owners[i],
 		})
+		if items[i] == scratch {
+			items[i] = result[i]
+		}
 	}
 	return listOf(p.result, items)
 }

@@ -51,7 +51,7 @@ func loses(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Owner
 		}
 		inNext, owners := shape.Pair(stored, next), owner.Items(shape, stored)
 		for i, item := range stored.Items() {
-			if loses(item, inNext[i], shape.Item(), owners[i]) {
+			if loses(item.Scratch(), inNext[i].Scratch(), shape.Item(), owners[i]) {
 				return true
 			}
 		}
