@@ -112,13 +112,13 @@ func (k *keeper) items(p position) *jsontree.Node {
 	}
 	union, at := unionOf(p.shape, first, second), p.shape.Item()
 	stored, write, result := p.shape.Pair(union, p.stored), p.shape.Pair(union, p.write), p.shape.Pair(union, p.result)
-	owners := p.owner.Items(p.shape, union)
+	ownerOf := p.owner.Items(p.shape, union)
 	items := make([]*jsontree.Node, union.Len())
 	for i, item := range union.Items() {
 		scratch := result[i].Scratch()
 		items[i] = k.value(position{
 			stored: stored[i].Scratch(), write: write[i].Scratch(), result: scratch,
-			path: append(slices.Clip(p.path), kube.Step{Item: item, Index: i}), shape: at, mutability: p.mutability.Child(kube.Star, at), owner: owners[i],
+			path: append(slices.Clip(p.path), kube.Step{Item: item, Index: i}), shape: at, mutability: p.mutability.Child(kube.Star, at), owner: ownerOf(i),
 		})
 		if items[i] == scratch {
 			items[i] = result[i]

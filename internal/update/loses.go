@@ -49,9 +49,9 @@ func loses(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Owner
 		if shape.List().Join == kube.Whole && next.Len() > stored.Len() {
 			return !owner.IsOwned()
 		}
-		inNext, owners := shape.Pair(stored, next), owner.Items(shape, stored)
+		inNext, ownerOf := shape.Pair(stored, next), owner.Items(shape, stored)
 		for i, item := range stored.Items() {
-			if loses(item.Scratch(), inNext[i].Scratch(), shape.Item(), owners[i]) {
+			if loses(item.Scratch(), inNext[i].Scratch(), shape.Item(), ownerOf(i)) {
 				return true
 			}
 		}

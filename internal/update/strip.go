@@ -71,7 +71,7 @@ func (s stripper) members(node *jsontree.Node, shape kube.Shape, owner authorshi
 }
 
 func (s stripper) items(list *jsontree.Node, shape kube.Shape, owner authorship.Ownership, given []*jsontree.Node) *jsontree.Node {
-	owners := owner.Items(shape, list)
+	ownerOf := owner.Items(shape, list)
 	inGiven := make([][]*jsontree.Node, len(given))
 	for i, result := range given {
 		inGiven[i] = shape.Pair(list, result)
@@ -81,6 +81,6 @@ func (s stripper) items(list *jsontree.Node, shape kube.Shape, owner authorship.
 		for i := range given {
 			beneath[i] = inGiven[i][at]
 		}
-		return s.value(item, shape.Item(), owners[at], beneath, true)
+		return s.value(item, shape.Item(), ownerOf(at), beneath, true)
 	})
 }

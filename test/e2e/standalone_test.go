@@ -50,7 +50,9 @@ func startStandalone(t *testing.T) *standalone {
 
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	check(t, err)
-	command := cluster.Command(t.Context(), "sh", "-c", `ulimit -d 262144 && GOMEMLIMIT=200MiB exec "$@"`, "sh",
+	// The limit stands for the chart's 256 MiB. It also counts each thread's whole stack, which a container's
+	// limit does not, so the stacks are kept small.
+	command := cluster.Command(t.Context(), "sh", "-c", `ulimit -s 1024 && ulimit -d 262144 && GOMEMLIMIT=200MiB exec "$@"`, "sh",
 		binary, "serve", "--standalone", "--cert-dir", s.dir, "-t", s.dir,
 		"--listen", s.address, "--metrics-listen", "0", "--health-listen", "0")
 	command.Stderr = log

@@ -79,19 +79,20 @@ func (o Ownership) Field(key string, shape kube.Shape, value *jsontree.Node) Own
 	return Ownership{managers: o.managers.descend(find, isAtomic), applier: o.applier.descend(find, isAtomic), LastApplied: o.LastApplied.Get(key)}
 }
 
-// Items returns the ownership of each item of the list at this position.
-func (o Ownership) Items(shape kube.Shape, list *jsontree.Node) []Ownership {
+// Items descends into the list at this position. It returns a function that gives the ownership of an item by its index.
+func (o Ownership) Items(shape kube.Shape, list *jsontree.Node) func(int) Ownership {
 	lastApplied := shape.Pair(list, o.LastApplied)
 	managers, applier := o.managers.indexItems(), o.applier.indexItems()
-	owners := make([]Ownership, len(list.Items()))
-	for i, item := range list.Items() {
-		owners[i] = Ownership{managers: managers.find(item), applier: applier.find(item), LastApplied: lastApplied[i]}
+	hasKeys := shape.List().Join != kube.Whole
+	return func(i int) Ownership {
+		item := list.Items()[i]
+		owner := Ownership{managers: managers.find(item), applier: applier.find(item), LastApplied: lastApplied[i]}
 		// If the items cannot be told apart, any of them may be the author's.
-		if shape.List().Join == kube.Whole && lastApplied[i] == nil && o.IsOwned() {
-			owners[i].managers.whole = true
+		if !hasKeys && lastApplied[i] == nil && o.IsOwned() {
+			owner.managers.whole = true
 		}
+		return owner
 	}
-	return owners
 }
 
 // descend takes one step in each set. A set that ends at an atomic value owns all of it. One that
@@ -161,7 +162,7 @@ func (x itemSets) find(item *jsontree.Node) fieldSets {
 func itemKey(item *jsontree.Node, fields []string) string {
 	key := item.Text()
 	for _, field := range fields {
-		key += "\x00" + field + "=" + item.Get(field).Text()
+		key += "\x00" + field + "=" + item.TextOf(field)
 	}
 	return key
 }
