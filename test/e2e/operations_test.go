@@ -76,7 +76,9 @@ func TestOverwrittenRegistrationAndStatusArePutBack(t *testing.T) {
 	}
 	eventually(t, func() error { return cluster.CheckAdmission(t.Context()) })
 
-	// A registration that differs from its stored form would be written again for every template.
+	// A registration that differs from its stored form would be written again for every edit of a template.
+	check(t, apply("default", poolTemplate("repaired", "first")).err)
+	awaitReady(t, "True", "cbt", "repaired")
 	writes := strings.Count(replica.Logs(), "Registered the webhooks")
 	check(t, apply("default", poolTemplate("repaired", "general")).err)
 	awaitReady(t, "True", "cbt", "repaired")

@@ -99,13 +99,13 @@ func TestAnOutageRefusesOnlyWhatAFailingPolicySelects(t *testing.T) {
   spec: {nodeName: node, containers: [{name: app, image: "app:1"}]}}`).err)
 }
 
-// policyCalls is how often the API server has called the mutating webhooks.
-func policyCalls(t *testing.T) (calls int) {
+// webhookCalls is how often the API server has called the mutating webhooks, in the series with this label.
+func webhookCalls(t *testing.T, label string) (calls int) {
 	t.Helper()
 	metrics, err := cluster.Command(t.Context(), cluster.Programs.Kubectl, "get", "--raw", "/metrics").Output()
 	check(t, err)
 	for line := range strings.Lines(string(metrics)) {
-		if strings.HasPrefix(line, "apiserver_admission_webhook_request_total{") && mentions(line, `.undercoat.dev"`, `type="admit"`) == nil {
+		if strings.HasPrefix(line, "apiserver_admission_webhook_request_total{") && mentions(line, `.undercoat.dev"`, `type="admit"`, label) == nil {
 			count, err := strconv.Atoi(strings.Fields(line)[1])
 			check(t, err)
 			calls += count
@@ -123,9 +123,9 @@ func TestAPodThatSeveralPoliciesSelectCostsOneCall(t *testing.T) {
 	})
 	for _, manifest := range []string{podWithLabels("tier: web", ""), podWithLabels("tier: web", "web"), podWithLabels("", "")} {
 		eventually(t, func() error {
-			before := policyCalls(t)
+			before := webhookCalls(t, `operation="CREATE"`)
 			check(t, dryRun(ns, manifest).has("metadata.labels.here-ignored", "applied"))
-			if calls := policyCalls(t) - before; calls != 1 {
+			if calls := webhookCalls(t, `operation="CREATE"`) - before; calls != 1 {
 				return fmt.Errorf("%d calls for %s", calls, manifest)
 			}
 			return nil
@@ -133,7 +133,7 @@ func TestAPodThatSeveralPoliciesSelectCostsOneCall(t *testing.T) {
 	}
 }
 
-func TestNothingThatATenantWritesEntersTheRegistration(t *testing.T) {
+func TestATenantsSelectorsAndConditionsStayOutOfTheRegistration(t *testing.T) {
 	ns := newNamespace(t, "reg-busy-tenant")
 	add := func(from, to int) string {
 		manifests := ""
@@ -164,6 +164,9 @@ func TestAManagedControlPlanesTermsStayAndOurOutdatedOnesGo(t *testing.T) {
 	const platform = `{"key": "control-plane", "operator": "NotIn", "values": ["true"]}, {"key": "` + managedBy + `", "operator": "NotIn", "values": ["aks"]}`
 	t.Cleanup(func() { setTerms("") })
 
+	// A new template's name enters the registration, and an edit changes nothing there.
+	check(t, apply("default", poolTemplate("after-the-platform", "first")).err)
+	awaitReady(t, "True", "cbt", "after-the-platform")
 	writes := strings.Count(replica.Logs(), "Registered the webhooks")
 	setTerms(platform)
 	check(t, apply("default", poolTemplate("after-the-platform", "general")).err)
