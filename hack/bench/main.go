@@ -46,9 +46,9 @@ type bench struct {
 }
 
 var (
-	sectionOrder = []string{"cpu", "scale", "create", "patches", "memory", "start"}
+	sectionOrder = []string{"cpu", "scale", "create", "update", "patches", "memory", "start"}
 	sections     = map[string]func(*bench, context.Context) error{
-		"cpu": (*bench).cpu, "scale": (*bench).scale, "create": (*bench).create,
+		"cpu": (*bench).cpu, "scale": (*bench).scale, "create": (*bench).create, "update": (*bench).update,
 		"patches": (*bench).patches, "memory": (*bench).memory, "start": (*bench).start,
 	}
 )
@@ -96,7 +96,7 @@ func run() (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if slices.ContainsFunc(chosen, func(name string) bool { return name != "start" }) {
+	if slices.ContainsFunc(chosen, func(name string) bool { return name != "start" && name != "update" }) {
 		if err := b.captureReviews(ctx); err != nil {
 			return fmt.Errorf("capturing reviews: %w", err)
 		}
