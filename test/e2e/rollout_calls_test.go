@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -42,27 +41,10 @@ func startPods(t *testing.T, namespace, image string, writes *int) (running, all
 	return running, len(list.Items)
 }
 
-// rollOut stands in for the controllers where there is no controller manager.
-func rollOut(t *testing.T, namespace string) {
-	t.Helper()
-	stored, err := cluster.Client.AppsV1().Deployments(namespace).Get(t.Context(), "shop", metav1.GetOptions{})
-	check(t, err)
-	_, err = cluster.Client.AppsV1().ReplicaSets(namespace).Create(t.Context(), &appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "shop-", Annotations: stored.Annotations},
-		Spec:       appsv1.ReplicaSetSpec{Selector: stored.Spec.Selector, Template: stored.Spec.Template},
-	}, metav1.CreateOptions{})
-	check(t, err)
-	pods := cluster.Client.CoreV1().Pods(namespace)
-	check(t, pods.DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
-	for range *stored.Spec.Replicas {
-		pod := &corev1.Pod{ObjectMeta: stored.Spec.Template.ObjectMeta, Spec: stored.Spec.Template.Spec}
-		pod.GenerateName = "shop-"
-		_, err := pods.Create(t.Context(), pod, metav1.CreateOptions{})
-		check(t, err)
-	}
-}
-
 func TestARolloutCostsOneCallForEachPodThatIsCreated(t *testing.T) {
+	if !cluster.HasControllerManager() {
+		t.Fatal("this test needs kube-controller-manager")
+	}
 	const replicas = 50
 	ns := newNamespace(t, "rollout-calls")
 	installTemplates(t, map[string]string{
@@ -76,9 +58,6 @@ func TestARolloutCostsOneCallForEachPodThatIsCreated(t *testing.T) {
 	t.Cleanup(func() { check(t, kubectl("", "delete", "-n", ns, "deployment/shop").err) })
 	writes := 0
 	finish := func(image string) {
-		if !cluster.HasControllerManager() {
-			rollOut(t, ns)
-		}
 		eventually(t, func() error {
 			if running, all := startPods(t, ns, image, &writes); running != replicas || all != replicas {
 				return fmt.Errorf("%d of %d Pods run %s", running, all, image)
