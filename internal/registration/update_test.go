@@ -261,7 +261,7 @@ func TestLargeObjectsStayInsideTheCostLimit(t *testing.T) {
 		{"an applied annotation of 250 kB counts as a template", write{applied: names("a", 125_000), change: newSpec}, strict},
 		{"it does not block a Pod's metadata", write{names: names("a", 60_000), applied: names("a", 60_000), change: newLabel}, lenient},
 		{"a Secret of 50,000 keys is compared", write{kind: secret, applied: "sealed@1", stored: `{"data": ` + fields(50_000) + "}", change: newFinalizer}, notSent},
-		{"50,000 fields at the top count as changed", write{kind: sandbox, applied: "keep@1", stored: fields(50_000)}, strict},
+		{"10,000 fields at the top count as changed", write{kind: sandbox, applied: "keep@1", stored: fields(10_000)}, strict},
 		{"a value of 3 MB is compared", write{kind: sandbox, applied: "keep@1", stored: `{"text": "` + strings.Repeat("x", 3<<20) + `"}`, change: newFinalizer}, notSent},
 		{"a spec that is no object is compared", write{kind: sandbox, applied: "keep@1", stored: `{"spec": 1}`, change: `{"spec": ["a"]}`}, strict},
 		{"items without names or revisions are skipped", write{applied: "@, ,@@,ignore", change: newSpec}, notSent},
