@@ -51,7 +51,8 @@ func (c *Catalog) Apply(ctx context.Context, request Request) (*Result, error) {
 }
 
 // Preview is [Catalog.Apply] for an object from a file, as if it were sent with kubectl apply.
-// The pod templates of a workload show what its Pods will get.
+// The pod templates of a workload show what its Pods will get. With an OldObject, the object takes
+// that one's place whole, as with kubectl replace.
 func (c *Catalog) Preview(ctx context.Context, request Request) (*Result, error) {
 	parsed, err := request.parse()
 	if err != nil {

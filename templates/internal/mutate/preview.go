@@ -6,6 +6,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/update"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
 
@@ -15,9 +16,21 @@ var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`
 // The pod templates of a workload show what its Pods will get.
 func (e *Engine) Preview(ctx context.Context, request Request) (*Result, error) {
 	result := &Result{Before: request.Object}
+	a := e.newAdmission(ctx, request, authorship.Applied, result)
+	if request.OldObject != nil {
+		request.OldObject, request.Object = update.WithOwners(request.OldObject, request.Object, a.shape)
+		arrival := authorship.Applied
+		if update.IsFromCluster(request.Object) {
+			arrival = authorship.Admitted
+		}
+		a = e.newAdmission(ctx, request, arrival, result)
+	}
 	var err error
-	if result.After, err = e.newAdmission(ctx, request, authorship.Applied, result).preview(); err != nil {
+	if result.After, err = a.preview(); err != nil {
 		return nil, err
+	}
+	if request.OldObject != nil {
+		result.After = update.WithOwnersOf(result.Before, result.After)
 	}
 	return result, nil
 }

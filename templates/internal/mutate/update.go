@@ -45,7 +45,8 @@ func (a *admission) newUpdating() *updating {
 		keys = append(keys, annotation.Key)
 	}
 	before, after := u.stored.At(annotationsPath...), u.write.At(annotationsPath...)
-	u.isRenamed = slices.ContainsFunc(keys, func(key string) bool { return before.Get(key).Text() != after.Get(key).Text() })
+	u.isRenamed = slices.ContainsFunc(keys, func(key string) bool { return before.Get(key).Text() != after.Get(key).Text() }) ||
+		slices.ContainsFunc(a.request.Use, u.isNewlyUsed)
 	return u
 }
 

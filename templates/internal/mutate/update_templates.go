@@ -74,7 +74,12 @@ func (u *updating) hadPolicies() []*catalog.Entry {
 func (u *updating) namedBefore() []string {
 	// Annotations that could not be read named nothing.
 	names, _ := u.admission.namesIn(u.stored)
-	return names
+	return slices.DeleteFunc(names, u.isNewlyUsed)
+}
+
+// isNewlyUsed reports whether Request.Use names a template that the stored object does not have.
+func (u *updating) isNewlyUsed(name string) bool {
+	return slices.Contains(u.admission.request.Use, name) && !hasName(u.had, name)
 }
 
 // addedItems returns what the write's applied annotation has and the stored object's does not.
