@@ -28,6 +28,7 @@ lists what was removed or left out, and the templates that did not match, and wh
 
 Each FILE is a file, a folder or - for standard input. With --live the templates
 are the cluster's, and KIND/NAME explains an object that is stored there.
+With --old, the files are updates of the stored objects in it, as for render.
 
 The output has colour on a terminal, unless NO_COLOR is set.`,
 		Example: `  # Which template sets which field?
@@ -35,6 +36,9 @@ The output has colour on a terminal, unless NO_COLOR is set.`,
 
   # The same with the cluster's templates
   undercoat explain --live pod.yaml
+
+  # An update of the objects in stored.yaml
+  undercoat explain -t templates/ --old stored.yaml app.yaml
 
   # A Pod that is already running
   undercoat explain --live -n shop pod/web-0
@@ -63,6 +67,9 @@ func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*exp
 	if faults := content.IsDNS1123Label(flags.namespace); len(faults) > 0 {
 		return nil, usageError(fmt.Errorf("--namespace %q: %s", flags.namespace, faults[0]))
 	}
+	if err := flags.checkOld(args); err != nil {
+		return nil, err
+	}
 	at := slices.IndexFunc(args, namesStoredObject)
 	switch {
 	case at < 0:
@@ -71,6 +78,8 @@ func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*exp
 		return nil, fmt.Errorf("%s: no such file: for an object in the cluster, add --live", args[at])
 	case slices.ContainsFunc(args, func(arg string) bool { return !namesStoredObject(arg) }):
 		return nil, usageError(fmt.Errorf("%s is no file: give either files or KIND/NAME, not both", args[at]))
+	case len(flags.old) > 0:
+		return nil, usageError(errors.New("--old is for files: give the update as a file, in place of KIND/NAME"))
 	case len(flags.use) > 0:
 		return nil, usageError(errors.New("--use is for files: a stored object has already named its templates"))
 	}
@@ -107,6 +116,9 @@ func (p *previewer) explain(document *manifest.Document) (*explain.Report, error
 		return nil, err
 	}
 	report := explain.Preview(p.catalog, result)
+	if stored := p.old[p.keyOf(document.Root)]; stored != nil {
+		report.AsUpdateOf(fmt.Sprintf("%s:%d", stored.File, stored.Line))
+	}
 	report.Source = fmt.Sprintf("%s:%d", document.File, document.Line)
 	return report, nil
 }

@@ -24,6 +24,7 @@ type previewFlags struct {
 	cluster   clusterFlags
 	live      bool
 	use       []string
+	old       []string
 	namespace string
 }
 
@@ -32,6 +33,7 @@ func (f *previewFlags) register(flags *pflag.FlagSet) {
 	f.cluster.register(flags)
 	flags.BoolVar(&f.live, "live", false, "take templates, namespaces and schemas from the cluster, with -t files in place of those of the same name")
 	flags.StringSliceVar(&f.use, "use", nil, "template `NAMES` to apply to everything that is or holds a Pod, as if its annotation ended with them")
+	flags.StringArrayVar(&f.old, "old", nil, "a `FILE` or folder of stored objects, which the input updates (repeatable)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "default", "the `NAMESPACE` of objects and BaseTemplates that name none")
 }
 
@@ -48,6 +50,7 @@ type previewer struct {
 	catalog         *templates.Catalog
 	use             []string
 	namespace       string
+	old             map[objectKey]*manifest.Document // the stored objects
 	refusals        []error
 	lookUpNamespace func(context.Context, string) (*metav1.ObjectMeta, error) // nil offline
 	// preview is catalog.Preview, except in the test that needs an engine whose patch is wrong.
@@ -74,8 +77,14 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	} else {
 		p.catalog, unloaded = loadCatalogIn(f.namespace, options, f.engine.paths, cmd.InOrStdin(), sources...)
 	}
-	if err := errors.Join(unloaded, unread); err != nil {
+	old, unreadOld := readDocuments(f.old, cmd.InOrStdin())
+	if err := errors.Join(unloaded, unreadOld, unread); err != nil {
 		return nil, err
+	}
+	if len(f.old) > 0 {
+		if err := p.pairWithOld(old, documents); err != nil {
+			return nil, err
+		}
 	}
 	p.preview = p.catalog.Preview
 	if len(documents) == 0 {
@@ -139,13 +148,18 @@ func (p *previewer) admit(ctx context.Context, document *manifest.Document) (out
 	return admitted, err == nil
 }
 
-// requestFor returns the request that would create the document's object.
+// requestFor returns the request that would create the document's object, or update the stored one.
 func (p *previewer) requestFor(document *manifest.Document) (templates.Request, error) {
 	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
 		return templates.Request{}, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
 	}
+	old, err := p.oldOf(document)
+	if err != nil {
+		return templates.Request{}, err
+	}
 	return templates.Request{
 		Object:          document.Root.Append(nil),
+		OldObject:       old,
 		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
 		Use:             p.use,
 		LookUpNamespace: p.lookUpNamespace,

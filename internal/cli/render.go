@@ -34,7 +34,10 @@ contacts no cluster without --live. Each FILE is a file, a folder or - for
 standard input. Given a ResourceList, it is a KRM function.
 
 A Pod is treated as if sent with kubectl apply. For a Deployment or another
-workload, the pod template shows what its Pods will get.`,
+workload, the pod template shows what its Pods will get.
+
+With --old, an object updates the stored one of its kind, namespace and name,
+and takes its place whole, as with kubectl replace.`,
 		Example: `  # A Pod that names its template in the annotation undercoat.dev/template
   undercoat render -t templates/ pod.yaml
 
@@ -44,6 +47,9 @@ workload, the pod template shows what its Pods will get.`,
   # What an edited template would do, among the cluster's other templates
   undercoat render --live -t web.yaml -o diff pod.yaml
 
+  # What the next sync of a manifest would do to the stored object
+  kubectl get -f app.yaml -o yaml --show-managed-fields | undercoat render -t templates/ --old - app.yaml
+
   # The JSON patch for one cluster
   undercoat render -t templates/ --cluster-name prod-eu --cluster-label env=prod -o patch pod.yaml`,
 		Args: needsPaths("objects"),
@@ -51,6 +57,9 @@ workload, the pod template shows what its Pods will get.`,
 			write, known := formats[format]
 			if !known {
 				return usageError(fmt.Errorf("unknown output format %q: choose one of %s", format, formatNames))
+			}
+			if err := flags.checkOld(paths); err != nil {
+				return err
 			}
 			documents, unread := readDocuments(paths, cmd.InOrStdin())
 			if unread == nil && isResourceList(documents) {

@@ -39,7 +39,9 @@ A case uses the templates in its own folder, unless -t or spec.templates names o
       spec: {containers: [{name: app, image: nginx}]}
     expect:        # result, contains, unchanged or refusal; and warnings
       contains:
-        spec: {securityContext: {runAsNonRoot: true}}`,
+        spec: {securityContext: {runAsNonRoot: true}}
+
+With a stored object in spec.old, the input is an update of it.`,
 		Example: `  # Run every case beneath a folder
   undercoat test templates/
 

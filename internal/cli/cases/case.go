@@ -26,7 +26,7 @@ func SpecSchema() *schema.Schema {
 	labels := &schema.Schema{Type: schema.Object, Values: text}
 	anyMap := &schema.Schema{Type: schema.Object, Open: true}
 	return object(fields{
-		"templates": texts, "use": texts, "input": anyMap, "inputFile": text,
+		"templates": texts, "use": texts, "input": anyMap, "inputFile": text, "old": anyMap, "oldFile": text,
 		"cluster":   object(fields{"name": text, "labels": labels}),
 		"namespace": object(fields{"name": text, "labels": labels, "annotations": labels}),
 		"expect": object(fields{
@@ -101,6 +101,9 @@ func (c *Case) validate() error {
 	if c.spec.Get("input").IsNull() == c.spec.Get("inputFile").IsNull() {
 		errs = append(errs, c.fault("give exactly one of input and inputFile", "spec"))
 	}
+	if !c.spec.Get("old").IsNull() && !c.spec.Get("oldFile").IsNull() {
+		errs = append(errs, c.fault("give only one of old and oldFile", "spec"))
+	}
 	expect := c.spec.Get("expect")
 	if refusal := expect.Get("refusal"); refusal != nil && (refusal.Text() == "" || expect.Len() > 1) {
 		errs = append(errs, c.fault("give a part of the message, and expect nothing else beside it", "spec", "expect", "refusal"))
@@ -123,10 +126,11 @@ func (c *Case) beside(path string) string {
 	return filepath.Join(filepath.Dir(c.File), path)
 }
 
-func (c *Case) input() (*jsontree.Node, error) {
-	object, field := c.spec.Get("input"), "input"
+// object returns the object in a field of spec, or else the one in the file that its twin names, such as inputFile.
+func (c *Case) object(field string) (*jsontree.Node, error) {
+	object := c.spec.Get(field)
 	if object.IsNull() {
-		field = "inputFile"
+		field += "File"
 		documents, err := manifest.ReadFile(c.beside(c.spec.Get(field).Text()))
 		if err != nil {
 			return nil, c.fault(err.Error(), "spec", field)

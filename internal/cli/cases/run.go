@@ -71,7 +71,7 @@ func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
 	if err := c.validate(); err != nil {
 		return nil, err
 	}
-	input, unread := c.input()
+	input, unread := c.object("input")
 	catalog, broken := r.catalog(c)
 	if err := errors.Join(unread, broken); err != nil {
 		return nil, err
@@ -82,6 +82,14 @@ func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
 		return nil, c.fault(fmt.Sprintf("the input is in %q: make them agree, or leave one out", own), "spec", "namespace", "name")
 	}
 	request := templates.Request{Object: input.Append(nil), Namespace: cmp.Or(own, given, "default"), Use: textsOf(c.spec.Get("use"))}
+	old, err := c.old(input, request.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	if old != nil {
+		input = withCurrentRevisions(input, catalog, request.Namespace)
+		request.Object, request.OldObject = input.Append(nil), withCurrentRevisions(old, catalog, request.Namespace).Append(nil)
+	}
 	if namespace.Get("labels") != nil || namespace.Get("annotations") != nil {
 		request.LookUpNamespace = func(_ context.Context, name string) (*metav1.ObjectMeta, error) {
 			labels := map[string]string{corev1.LabelMetadataName: name}

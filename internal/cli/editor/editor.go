@@ -20,7 +20,7 @@ const placeholder = `\{\{|^\*$`
 // choices are the values of the API's enumerated fields. A test holds them to the CRD.
 var choices = map[string][]string{
 	"mode": {"Apply", "Audit"}, "behavior": {"Create", "Merge", "Replace"}, "lists": {"Merge", "Replace"},
-	"failurePolicy": {"Fail", "Ignore"}, "op": {"add", "remove", "replace", "test"},
+	"failurePolicy": {"Fail", "Ignore"}, "op": {"add", "remove", "replace", "test"}, "onUpdate": {"Keep", "Apply", "Ignore"},
 }
 
 // node is a schema of JSON Schema's draft 7, the newest that every editor reads.

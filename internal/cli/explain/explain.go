@@ -21,6 +21,7 @@ const (
 	FromTemplate  Origin = "template"
 	FromOverride  Origin = "override"
 	FromUndercoat Origin = "undercoat"
+	FromStored    Origin = "stored"  // of an update: the write lacks the value, and the stored object's stays
 	FromServer    Origin = "server"  // of a stored object: the API server or one of its plugins
 	FromUnknown   Origin = "unknown" // of a stored object: nothing records who wrote it
 )
@@ -31,7 +32,9 @@ type Report struct {
 	Name      string `json:"name"`
 	Namespace string `json:"namespace,omitempty"`
 	// Source is the file and line of an object that is not stored.
-	Source    string         `json:"source,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Old is the file and line of the stored object that it updates.
+	Old       string         `json:"old,omitempty"`
 	Object    *jsontree.Node `json:"object"`
 	Templates []string       `json:"templates"`
 	Fields    []Field        `json:"fields"`

@@ -19,6 +19,18 @@ func Preview(catalog *templates.Catalog, result *templates.Result) *Report {
 	return r
 }
 
+// AsUpdateOf marks a preview as that of an update to the stored object at a file and line.
+func (r *Report) AsUpdateOf(old string) {
+	r.Old = old
+	r.Notes = append(r.Notes, "this is an update of the stored object at "+old)
+	for i, f := range r.Fields {
+		// Apart from its annotations, all that Undercoat writes without a template is a value put back.
+		if f.Origin == FromUndercoat && !isAppliedAnnotation(f.Path) {
+			r.Fields[i].Origin = FromStored
+		}
+	}
+}
+
 // versions is one position in the input, in the result, and in the result with its defaults.
 type versions struct {
 	pointer, inputPointer string

@@ -27,7 +27,7 @@ const (
 )
 
 var styles = map[Origin]string{
-	FromTemplate: green, FromOverride: magenta, FromUnknown: yellow, FromDefault: faint, FromServer: faint, FromUndercoat: faint,
+	FromTemplate: green, FromOverride: magenta, FromUnknown: yellow, FromDefault: faint, FromServer: faint, FromUndercoat: faint, FromStored: yellow,
 }
 
 // Text is the object as YAML. All that explains it is in comments, so that it still parses.
@@ -176,7 +176,7 @@ func (f Field) remark() string {
 
 var labels = map[Origin]string{
 	FromTemplate: "template", FromOverride: "override of", FromDefault: "server default",
-	FromServer: "API server", FromUndercoat: "Undercoat", FromUnknown: "unknown",
+	FromServer: "API server", FromUndercoat: "Undercoat", FromUnknown: "unknown", FromStored: "kept from the stored object",
 }
 
 func (w Writer) label() string {
