@@ -3,7 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ClusterBaseTemplate is a partial manifest that is merged underneath objects, in any namespace,
-// when they are created. An object names it in the annotation undercoat.dev/template.
+// when they are created or updated. An object names it in the annotation undercoat.dev/template.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=cbt,categories=undercoat
@@ -36,7 +36,7 @@ type ClusterBaseTemplateList struct {
 }
 
 // BaseTemplate is a partial manifest that is merged underneath Pods and sandboxes of its own
-// namespace when they are created. An object names it in the annotation undercoat.dev/template.
+// namespace when they are created or updated. An object names it in the annotation undercoat.dev/template.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=bt,categories=undercoat

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: undercoat
-description: Merges base templates underneath Pods, sandboxes and other objects as they are created
+description: Merges base templates underneath Pods, sandboxes and other objects as they are created and updated
 type: application
 version: 0.1.0
 appVersion: 0.1.0

@@ -42,7 +42,7 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: Undercoat is switched off.
-      description: Objects are created without their templates until the annotation undercoat.dev/off is removed from the MutatingWebhookConfiguration.
+      description: Objects are created and updated without their templates until the annotation undercoat.dev/off is removed from the MutatingWebhookConfiguration.
   - alert: UndercoatCertificateExpiring
     expr: min by (namespace, certificate) (undercoat_certificate_expiry_timestamp_seconds{job="undercoat"} > 0) - time() < 3 * 86400
     for: 15m

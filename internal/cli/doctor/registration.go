@@ -47,7 +47,7 @@ func (in *Install) checkSwitch(r registration) []Finding {
 		return []Finding{warning("see the registration", "not checked: %s was not read", mutating.name)}
 	case mutating.off:
 		fix := "kubectl annotate mutatingwebhookconfiguration " + in.Configuration + " " + v1alpha1.OffAnnotation + "- && undercoat drift -A"
-		return []Finding{failed(fix, "mutation is switched off, so new objects get no template")}
+		return []Finding{failed(fix, "mutation is switched off, so new objects get no template, and updates can undo one")}
 	}
 	return nil
 }

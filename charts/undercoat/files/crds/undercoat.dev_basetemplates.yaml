@@ -43,7 +43,7 @@ spec:
       openAPIV3Schema:
         description: |-
           BaseTemplate is a partial manifest that is merged underneath Pods and sandboxes of its own
-          namespace when they are created. An object names it in the annotation undercoat.dev/template.
+          namespace when they are created or updated. An object names it in the annotation undercoat.dev/template.
         properties:
           apiVersion:
             description: |-

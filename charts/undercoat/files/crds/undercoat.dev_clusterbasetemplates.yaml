@@ -43,7 +43,7 @@ spec:
       openAPIV3Schema:
         description: |-
           ClusterBaseTemplate is a partial manifest that is merged underneath objects, in any namespace,
-          when they are created. An object names it in the annotation undercoat.dev/template.
+          when they are created or updated. An object names it in the annotation undercoat.dev/template.
         properties:
           apiVersion:
             description: |-
