@@ -13,8 +13,9 @@ import (
 )
 
 type driftFlags struct {
-	survey surveyFlags
-	engine engineFlags
+	survey      surveyFlags
+	engine      engineFlags
+	fix, dryRun bool
 }
 
 func newDriftCommand() *cobra.Command {
@@ -26,6 +27,10 @@ func newDriftCommand() *cobra.Command {
 a targeted kind goes through the engine again. Findings are grouped by the workload that owns them,
 with what would change and the fix. The exit status is 1 if there are any.
 
+With --fix, the objects are patched with your own rights, where the fields can change, and the exit
+status is 1 only if something is left. Nothing is deleted or restarted, but a workload whose pod
+template is patched starts a rollout, as after any edit. --dry-run shows the patches.
+
 With -t, the files take the place of the live templates of the same names, and only the objects
 that this edit would touch are shown.`,
 		Example: `  # What is out of date, in the whole cluster?
@@ -34,15 +39,31 @@ that this edit would touch are shown.`,
   # What would this edit touch in one namespace?
   undercoat drift -n shop -t web.yaml
 
+  # See the patches, then make them
+  undercoat drift -n shop --fix --dry-run
+  undercoat drift -n shop --fix
+
   # List the fixes
   undercoat drift -A -o json | jq -r .cure`,
-		Args: f.survey.check,
+		Args: f.check,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	f.survey.register(cmd)
 	f.engine.register(cmd.Flags())
 	cmd.Flags().Lookup("templates").Usage = "a file or folder of edited templates, to see what they would touch; each `PATH` is a layer"
+	cmd.Flags().BoolVar(&f.fix, "fix", false, "patch the objects up to date, where their fields can change")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "with --fix, show the patches and store nothing")
 	return cmd
+}
+
+func (f *driftFlags) check(cmd *cobra.Command, args []string) error {
+	if f.fix && len(f.engine.paths) > 0 {
+		return errors.New("--fix takes only the cluster's own templates: apply the files of -t first, then run it without -t")
+	}
+	if f.dryRun && !f.fix {
+		return errors.New("--dry-run needs --fix: without that, drift changes nothing anyway")
+	}
+	return f.survey.check(cmd, args)
 }
 
 func (f *driftFlags) run(cmd *cobra.Command) error {
@@ -53,7 +74,7 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	options := drift.Options{Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace}
+	options := drift.Options{Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace, Fix: f.fix, DryRun: f.dryRun}
 	if options.Namespace != "" {
 		// A misspelt namespace would pass for a clean one.
 		if found, err := cluster.LookUpNamespace(cmd.Context(), options.Namespace); err == nil && found == nil {
@@ -113,6 +134,9 @@ func (f *driftFlags) print(w io.Writer, report *drift.Report, state string) erro
 		write = report.WriteJSON
 	}
 	summary := fmt.Sprintf("%d of %d objects %s", report.Found, report.Checked, state)
+	if f.fix {
+		summary = fmt.Sprintf("%d of %d objects %s, %d left %s", report.Patched, report.Checked, report.PatchedText(), report.Found, state)
+	}
 	err := write(w)
 	if err == nil && report.Found > 0 {
 		return errors.New(summary)

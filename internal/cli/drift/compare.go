@@ -21,9 +21,19 @@ type Verdict struct {
 	Changes  []*Change  `json:"changes,omitempty"`
 	// Refusal is why the object could not be created again.
 	Refusal string `json:"refusal,omitempty"`
+	// Fixable says that a patch would leave nothing to report.
+	Fixable bool `json:"fixable,omitempty"`
+	// RollsPods says that the patch changes a workload's pod template, so that its controller replaces the Pods.
+	RollsPods bool `json:"rollsPods,omitempty"`
+	// Failure is why a fix did not go through.
+	Failure string `json:"failure,omitempty"`
+
+	// isInvalid says that the failure lies in the patched object, so that another try would not help.
+	isInvalid bool
 }
 
 // Revision is a template that has changed since the object was made. Current is empty if it is gone.
+// Applied is "partial" if the object has only a part of the template.
 type Revision struct {
 	Template string `json:"template"`
 	Applied  string `json:"applied"`
@@ -40,7 +50,7 @@ type Change struct {
 }
 
 func (v *Verdict) clean() bool {
-	return len(v.Missed)+len(v.Outdated)+len(v.Changes) == 0 && v.Refusal == ""
+	return len(v.Missed)+len(v.Outdated)+len(v.Changes) == 0 && v.Refusal == "" && v.Failure == ""
 }
 
 type templateKey struct{ namespace, name string }
@@ -104,11 +114,22 @@ func (c *comparer) verdict(ctx context.Context, object *jsontree.Node) *Verdict 
 
 func describe(object, after *jsontree.Node, change templates.Change) *Change {
 	shown := &Change{Path: change.Path, Removed: change.Removed, Template: change.Template}
-	isEnvValue := strings.Contains(change.Path, "/env/") && strings.HasSuffix(change.Path, "/value")
-	if !change.Removed && object.Get("kind").Text() != "Secret" && !isEnvValue {
+	if !change.Removed && !maybeSecret(object, change.Path) {
 		shown.Value = valueAt(after, change.Path).String()
 	}
 	return shown
+}
+
+// maybeSecret reports whether the value at a pointer must not be shown. An env entry's name and
+// reference may be, and of a Secret the labels and what says which templates it has.
+func maybeSecret(object *jsontree.Node, pointer string) bool {
+	if object.Get("kind").Text() == "Secret" {
+		return pointer != appliedPointer && !strings.HasPrefix(pointer, "/metadata/labels/")
+	}
+	// A custom kind may have a map for its env, whose keys then stand where a list has positions.
+	_, inEnv, isEnv := strings.Cut(pointer, "/env/")
+	_, inEntry, _ := strings.Cut(inEnv, "/")
+	return isEnv && inEntry != "name" && !strings.HasPrefix(inEntry, "valueFrom/")
 }
 
 func appliedEntries(object *jsontree.Node) []string {
@@ -127,9 +148,11 @@ func valueAt(node *jsontree.Node, pointer string) *jsontree.Node {
 	return node
 }
 
-// laterPaths are what controllers are meant to change after creation, and our own annotation.
+var appliedPointer = "/metadata/annotations/" + jsontree.EscapeKey(v1alpha1.AppliedAnnotation)
+
+// laterPaths are what controllers are meant to change after creation, and our own annotations.
 var laterPaths = []string{
-	"/metadata/annotations/" + jsontree.EscapeKey(v1alpha1.AppliedAnnotation),
+	appliedPointer, "/metadata/annotations/" + jsontree.EscapeKey(v1alpha1.OverriddenAnnotation),
 	"/metadata/finalizers", "/spec/schedulingGates", "/spec/replicas", "/spec/suspend",
 }
 

@@ -2,8 +2,6 @@ package drift
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -74,24 +72,4 @@ func (o *owners) climb(ctx context.Context, owner Owner, depth int) Owner {
 	}
 	o.tops[owner] = top
 	return top
-}
-
-// fix says how to send a group's objects through admission again.
-func fix(group *Group) string {
-	owner := group.Owner
-	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(group.Findings, test) }
-	switch {
-	case has(func(f *Finding) bool { return f.Refusal != "" }):
-		return "fix the cause of the refusal first: a replacement could not be created"
-	case has(func(f *Finding) bool { return f.kind == owner.kind() }):
-		return fmt.Sprintf("delete this %s and create it again from its manifest", owner.Kind)
-	case has(func(f *Finding) bool { return f.kind != kube.Pod }):
-	case slices.Contains(restartable, owner.kind()):
-		return fmt.Sprintf("kubectl rollout restart %s/%s -n %s", strings.ToLower(owner.Kind), owner.Name, owner.Namespace)
-	case owner.kind() == cronJobKind:
-		return "wait for the next run"
-	case owner.kind() == jobKind:
-		return "let the Job finish, or delete it and create it again"
-	}
-	return fmt.Sprintf("delete the objects listed, if this %s makes them again", owner.Kind)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/excerpt"
 )
 
@@ -37,13 +38,26 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	for _, group := range r.Groups {
 		line("%s %s", group.Owner.Kind, path.Join(group.Owner.Namespace, group.Owner.Name))
+		for _, patch := range group.Patched {
+			patch.describePatch(line, r.PatchedText())
+		}
 		for _, finding := range group.Findings {
 			finding.describe(line)
 		}
-		line("  cure: %s", group.Fix)
+		if group.Fix != "" {
+			line("  cure: %s", group.Fix)
+		}
 		line("")
 	}
 	return out.Flush()
+}
+
+// PatchedText says what has happened to the patched objects.
+func (r *Report) PatchedText() string {
+	if r.dryRun {
+		return "would be patched"
+	}
+	return "patched"
 }
 
 func printable(r rune) rune {
@@ -53,12 +67,30 @@ func printable(r rune) rune {
 	return r
 }
 
-func (f *Finding) describe(line func(format string, args ...any)) {
+func (f *Finding) shownNames() string {
 	names := strings.Join(f.Names[:min(len(f.Names), mostNames)], ", ")
 	if more := len(f.Names) - mostNames; more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
 	}
-	line("  %s %s", f.Kind, names)
+	return names
+}
+
+// describePatch lists every change, since someone may be about to approve them.
+func (f *Finding) describePatch(line func(format string, args ...any), state string) {
+	line("  %s %s: %s", f.Kind, f.shownNames(), state)
+	for _, change := range f.Changes {
+		line("    %s", change)
+	}
+	if f.RollsPods {
+		line("    %s", rolloutNote)
+	}
+}
+
+func (f *Finding) describe(line func(format string, args ...any)) {
+	line("  %s %s", f.Kind, f.shownNames())
+	if f.Failure != "" {
+		line("    not fixed: %s", f.Failure)
+	}
 	if f.Refusal != "" {
 		line("    would be refused: %s", f.Refusal)
 	}
@@ -66,7 +98,11 @@ func (f *Finding) describe(line func(format string, args ...any)) {
 		line("    missed %s", entry)
 	}
 	for _, old := range f.Outdated {
-		line("    old revision %s@%s, now %s", old.Template, old.Applied, cmp.Or(old.Current, "gone"))
+		if now := cmp.Or(old.Current, "gone"); old.Applied == v1alpha1.PartialRevision {
+			line("    only part of %s, now %s", old.Template, now)
+		} else {
+			line("    old revision %s@%s, now %s", old.Template, old.Applied, now)
+		}
 	}
 	for _, change := range f.Changes[:min(len(f.Changes), mostChanges)] {
 		line("    %s", change)

@@ -12,18 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // Report is what a scan found.
 type Report struct {
 	Checked int
+	// Found counts the objects that are out of date, after the patches if there were any.
 	Found   int
+	Patched int
 	Groups  []*Group
+
+	dryRun bool
 }
 
 // Group holds the findings beneath one owner.
 type Group struct {
-	Owner    Owner      `json:"owner"`
+	Owner Owner `json:"owner"`
+	// Patched holds what a fix has changed, and Findings what is left.
+	Patched  []*Finding `json:"patched,omitempty"`
 	Findings []*Finding `json:"findings"`
 	Fix      string     `json:"cure"`
 }
@@ -41,6 +48,7 @@ type Finding struct {
 type collector struct {
 	owners         *owners
 	checked, found int
+	patched        int
 	groups         map[Owner]*Group
 	verdicts       map[[sha256.Size]byte]*Verdict
 	changes        map[Change]*Change
@@ -50,29 +58,47 @@ func newCollector(owners *owners) *collector {
 	return &collector{owners: owners, groups: map[Owner]*Group{}, verdicts: map[[sha256.Size]byte]*Verdict{}, changes: map[Change]*Change{}}
 }
 
-func (c *collector) add(ctx context.Context, kind schema.GroupKind, object *jsontree.Node, verdict *Verdict) error {
-	verdict, err := c.intern(verdict)
-	if err != nil {
-		return err
+func (c *collector) add(ctx context.Context, object *jsontree.Node, result outcome) (err error) {
+	if result.patched == nil && result.left.clean() {
+		return nil
 	}
 	owner := c.owners.topOf(ctx, object)
 	group := c.groups[owner]
 	if group == nil {
-		group = &Group{Owner: owner}
+		group = &Group{Owner: owner, Findings: []*Finding{}}
 		c.groups[owner] = group
 	}
-	at := slices.IndexFunc(group.Findings, func(f *Finding) bool { return f.Verdict == verdict && f.kind == kind })
+	if result.patched != nil {
+		c.patched++
+		if group.Patched, err = c.withObject(group.Patched, owner, object, result.patched); err != nil {
+			return err
+		}
+	}
+	if !result.left.clean() {
+		c.found++
+		group.Findings, err = c.withObject(group.Findings, owner, object, result.left)
+	}
+	return err
+}
+
+// withObject adds an object's name to the finding with its verdict, which may be a new one.
+func (c *collector) withObject(findings []*Finding, owner Owner, object *jsontree.Node, verdict *Verdict) ([]*Finding, error) {
+	verdict, err := c.intern(verdict)
+	if err != nil {
+		return findings, err
+	}
+	kind := kube.KindOf(object).GroupKind()
+	at := slices.IndexFunc(findings, func(f *Finding) bool { return f.Verdict == verdict && f.kind == kind })
 	if at < 0 {
-		at = len(group.Findings)
-		group.Findings = append(group.Findings, &Finding{Kind: kind.Kind, Verdict: verdict, kind: kind})
+		at = len(findings)
+		findings = append(findings, &Finding{Kind: kind.Kind, Verdict: verdict, kind: kind})
 	}
 	name := strings.Clone(object.At("metadata", "name").Text())
 	if namespace := object.At("metadata", "namespace").Text(); namespace != owner.Namespace {
 		name = namespace + "/" + name
 	}
-	group.Findings[at].Names = append(group.Findings[at].Names, name)
-	c.found++
-	return nil
+	findings[at].Names = append(findings[at].Names, name)
+	return findings, nil
 }
 
 func (c *collector) intern(verdict *Verdict) (*Verdict, error) {
@@ -93,13 +119,13 @@ func (c *collector) intern(verdict *Verdict) (*Verdict, error) {
 	return c.verdicts[key], nil
 }
 
-func (c *collector) report() *Report {
+func (c *collector) report(dryRun bool) *Report {
 	groups := slices.SortedFunc(maps.Values(c.groups), func(a, b *Group) int {
 		x, y := a.Owner, b.Owner
 		return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name), cmp.Compare(x.Group, y.Group))
 	})
 	for _, group := range groups {
-		group.Fix = fix(group)
+		group.Fix = advice(group)
 	}
-	return &Report{Checked: c.checked, Found: c.found, Groups: groups}
+	return &Report{Checked: c.checked, Found: c.found, Patched: c.patched, Groups: groups, dryRun: dryRun}
 }

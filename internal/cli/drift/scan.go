@@ -1,4 +1,4 @@
-// Package drift finds stored objects that admission would treat differently today.
+// Package drift finds stored objects that admission would treat differently today, and patches them.
 package drift
 
 import (
@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
+	"net/http"
 	"reflect"
 	"slices"
 
@@ -40,6 +40,9 @@ type Options struct {
 	LookUpNamespace NamespaceLookup
 	// Namespace is empty for all of them, and for cluster-scoped objects too.
 	Namespace string
+	// Fix patches the objects that are out of date, and reports what is left. With DryRun the API
+	// server checks each patch and stores nothing.
+	Fix, DryRun bool
 	// Progress is called after each page.
 	Progress func(resource string, checked, found int)
 }
@@ -87,7 +90,7 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 			errs = append(errs, fmt.Errorf("the report lacks objects of kind %s: %w", kind, err))
 		}
 	}
-	return s.findings.report(), errors.Join(errs...)
+	return s.findings.report(options.DryRun), errors.Join(errs...)
 }
 
 func reachedKinds(catalogs ...*templates.Catalog) []schema.GroupKind {
@@ -112,14 +115,9 @@ func reachedKinds(catalogs ...*templates.Catalog) []schema.GroupKind {
 }
 
 func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
-	resource := mapping.Resource
-	root := path.Join("/apis", resource.Group, resource.Version)
-	if resource.Group == "" {
-		root = path.Join("/api", resource.Version)
-	}
+	objects := resource{client: s.client, mapping: mapping, dryRun: s.options.DryRun}
 	for token := ""; ; {
-		request := s.client.Get().AbsPath(root).NamespaceIfScoped(s.options.Namespace, s.options.Namespace != "").Resource(resource.Resource).
-			SetHeader("Accept", "application/json").Param("limit", pageSize)
+		request := objects.request(http.MethodGet, s.options.Namespace).Param("limit", pageSize)
 		if token != "" {
 			request.Param("continue", token)
 		}
@@ -142,12 +140,12 @@ func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
 			return err
 		}
 		for _, item := range page.Items {
-			if err := s.check(ctx, mapping.GroupVersionKind, item); err != nil {
+			if err := s.check(ctx, objects, item); err != nil {
 				return err
 			}
 		}
 		if s.options.Progress != nil {
-			s.options.Progress(resource.Resource, s.findings.checked, s.findings.found)
+			s.options.Progress(mapping.Resource.Resource, s.findings.checked, s.findings.found)
 		}
 		if token = page.Metadata.Continue; token == "" {
 			return nil
@@ -155,7 +153,8 @@ func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
 	}
 }
 
-func (s *scan) check(ctx context.Context, kind schema.GroupVersionKind, item []byte) error {
+func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
+	kind := objects.mapping.GroupVersionKind
 	stored, err := jsontree.Parse(item)
 	if err != nil {
 		return err
@@ -168,11 +167,16 @@ func (s *scan) check(ctx context.Context, kind schema.GroupVersionKind, item []b
 	s.findings.checked++
 	object := asCreated(stored)
 	verdict := s.current.verdict(ctx, object)
-	if verdict.clean() || s.baseline != nil && reflect.DeepEqual(verdict, s.baseline.verdict(ctx, object)) {
+	isHalfFixed := s.options.Fix && slices.ContainsFunc(managersOf(stored), isOurs)
+	if verdict.clean() && !isHalfFixed || s.baseline != nil && reflect.DeepEqual(verdict, s.baseline.verdict(ctx, object)) {
 		return nil
 	}
 	if err := ctx.Err(); err != nil {
 		return err // the engine's refusal says nothing of the object
 	}
-	return s.findings.add(ctx, kind.GroupKind(), stored, verdict)
+	if !s.options.Fix {
+		s.current.markFixable(ctx, withoutOurs(stored), verdict)
+		return s.findings.add(ctx, stored, outcome{left: verdict})
+	}
+	return s.findings.add(ctx, stored, fixer{comparer: s.current, resource: objects}.fix(ctx, stored))
 }

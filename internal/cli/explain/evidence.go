@@ -101,7 +101,7 @@ var identity = map[string]Origin{
 	"/apiVersion": FromObject, "/kind": FromObject, "/metadata/name": FromObject, "/metadata/namespace": FromObject,
 	"/metadata/uid": FromServer, "/metadata/resourceVersion": FromServer, "/metadata/generation": FromServer,
 	"/metadata/creationTimestamp": FromServer, "/metadata/deletionTimestamp": FromServer,
-	appliedPointer: FromUndercoat,
+	appliedPointer: FromUndercoat, overriddenPointer: FromUndercoat,
 }
 
 // fromPlugins is what the API server's own plugins and the scheduler set on a Pod.

@@ -13,7 +13,10 @@ import (
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
-var appliedPointer = keyPointer("/metadata/annotations", v1alpha1.AppliedAnnotation)
+var (
+	appliedPointer    = keyPointer("/metadata/annotations", v1alpha1.AppliedAnnotation)
+	overriddenPointer = keyPointer("/metadata/annotations", v1alpha1.OverriddenAnnotation)
+)
 
 // limits is what a stored object cannot tell.
 var limits = []string{
@@ -63,7 +66,7 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 
 func (r *Report) addPending(result *templates.Result) {
 	for _, change := range result.Changes() {
-		if isAppliedAnnotation(change.Path) {
+		if isAppliedAnnotation(change.Path) || change.Path == overriddenPointer {
 			continue
 		}
 		writer := Writer{Origin: FromUndercoat}
@@ -91,6 +94,10 @@ func (r *Report) compareRevisions(catalog *templates.Catalog, applied string) (s
 		case len(now) == 0:
 			stale = true
 			r.Notes = append(r.Notes, fmt.Sprintf("template %q was applied and no longer exists: what it wrote cannot be traced", name))
+		case revision == v1alpha1.PartialRevision:
+			stale = true
+			r.Notes = append(r.Notes, fmt.Sprintf(
+				"the object has only part of template %q: an update could not give or keep the rest. undercoat drift says what to do", name))
 		case !slices.Contains(now, revision):
 			stale = true
 			r.Notes = append(r.Notes, fmt.Sprintf(

@@ -1,0 +1,55 @@
+package drift
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// advice says how to bring a group's objects up to date. It is empty if they are.
+func advice(group *Group) string {
+	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(group.Findings, test) }
+	command := "undercoat drift --fix -A"
+	if group.Owner.Namespace != "" {
+		command = "undercoat drift --fix -n " + group.Owner.Namespace
+	}
+	unfixable := slices.DeleteFunc(slices.Clone(group.Findings), func(f *Finding) bool { return f.Fixable })
+	switch {
+	case len(group.Findings) == 0:
+		return ""
+	case has(func(f *Finding) bool { return f.Refusal != "" }):
+		return "fix the cause of the refusal first: a replacement could not be created"
+	case has(func(f *Finding) bool { return f.Failure != "" && !f.isInvalid }):
+		return "remove the cause of the failure, then run " + command
+	case has(func(f *Finding) bool { return f.isInvalid }):
+		return "correct the template if its value is wrong. If the field cannot change, " + replacement(group.Owner, unfixable)
+	case len(unfixable) == len(group.Findings):
+		return replacement(group.Owner, unfixable)
+	case len(unfixable) > 0:
+		return command + "; for what is left, " + replacement(group.Owner, unfixable)
+	case has(func(f *Finding) bool { return f.RollsPods }):
+		return command + "  # " + rolloutNote
+	}
+	return command
+}
+
+const rolloutNote = "the pod template changes, which starts a rollout"
+
+// replacement says how to have the objects of some findings created again.
+func replacement(owner Owner, findings []*Finding) string {
+	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(findings, test) }
+	switch {
+	case has(func(f *Finding) bool { return f.kind == owner.kind() }):
+		return fmt.Sprintf("delete this %s and create it again from its manifest", owner.Kind)
+	case has(func(f *Finding) bool { return f.kind != kube.Pod }):
+	case slices.Contains(restartable, owner.kind()):
+		return fmt.Sprintf("kubectl rollout restart %s/%s -n %s", strings.ToLower(owner.Kind), owner.Name, owner.Namespace)
+	case owner.kind() == cronJobKind:
+		return "wait for the next run"
+	case owner.kind() == jobKind:
+		return "let the Job finish, or delete it and create it again"
+	}
+	return fmt.Sprintf("delete the objects listed, if this %s makes them again", owner.Kind)
+}
