@@ -162,6 +162,28 @@ func TestWhichUpdatesBringInAnEdit(t *testing.T) {
 			s.edit(`{metadata: {labels: {touched: "1"}}}`)
 			s.wantUnpatched()
 		},
+		"a write to one value of a template's item keeps the item whole": func(s *store) {
+			s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TZ, value: UTC}]}]`, ""))
+			s.apply(deployment(namesT, "", app))
+			s.edit(strings.Replace(s.object.String(), `"UTC"`, `"CET"`, 1))
+			s.wantUnpatched()
+		},
+		"the webhook accepts a reapplied value in a template's item, whatever onUpdate says": func(s *store) {
+			for _, onUpdate := range []string{"Keep", "Apply", "Ignore"} {
+				setZone := func(zone string) {
+					s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TZ, value: `+zone+`}]}]`, "onUpdate: "+onUpdate))
+				}
+				s.object = nil
+				setZone("UTC")
+				s.apply(deployment(namesT, "", app))
+				setZone("CET")
+				result, err := s.catalog.Reapply(s.t.Context(), templates.Request{Object: s.object.Append(nil)})
+				s.must(err)
+				s.edit(string(result.Object()))
+				s.wantUnpatched()
+				s.wantApplied("t@now")
+			}
+		},
 		"Reapply brings in the edit and a newer policy, and the webhook accepts that": func(s *store) {
 			edited(s, "")
 			s.setTemplates("t", forDeployments(`hostname: b, subdomain: b`, ""), "p", forDeployments(`schedulerName: p`, `match: {}`))

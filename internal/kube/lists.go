@@ -144,6 +144,20 @@ func (r ListRule) KeyOf(item *jsontree.Node) string {
 	return key
 }
 
+// WithKeyOf returns a part of an item with the fields that identify the item. Whoever changes one
+// value of an existing item owns that value alone, and it means nothing without them.
+func (r ListRule) WithKeyOf(item, part *jsontree.Node) *jsontree.Node {
+	if part == nil || part == item {
+		return part
+	}
+	for _, key := range r.Keys {
+		if key.of(part) != key.of(item) {
+			part = part.With(key.Field, item.Get(key.Field))
+		}
+	}
+	return part
+}
+
 func (k Key) of(item *jsontree.Node) string {
 	if text := item.TextOf(k.Field); text != "" {
 		if k.Field == "mountPath" {

@@ -81,6 +81,6 @@ func (s stripper) items(list *jsontree.Node, shape kube.Shape, owner authorship.
 		for i := range given {
 			beneath[i] = inGiven[i][at]
 		}
-		return s.value(item, shape.Item(), ownerOf(at), beneath, true)
+		return shape.List().WithKeyOf(item, s.value(item, shape.Item(), ownerOf(at), beneath, true))
 	})
 }

@@ -34,7 +34,9 @@ func ownedPart(node *jsontree.Node, shape kube.Shape, owner Ownership) *jsontree
 	shape = shape.Seeing(node)
 	if node.Kind() == jsontree.Array {
 		ownerOf := owner.Items(shape, node)
-		return node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node { return ownedPart(item, shape.Item(), ownerOf(i)) })
+		return node.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+			return shape.List().WithKeyOf(item, ownedPart(item, shape.Item(), ownerOf(i)))
+		})
 	}
 	return node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
 		at := shape.Field(key)
