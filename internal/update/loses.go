@@ -12,7 +12,23 @@ import (
 // Loses reports whether a new version drops or changes a value of the stored object that may have
 // come from a template. It needs no template, so it also works for a revision that is gone.
 func Loses(stored, next *jsontree.Node, shape kube.Shape) bool {
-	return loses(content(stored), content(next), shape, authorship.OwnershipOf(stored))
+	return lossFinder{}.loses(content(stored), content(next), shape, authorship.OwnershipOf(stored))
+}
+
+// MayLose is Loses, and also true for a change to a value that an override may have written. Its
+// writer owns such a value, and only kubectl apply keeps a record that tells it from the writer's own.
+func MayLose(stored, next *jsontree.Node, shape kube.Shape) bool {
+	return lossFinder{countsDoubtful: true}.loses(content(stored), content(next), shape, authorship.OwnershipOf(stored))
+}
+
+type lossFinder struct{ countsDoubtful bool }
+
+// isAdmissions reports whether a stored value counts as one that admission wrote.
+func (f lossFinder) isAdmissions(stored *jsontree.Node, shape kube.Shape, owner authorship.Ownership) bool {
+	if owner.IsOnlyApplied() {
+		return !same(shape, stored, owner.LastApplied)
+	}
+	return !owner.IsOwned() || f.countsDoubtful
 }
 
 // content returns the part of an object that templates keep up: all but its status, its identity,
@@ -31,7 +47,7 @@ func SameContent(a, b *jsontree.Node, shape kube.Shape) bool {
 	return same(shape, content(a), content(b))
 }
 
-func loses(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Ownership) bool {
+func (f lossFinder) loses(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Ownership) bool {
 	shape = shape.Seeing(stored)
 	switch {
 	case same(shape, stored, next):
@@ -43,19 +59,19 @@ func loses(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Owner
 		return slices.ContainsFunc(stored.Members(), func(member jsontree.Member) bool {
 			at := shape.Field(member.Key)
 			isDefault := same(at, member.Value, at.DefaultIn(stored)) && member.Value.IsScalar()
-			return !isDefault && loses(member.Value, inNext.get(member.Key), at, owner.Field(member.Key, at, member.Value))
+			return !isDefault && f.loses(member.Value, inNext.get(member.Key), at, owner.Field(member.Key, at, member.Value))
 		})
 	case stored.Kind() == jsontree.Array:
 		if shape.List().Join == kube.Whole && next.Len() > stored.Len() {
-			return !owner.IsOwned()
+			return f.isAdmissions(stored, shape, owner)
 		}
 		inNext, ownerOf := shape.Pair(stored, next), owner.Items(shape, stored)
 		for i, item := range stored.Items() {
-			if loses(item.Scratch(), inNext[i].Scratch(), shape.Item(), ownerOf(i)) {
+			if f.loses(item.Scratch(), inNext[i].Scratch(), shape.Item(), ownerOf(i)) {
 				return true
 			}
 		}
 		return false
 	}
-	return !owner.IsOwned()
+	return f.isAdmissions(stored, shape, owner)
 }

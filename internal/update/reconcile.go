@@ -69,6 +69,11 @@ func (r Reconciler) members(v Versions, shape kube.Shape, inAddedItem bool) *jso
 	if result == nil && v.Write.Len() == 0 {
 		return v.Write
 	}
+	// The API server copies the account's name to its older spelling after admission. Without the copy,
+	// an unchanged object would look changed.
+	if name := result.Get(accountField); name != nil && shape.IsPodSpec() && shape.IsBuiltin() && stored.get(oldAccountField) != nil {
+		result = result.With(oldAccountField, name)
+	}
 	return result
 }
 

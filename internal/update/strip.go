@@ -18,6 +18,9 @@ func Strip(object *jsontree.Node, shape kube.Shape, given []*jsontree.Node, coun
 	return stripper{counts: counts}.value(object, shape, authorship.OwnershipOf(object), given, false).AsArrived()
 }
 
+// A built-in pod spec has the name of its service account in two fields.
+const accountField, oldAccountField = "serviceAccountName", "serviceAccount"
+
 type stripper struct{ counts func(*jsontree.Origin) bool }
 
 func (s stripper) value(node *jsontree.Node, shape kube.Shape, owner authorship.Ownership, given []*jsontree.Node, isItem bool) *jsontree.Node {
@@ -34,6 +37,10 @@ func (s stripper) value(node *jsontree.Node, shape kube.Shape, owner authorship.
 		stripped = s.items(node, shape, owner, given)
 	} else {
 		stripped = s.members(node, shape, owner, given)
+	}
+	if shape.IsPodSpec() && shape.IsBuiltin() && node.Get(accountField) != nil && stripped.Get(accountField) == nil {
+		// Left in, the API server's copy would pass for the author's choice of account.
+		stripped = stripped.With(oldAccountField, nil)
 	}
 	if isGiven && stripped.Len() == 0 && !stripped.IsScalar() && !owner.IsOwned() {
 		return nil

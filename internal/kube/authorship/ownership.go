@@ -13,10 +13,10 @@ import (
 //
 // An atomic list or map has one owner, even if admission added to it, and a client that does not use
 // server-side apply also owns the defaults. For kubectl apply, its last-applied annotation tells these
-// apart: what that manager owns counts as written only if the annotation has it.
+// apart: what the annotation has counts as written, and nothing else that its manager owns.
 type Ownership struct {
-	// managers is what every manager but that of kubectl apply owns here, and applier what that one owns.
-	managers, applier fieldSets
+	// managers is what every manager but that of kubectl apply owns here.
+	managers fieldSets
 	// LastApplied is the value at this position in the last-applied annotation, or nil.
 	LastApplied *jsontree.Node
 }
@@ -26,6 +26,9 @@ type fieldSets struct {
 	sets []*jsontree.Node
 	// whole is set at and beneath a value that is owned as one piece.
 	whole bool
+	// keys are the fields that identify an owned list item. They are owned with it, even by a manager
+	// that has only changed another field of an item that admission added.
+	keys []string
 }
 
 var lastAppliedPath = kube.Path{{Key: "metadata"}, {Key: "annotations"}, {Key: kube.LastAppliedAnnotation}}
@@ -38,9 +41,7 @@ func OwnershipOf(object *jsontree.Node) Ownership {
 	for _, entry := range entries {
 		set := entry.Get("fieldsV1")
 		isApplier := o.LastApplied != nil && entry.Get("operation").Text() == "Update" && manages([]*jsontree.Node{set}, lastAppliedPath)
-		if isApplier {
-			o.applier.sets = append(o.applier.sets, set)
-		} else if set != nil {
+		if !isApplier && set != nil {
 			o.managers.sets = append(o.managers.sets, set)
 		}
 	}
@@ -63,8 +64,12 @@ func lastAppliedOf(object *jsontree.Node) *jsontree.Node {
 
 // IsOwned reports whether somebody wrote this value, or any part of it.
 func (o Ownership) IsOwned() bool {
-	return o.managers.holdsAny() || o.applier.holdsAny() && o.LastApplied != nil
+	return o.managers.holdsAny() || o.LastApplied != nil
 }
+
+// IsOnlyApplied reports whether kubectl apply wrote this value and nobody else has since, so that
+// only admission can have made it differ from LastApplied.
+func (o Ownership) IsOnlyApplied() bool { return o.LastApplied != nil && !o.managers.holdsAny() }
 
 // IsWhole reports whether the value is owned as one piece or lies inside such a piece, so that
 // nothing tells admission's part in it from the author's.
@@ -75,18 +80,19 @@ func (f fieldSets) holdsAny() bool { return f.whole || len(f.sets) > 0 }
 // Field descends to a key of a map. The shape and the value are those at the key.
 func (o Ownership) Field(key string, shape kube.Shape, value *jsontree.Node) Ownership {
 	find := func(set *jsontree.Node) *jsontree.Node { return set.Get("f:" + key) }
-	isAtomic := isAtomic(shape, value)
-	return Ownership{managers: o.managers.descend(find, isAtomic), applier: o.applier.descend(find, isAtomic), LastApplied: o.LastApplied.Get(key)}
+	managers := o.managers.descend(find, isAtomic(shape, value))
+	managers.whole = managers.whole || slices.Contains(o.managers.keys, key)
+	return Ownership{managers: managers, LastApplied: o.LastApplied.Get(key)}
 }
 
 // Items descends into the list at this position. It returns a function that gives the ownership of an item by its index.
 func (o Ownership) Items(shape kube.Shape, list *jsontree.Node) func(int) Ownership {
 	lastApplied := shape.Pair(list, o.LastApplied)
-	managers, applier := o.managers.indexItems(), o.applier.indexItems()
+	managers := o.managers.indexItems()
 	hasKeys := shape.List().Join != kube.Whole
 	return func(i int) Ownership {
 		item := list.Items()[i]
-		owner := Ownership{managers: managers.find(item), applier: applier.find(item), LastApplied: lastApplied[i]}
+		owner := Ownership{managers: managers.find(item), LastApplied: lastApplied[i]}
 		// If the items cannot be told apart, any of them may be the author's.
 		if !hasKeys && lastApplied[i] == nil && o.IsOwned() {
 			owner.managers.whole = true
@@ -151,8 +157,8 @@ func (x itemSets) find(item *jsontree.Node) fieldSets {
 	found := fieldSets{whole: x.whole}
 	for _, fields := range x.keyFields {
 		for _, set := range x.byKey[itemKey(item, fields)] {
-			found.sets = append(found.sets, set)
-			// An item that is owned field by field lists at least its keys.
+			found.sets, found.keys = append(found.sets, set), fields
+			// An item that is owned field by field lists at least one of them.
 			found.whole = found.whole || set.Len() == 0
 		}
 	}

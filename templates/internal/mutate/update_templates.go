@@ -159,7 +159,6 @@ func (u *updating) itemWithoutPass(item appliedItem, result updated, shape kube.
 	entry := a.catalog.Lookup(a.namespace, item.name)
 	names, _ := a.namesIn(u.write)
 	isNamed, wasNamed := slices.Contains(names, item.name), slices.Contains(u.namedBefore(), item.name)
-	isIntact := !update.Loses(u.stored, result.object, shape)
 	switch {
 	case wasNamed && !isNamed:
 		return item, false
@@ -167,14 +166,14 @@ func (u *updating) itemWithoutPass(item appliedItem, result updated, shape kube.
 		return item, hasName(parseApplied(u.write), item.name)
 	case isNamed, entry != nil && !entry.Ready(), entry != nil && result.pass == nil:
 		// The template is gone or broken for now. The item stays, so that it holds again when it is back.
-		if !isIntact {
+		if update.MayLose(u.stored, result.object, shape) {
 			item.revision = v1alpha1.PartialRevision
 		}
 		return item, true
 	case entry == nil:
-		return item, isIntact && !u.takesAll
+		return item, !u.takesAll && !update.MayLose(u.stored, result.object, shape)
 	}
-	return item, isIntact && u.mayMatchAgain(item)
+	return item, !update.Loses(u.stored, result.object, shape) && u.mayMatchAgain(item)
 }
 
 // mayMatchAgain reports whether a policy that does not select the write has not stopped for all that.

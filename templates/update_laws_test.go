@@ -1,0 +1,46 @@
+package templates_test
+
+import "testing"
+
+// These are the smallest forms of what the generated updates of test/laws have found.
+func TestUpdatesThatTheLawsFound(t *testing.T) {
+	const pinsImage = `overrides: [{patch: [{path: /spec/template/spec/containers/*/image, value: "mirror/a:1"}]}]`
+	// The API server adds the older spelling after admission, and nobody owns it.
+	copyAccount := func(s *store) {
+		spec := []string{"spec", "template", "spec"}
+		s.object = s.object.WithAt(append(spec, "serviceAccount"), s.object.At(spec...).Get("serviceAccountName"))
+	}
+	runUpdates(t, map[string]func(*store){
+		"a variable of the template keeps its name when the author changes only its value": func(s *store) {
+			s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TIER, value: base}]}]`, ""))
+			s.replace(deployment(namesT, "", app))
+			s.edit(`{spec: {template: {spec: {containers: [{name: app, image: "a:1", env: [{name: TIER, value: own}]}]}}}}`)
+			s.want(podSpec+"containers 0 env", `[{name: TIER, value: own}]`)
+		},
+		"an object has only a part of a deleted template once an overridden value is written back": func(s *store) {
+			s.setTemplates("t", forDeployments("", pinsImage))
+			s.apply(deployment(namesT, "", app))
+			s.setTemplates()
+			s.apply(deployment(namesT, "", app))
+			s.want(podSpec+"containers 0 image", `"a:1"`)
+			s.wantApplied("t@partial")
+		},
+		"the same manifest changes no owner where the account comes from the template": func(s *store) {
+			s.setTemplates("t", forDeployments(`serviceAccountName: runner`, twoReplicas))
+			s.replace(deployment(namesT, `replicas: 1`, app))
+			copyAccount(s)
+			before := s.object
+			s.replace(deployment(namesT, `replicas: 1`, app))
+			s.want("", before.String())
+		},
+		"a new revision replaces the account in both of its spellings": func(s *store) {
+			s.setTemplates("t", forDeployments(`serviceAccountName: runner`, ""))
+			s.replace(deployment(namesT, "", app))
+			copyAccount(s)
+			s.setTemplates("t", forDeployments(`serviceAccountName: builder`, "onUpdate: Apply"))
+			s.edit(`{metadata: {labels: {a: b}}}`)
+			s.want(podSpec+"serviceAccountName", "builder")
+			s.want(podSpec+"serviceAccount", "builder")
+		},
+	})
+}
