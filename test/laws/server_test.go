@@ -18,7 +18,10 @@ import (
 const templatesPath = "/apis/undercoat.dev/v1alpha1/clusterbasetemplates"
 
 // server is a control plane with Undercoat running.
-type server struct{ client rest.Interface }
+type server struct {
+	client  rest.Interface
+	cluster *localcluster.Cluster
+}
 
 func startServer(t *testing.T) server {
 	t.Helper()
@@ -43,7 +46,7 @@ func startServer(t *testing.T) server {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	clients, err := kubernetes.NewForConfig(config)
 	must(t, err)
-	return server{clients.CoreV1().RESTClient()}
+	return server{client: clients.CoreV1().RESTClient(), cluster: cluster}
 }
 
 func must(t *testing.T, err error) {

@@ -8,6 +8,7 @@ var serverDefaults = map[string]any{
 	"enableServiceLinks":            true,
 	"hostNetwork":                   false,
 	"imagePullPolicy":               "IfNotPresent",
+	"terminationMessagePath":        "/dev/termination-log",
 	"periodSeconds":                 10.0,
 }
 

@@ -71,6 +71,12 @@ func (g Generator) Template() (map[string]any, error) {
 	return g.withTraits(spec, 2+g.IntN(4))
 }
 
+// AddTraits gives a Pod or a template at least one more trait of the theme. It returns the same spec,
+// and only the annotations that it adds.
+func (g Generator) AddTraits(spec map[string]any) (map[string]any, error) {
+	return g.withTraits(spec, 1)
+}
+
 func (g Generator) addContainer(spec tree, name string, withImage bool) {
 	container, list := tree{"name": name}, "containers"
 	if withImage {
