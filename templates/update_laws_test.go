@@ -1,6 +1,9 @@
 package templates_test
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 // These are the smallest forms of what the generated updates of test/laws have found.
 func TestUpdatesThatTheLawsFound(t *testing.T) {
@@ -10,7 +13,25 @@ func TestUpdatesThatTheLawsFound(t *testing.T) {
 		spec := []string{"spec", "template", "spec"}
 		s.object = s.object.WithAt(append(spec, "serviceAccount"), s.object.At(spec...).Get("serviceAccountName"))
 	}
+	// kubectlApply sends a manifest whole, with the record that kubectl apply keeps of it.
+	kubectlApply := func(s *store, pod string) {
+		record := string(jsonOf(s.decode(deployment(namesT, "", pod))))
+		s.replace(deployment(fmt.Sprintf(`annotations: {undercoat.dev/template: t, undercoat.dev/applied: %q, kubectl.kubernetes.io/last-applied-configuration: %q}`, s.applied(), record), "", pod))
+	}
+	undoes := func(operation string) func(*store) {
+		return func(s *store) {
+			const pod = `containers: [{name: app, image: "a:1", workingDir: /own, env: [{name: A, value: a}, {name: B, value: b}]}]`
+			s.setTemplates("t", forDeployments("", `overrides: [{patch: [`+operation+`]}]`))
+			kubectlApply(s, pod)
+			s.setTemplates("t", forDeployments(`hostname: new`, ""))
+			s.edit(`{spec: {template: {spec: {` + pod + `}}}}`)
+			s.want(podSpec+"hostname", "new")
+			s.wantApplied("t@now")
+		}
+	}
 	runUpdates(t, map[string]func(*store){
+		"a write that brings back a field which the old revision removed gets the new one": undoes(`{op: remove, path: /spec/template/spec/containers/*/workingDir}`),
+		"a write that brings back an item which the old revision removed gets the new one": undoes(`{op: remove, path: "/spec/template/spec/containers/*/env/[name=A]"}`),
 		"a variable of the template keeps its name when the author changes only its value": func(s *store) {
 			s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TIER, value: base}]}]`, ""))
 			s.replace(deployment(namesT, "", app))

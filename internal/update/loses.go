@@ -55,8 +55,12 @@ func (f lossFinder) loses(stored, next *jsontree.Node, shape kube.Shape, owner a
 	case next.IsNull() && (owner.IsWhole() || !owner.IsOwned()):
 		return true
 	case stored.Kind() == jsontree.Object:
-		inNext := fieldsOf(next)
-		return slices.ContainsFunc(stored.Members(), func(member jsontree.Member) bool {
+		inStored, inNext := fieldsOf(stored), fieldsOf(next)
+		undoesRemoval := slices.ContainsFunc(next.Members(), func(member jsontree.Member) bool {
+			at := shape.Field(member.Key)
+			return inStored.get(member.Key) == nil && !at.Drops(member.Value) && owner.Field(member.Key, at, member.Value).IsOnlyApplied()
+		})
+		return undoesRemoval || slices.ContainsFunc(stored.Members(), func(member jsontree.Member) bool {
 			at := shape.Field(member.Key)
 			isDefault := same(at, member.Value, at.DefaultIn(stored)) && member.Value.IsScalar()
 			return !isDefault && f.loses(member.Value, inNext.get(member.Key), at, owner.Field(member.Key, at, member.Value))
@@ -71,7 +75,22 @@ func (f lossFinder) loses(stored, next *jsontree.Node, shape kube.Shape, owner a
 				return true
 			}
 		}
-		return false
+		return bringsItemBack(stored, next, shape, owner)
 	}
 	return f.isAdmissions(stored, shape, owner)
+}
+
+// bringsItemBack reports whether the next list has an item that kubectl apply sent before, and that an
+// override must have removed from the stored one.
+func bringsItemBack(stored, next *jsontree.Node, shape kube.Shape, owner authorship.Ownership) bool {
+	if owner.LastApplied == nil {
+		return false
+	}
+	inStored := shape.Pair(next, stored)
+	for i, applied := range shape.Pair(next, owner.LastApplied) {
+		if applied != nil && inStored[i] == nil {
+			return true
+		}
+	}
+	return false
 }
