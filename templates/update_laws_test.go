@@ -32,6 +32,15 @@ func TestUpdatesThatTheLawsFound(t *testing.T) {
 	runUpdates(t, map[string]func(*store){
 		"a write that brings back a field which the old revision removed gets the new one": undoes(`{op: remove, path: /spec/template/spec/containers/*/workingDir}`),
 		"a write that brings back an item which the old revision removed gets the new one": undoes(`{op: remove, path: "/spec/template/spec/containers/*/env/[name=A]"}`),
+		"an edit by kubectl apply that leaves the template's values alone keeps the old revision": func(s *store) {
+			s.setTemplates("t", forDeployments(`hostname: old`, ""))
+			kubectlApply(s, app)
+			const edited = `containers: [{name: app, image: "a:2"}]`
+			s.setTemplates("t", forDeployments(`hostname: new`, ""))
+			record := jsonOf(s.decode(deployment(namesT, "", edited)))
+			s.edit(fmt.Sprintf(`{metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: %q}}, spec: {template: {spec: {%s}}}}`, record, edited))
+			s.wantUnpatched()
+		},
 		"a variable of the template keeps its name when the author changes only its value": func(s *store) {
 			s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TIER, value: base}]}]`, ""))
 			s.replace(deployment(namesT, "", app))

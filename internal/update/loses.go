@@ -12,16 +12,24 @@ import (
 // Loses reports whether a new version drops or changes a value of the stored object that may have
 // come from a template. It needs no template, so it also works for a revision that is gone.
 func Loses(stored, next *jsontree.Node, shape kube.Shape) bool {
-	return lossFinder{}.loses(content(stored), content(next), shape, authorship.OwnershipOf(stored))
+	return lossFinder{}.inObject(stored, next, shape)
 }
 
 // MayLose is Loses, and also true for a change to a value that an override may have written. Its
 // writer owns such a value, and only kubectl apply keeps a record that tells it from the writer's own.
 func MayLose(stored, next *jsontree.Node, shape kube.Shape) bool {
-	return lossFinder{countsDoubtful: true}.loses(content(stored), content(next), shape, authorship.OwnershipOf(stored))
+	return lossFinder{countsDoubtful: true}.inObject(stored, next, shape)
 }
 
 type lossFinder struct{ countsDoubtful bool }
+
+var lastAppliedPath = []string{"metadata", "annotations", kube.LastAppliedAnnotation}
+
+func (f lossFinder) inObject(stored, next *jsontree.Node, shape kube.Shape) bool {
+	// The record that kubectl apply keeps does not list itself, so it would pass for a template's value.
+	before, after := content(stored.WithAt(lastAppliedPath, nil)), content(next.WithAt(lastAppliedPath, nil))
+	return f.loses(before, after, shape, authorship.OwnershipOf(stored))
+}
 
 // isAdmissions reports whether a stored value counts as one that admission wrote.
 func (f lossFinder) isAdmissions(stored *jsontree.Node, shape kube.Shape, owner authorship.Ownership) bool {
