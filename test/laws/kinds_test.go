@@ -24,8 +24,11 @@ type kind struct {
 }
 
 var (
-	specTemplate = []string{"spec", "template"}
-	schemaless   = tree{"x-kubernetes-preserve-unknown-fields": true}
+	specTemplate    = []string{"spec", "template"}
+	specPodTemplate = []string{"spec", "podTemplate"}
+
+	typed      = schemaOf(reflect.TypeFor[corev1.PodTemplateSpec]())
+	schemaless = tree{"x-kubernetes-preserve-unknown-fields": true}
 
 	podKind = kind{version: "v1", name: "Pod", resource: "pods"}
 	kinds   = []kind{
@@ -33,10 +36,9 @@ var (
 		{group: "batch", version: "v1", name: "Job", resource: "jobs", podPath: specTemplate},
 		{group: "apps", version: "v1", name: "Deployment", resource: "deployments", podPath: specTemplate, hasReplicas: true},
 		{group: "apps", version: "v1", name: "StatefulSet", resource: "statefulsets", podPath: specTemplate, hasReplicas: true},
-		{
-			group: "agents.x-k8s.io", version: "v1", name: "Sandbox", resource: "sandboxes", podPath: []string{"spec", "podTemplate"},
-			hasReplicas: true, podSchema: schemaOf(reflect.TypeFor[corev1.PodTemplateSpec]()),
-		},
+		{group: "agents.x-k8s.io", version: "v1", name: "Sandbox", resource: "sandboxes", podPath: specPodTemplate, hasReplicas: true, podSchema: typed},
+		{group: "extensions.agents.x-k8s.io", version: "v1", name: "SandboxTemplate", resource: "sandboxtemplates", podPath: specPodTemplate, podSchema: typed},
+		{group: "sandbox.opensandbox.io", version: "v1", name: "BatchSandbox", resource: "batchsandboxes", podPath: specTemplate, hasReplicas: true, podSchema: schemaless},
 		{group: "sandbox.opensandbox.io", version: "v1", name: "Pool", resource: "pools", podPath: specTemplate, podSchema: schemaless},
 	}
 )

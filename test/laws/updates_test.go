@@ -52,7 +52,7 @@ func TestGeneratedUpdatesKeepLaw7(t *testing.T) {
 
 	t.Run("templates stay on", func(t *testing.T) {
 		r := &updateTrial{server: s, seed: seed, prefix: "keep", samplesKubectl: true}
-		must(t, r.run(t.Context(), setting(t, "UNDERCOAT_UPDATES", 270)))
+		must(t, r.run(t.Context(), setting(t, "UNDERCOAT_UPDATES", 288)))
 		t.Logf("seed %d: %d objects, %d failed, %d excused", seed, r.objects, len(r.failures), len(r.excused))
 		for _, outcome := range []string{editAccepted, editRefused, editConflicted, revisionTaken, revisionKept, templateDeleted, sentByKubectl} {
 			if t.Logf("%d %s", r.counts[outcome], outcome); r.counts[outcome] == 0 {
@@ -241,7 +241,7 @@ func (r *updateTrial) sendAndEdit(ctx context.Context, f *family) error {
 			name:   fmt.Sprintf("%s-object-%d-%d", r.prefix, f.number, i),
 			sender: sender{server: r.server, kind: f.kind, method: methods[i%len(methods)]},
 		}
-		// The real kubectl gets one object of each kind, and two of each method.
+		// The real kubectl gets one object of each kind, and the methods take turns.
 		if r.samplesKubectl && f.number < len(kinds) && i == f.number {
 			h.sender.runsKubectl, h.outcomes = true, []string{sentByKubectl}
 		}
