@@ -41,6 +41,12 @@ func TestUpdatesThatTheLawsFound(t *testing.T) {
 			s.edit(fmt.Sprintf(`{metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: %q}}, spec: {template: {spec: {%s}}}}`, record, edited))
 			s.wantUnpatched()
 		},
+		"an item that the author takes over moves to where a create has it": func(s *store) {
+			s.setTemplates("t", forDeployments(`volumes: [{name: a, emptyDir: {}}, {name: b, emptyDir: {}}]`, ""))
+			s.apply(deployment(namesT, "", app))
+			s.apply(deployment(namesT, "", `volumes: [{name: b, emptyDir: {}}], `+app))
+			s.want(podSpec+"volumes", `[{name: b, emptyDir: {}}, {name: a, emptyDir: {}}]`)
+		},
 		"a variable of the template keeps its name when the author changes only its value": func(s *store) {
 			s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TIER, value: base}]}]`, ""))
 			s.replace(deployment(namesT, "", app))

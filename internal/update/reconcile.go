@@ -89,10 +89,11 @@ func (r Reconciler) items(v Versions, shape kube.Shape, inAddedItem bool) *jsont
 	}
 	result := listOf(v.FromWrite, items)
 
-	// With the same items as before, a new order would only start a rollout for nothing.
+	// With the same items as before, a pending order would only start a rollout for nothing. An order
+	// follows from the write where its author has taken over an item of a template, or given one up.
 	ordered := shape.Pair(v.Stored, result)
 	hasStoredItems := result.Len() == v.Stored.Len() && !slices.Contains(ordered, nil)
-	takesNewOrder := r.TakePending && r.Outdated
+	takesNewOrder := r.TakePending && r.Outdated || !r.Outdated && !keepsOrder(shape, v.FromStored, v.FromWrite)
 	if hasStoredItems && !takesNewOrder && keepsOrder(shape, v.Stored, v.Write) {
 		return listOf(result, ordered)
 	}

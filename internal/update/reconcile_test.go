@@ -22,6 +22,7 @@ func TestReconcileTellsPendingChangesFromThoseOfTheWrite(t *testing.T) {
 		{"a value that follows from the write is not pending", `hostname: a, subdomain: a`, `hostname: b, subdomain: a`, `hostname: a, subdomain: a`, `hostname: b, subdomain: b`,
 			`hostname: b, subdomain: b`, `hostname: b, subdomain: b`},
 		{"only a new revision reorders the same items", ab, `volumes: [{name: a}]`, ba, ba, ab, ba},
+		{"an order that follows from the write is not pending", ab, `volumes: [{name: b}]`, ab, ba, ba, ba},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			versions := update.Versions{Stored: pod(t, test.stored), Write: pod(t, test.write), FromStored: pod(t, test.fromStored), FromWrite: pod(t, test.fromWrite)}
