@@ -72,8 +72,10 @@ func (k *keeper) value(p position) *jsontree.Node {
 }
 
 // isMissingItem reports whether the write lacks a whole item of a list, which is then one change.
+// An item that admission added and adds again is not missing, and takes what its fields allow.
 func (p position) isMissingItem() bool {
-	return p.write == nil && len(p.path) > 0 && p.path[len(p.path)-1].Item != nil
+	isAddedAgain := p.result != nil && !p.owner.IsOwned()
+	return p.write == nil && !isAddedAgain && len(p.path) > 0 && p.path[len(p.path)-1].Item != nil
 }
 
 func (p position) hasPairedItems() bool {
