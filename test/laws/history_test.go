@@ -24,6 +24,9 @@ type history struct {
 	stored tree
 	// warnings are those of the last write that was accepted.
 	warnings []string
+	// repeated holds the leaves that an edit by replace added to the manifest, and that a template had
+	// already given the object. The API server records no owner for them, so they stay the template's.
+	repeated []string
 	// copies numbers the control objects.
 	copies int
 
@@ -153,6 +156,7 @@ func (h *history) judgeEdit(ctx context.Context, pod tree) error {
 		return fmt.Errorf("law 2: %w", err)
 	}
 	sent := h.sent
+	h.noteRepeated(pod)
 	refusal := h.send(ctx, pod)
 	differing := differences(nil, content(h.stored), content(created.object))
 	if refusal == nil && len(differing) == 0 {
@@ -182,11 +186,29 @@ func (h *history) judgeEdit(ctx context.Context, pod tree) error {
 	for _, d := range differing {
 		if slices.ContainsFunc(differingAlone, d.isInSameField) {
 			h.excuse = fmt.Errorf("an edit differs from its create: %s", d)
+		} else if h.isOrderOfRepeated(d) {
+			h.excuse = fmt.Errorf("an item that replace repeats keeps the template's position: %s", d)
 		} else if can, err := h.canChange(ctx, d); can || err != nil {
 			return errors.Join(fmt.Errorf("an edit differs from its create: stored against created: %s", d), err)
 		}
 	}
 	return h.judgeSameAgain(ctx, "the edited manifest again")
+}
+
+func (h *history) noteRepeated(edited tree) {
+	if h.sender.method != replace {
+		return
+	}
+	written, stored := leaves("", h.manifest(h.name, h.sent[len(h.sent)-1])), leaves("", h.stored)
+	h.repeated = slices.DeleteFunc(leaves("", h.manifest(h.name, edited)), func(leaf string) bool {
+		return slices.Contains(written, leaf) || !slices.Contains(stored, leaf)
+	})
+}
+
+// isOrderOfRepeated reports whether a list differs only in its order, and has a repeated item.
+func (h *history) isOrderOfRepeated(d mismatch) bool {
+	isInList := func(leaf string) bool { return strings.Contains(leaf, fmt.Sprint("/", d.path[len(d.path)-1])) }
+	return missing("", d.got, d.want) == "" && missing("", d.want, d.got) == "" && slices.ContainsFunc(h.repeated, isInList)
 }
 
 // canChange asks the API server whether a copy of the stored object without templates can take a value.
@@ -275,6 +297,10 @@ func (h *history) judgeAppliedOfEdited(ctx context.Context, before tree, templat
 		podTemplate["spec"] = withoutDefaults(podTemplate)["spec"]
 		gone := missing("", fresh, stored)
 		if gone == "" {
+			return nil
+		}
+		if slices.ContainsFunc(h.repeated, func(leaf string) bool { return strings.HasPrefix(gone, leaf) }) {
+			h.excuse = fmt.Errorf("a value that replace repeats stays the template's: %s", gone)
 			return nil
 		}
 		// What only the old revision gave stays, since nothing tells it from another webhook's value. If a

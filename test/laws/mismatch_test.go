@@ -124,3 +124,24 @@ func missing(path string, want, got any) string {
 
 // hasSameValues reports whether two objects differ at most in the order of their lists.
 func hasSameValues(a, b tree) bool { return missing("", a, b) == "" && missing("", b, a) == "" }
+
+// leaves returns each scalar of a value as "path: value", in the form that missing uses.
+func leaves(path string, value any) (all []string) {
+	switch value := value.(type) {
+	case tree:
+		for key, member := range value {
+			all = append(all, leaves(path+"/"+key, member)...)
+		}
+	case []any:
+		for _, item := range value {
+			if name := fields(item)["name"]; name != nil {
+				all = append(all, leaves(fmt.Sprint(path, "/", name), item)...)
+			} else {
+				all = append(all, leaves(path, item)...)
+			}
+		}
+	default:
+		all = []string{path + ": " + encode(value)}
+	}
+	return all
+}

@@ -64,6 +64,9 @@ func TestGeneratedUpdatesKeepLaw7(t *testing.T) {
 		}
 		for _, alike := range grouped(r.failures) {
 			t.Errorf("UNDERCOAT_SEED=%d, %d like this: %s", seed, len(alike), alike[0])
+			for _, other := range alike[1:min(len(alike), 4)] {
+				t.Logf("also %s: %.900s", other.history.title(), other.err)
+			}
 		}
 		if len(r.excused)*100 > r.objects*maxExcusedPercent {
 			t.Errorf("%d of %d objects are excused, want at most %d%%", len(r.excused), r.objects, maxExcusedPercent)
