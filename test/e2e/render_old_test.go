@@ -38,11 +38,12 @@ func TestRenderOldAgreesWithTheCluster(t *testing.T) {
   overrides: [{patch: [{path: /spec/replicas, value: 0}]}]`}
 	}
 	manifest := deployment("shop", "render-old", "") + "\n  replicas: 6\n"
+	probe := deployment("probe", "render-old", "")
 	installTemplates(t, spec("first"))
-	eventually(t, func() error { return dryRun(namespace, manifest).has("spec.template."+poolPath, "first") })
+	eventually(t, func() error { return dryRun(namespace, probe).has("spec.template."+poolPath, "first") })
 	check(t, kubectl(manifest, "apply", "-n", namespace, "-f", "-").err)
 	installTemplates(t, spec("second"))
-	eventually(t, func() error { return dryRun(namespace, manifest).has("spec.template."+poolPath, "second") })
+	eventually(t, func() error { return dryRun(namespace, probe).has("spec.template."+poolPath, "second") })
 
 	for _, showsOwners := range []string{"--show-managed-fields=true", "--show-managed-fields=false"} {
 		got := get("-n", namespace, "deployment/shop", showsOwners)
