@@ -45,6 +45,10 @@ func TestRenderOldAgreesWithTheCluster(t *testing.T) {
 	installTemplates(t, spec("second"))
 	eventually(t, func() error { return dryRun(namespace, probe).has("spec.template."+poolPath, "second") })
 
+	replace := []string{"replace", "--dry-run=server", "-n", namespace, "-o", "json", "-f", "-"}
+	apply := append([]string{"apply"}, replace[1:]...)
+	// A copy is sent as it is. Without --raw, kubectl would rewrite its last-applied annotation.
+	put := []string{"replace", "--raw", "/apis/apps/v1/namespaces/" + namespace + "/deployments/shop?dryRun=All", "-f", "-"}
 	for _, showsOwners := range []string{"--show-managed-fields=true", "--show-managed-fields=false"} {
 		got := get("-n", namespace, "deployment/shop", showsOwners)
 		check(t, got.err)
@@ -53,14 +57,18 @@ func TestRenderOldAgreesWithTheCluster(t *testing.T) {
 		with := func(object *jsontree.Node, key string, value int64) *jsontree.Node {
 			return object.WithAt([]string{"spec", key}, jsontree.NewInt(value))
 		}
-		for _, test := range []struct{ name, verb, write, wantPool string }{
-			{"the manifest again", "replace", manifest, "second"},
-			{"an edited manifest", "apply", strings.Replace(manifest, "app:1", "app:2", 1), "second"},
-			{"a copy that leaves the template alone", "replace", with(stored, "revisionHistoryLimit", 3).String(), "first"},
-			{"a copy that changes the template's values", "replace", with(with(stored, "replicas", 9), "minReadySeconds", 8).String(), "second"},
+		for _, test := range []struct {
+			name            string
+			args            []string
+			write, wantPool string
+		}{
+			{"the manifest again", replace, manifest, "second"},
+			{"an edited manifest", apply, strings.Replace(manifest, "app:1", "app:2", 1), "second"},
+			{"a copy that leaves the template alone", put, with(stored, "revisionHistoryLimit", 3).String(), "first"},
+			{"a copy that changes the template's values", put, with(with(stored, "replicas", 9), "minReadySeconds", 8).String(), "second"},
 		} {
 			t.Run(test.name+" "+showsOwners, func(t *testing.T) {
-				want := kubectl(test.write, test.verb, "--dry-run=server", "-n", namespace, "-o", "json", "-f", "-")
+				want := kubectl(test.write, test.args...)
 				check(t, want.has("spec.template."+poolPath, test.wantPool))
 				rendered := renderUpdate(t, namespace, stored, test.write)
 
