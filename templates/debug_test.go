@@ -75,6 +75,25 @@ func TestADebugContainer(t *testing.T) {
 	}
 }
 
+func TestADebugContainerGetsOnlyPoliciesThatSelectItsPod(t *testing.T) {
+	catalog := catalogOf(t, debugTemplate+`{match: {objectSelector: {matchLabels: {team: a}}, conditions: [{name: new, expression: oldObject == null}]},
+		template: {spec: {ephemeralContainers: [{name: "*", tty: true}]}}}`)
+	for team, want := range map[string]bool{"a": true, "b": false} {
+		stored := kubetest.Tree(t, `{apiVersion: v1, kind: Pod, metadata: {name: p, labels: {team: `+team+`}, annotations: {undercoat.dev/applied: t@0}},
+			spec: {containers: [{name: app, image: app}]}}`)
+		write := stored.WithAt([]string{"spec", "ephemeralContainers"}, kubetest.Tree(t, `[{name: d, image: sh}]`))
+		result, err := catalog.Apply(t.Context(), templates.Request{
+			Object: write.Append(nil), OldObject: stored.Append(nil), Subresource: "ephemeralcontainers", Namespace: "shop",
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Contains(string(result.Object()), "tty"); got != want {
+			t.Errorf("team %s: got %s", team, result.Object())
+		}
+	}
+}
+
 func TestANewObjectGetsNoDebugContainer(t *testing.T) {
 	const podTemplate = `metadata: {annotations: {undercoat.dev/template: t}}, spec: {containers: [{name: app, image: app}]}`
 	catalog := catalogOf(t, debugTemplate+`{template: {spec: {hostname: reached, ephemeralContainers: [{name: "*", image: sh}, {name: d, tty: true}]}},

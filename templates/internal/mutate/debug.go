@@ -34,7 +34,7 @@ func (u *updating) admitDebugContainers() *jsontree.Node {
 	a.onlyDebugContainers = true
 	// The Pod's policies were chosen when it was created, by its author and not by whoever debugs it.
 	a.preselected = slices.DeleteFunc(u.hadPolicies(), func(policy *catalog.Entry) bool {
-		return !u.takesPart(policy, false) || slices.Contains(a.namedBefore, policy.Key.Name)
+		return !u.takesPart(policy, false) || slices.Contains(a.namedBefore, policy.Key.Name) || !a.isInReachOf(policy)
 	})
 	u.warnOfMissingTemplates()
 	p, err := a.settle()
@@ -55,6 +55,24 @@ func (u *updating) admitDebugContainers() *jsontree.Node {
 		}
 		return inResult[i]
 	}))
+}
+
+// isInReachOf reports whether the object meets all of a policy's match but its conditions, which can
+// depend on who asks. Anyone can create a Pod that lists a policy as applied, so that alone is no proof.
+func (a *admission) isInReachOf(policy *catalog.Entry) bool {
+	if !a.policiesApply() || !policy.Match.Objects.Matches(labelsOf(a.object)) {
+		return false
+	}
+	if !policy.Match.Namespaces.Empty() {
+		if namespaceLabels, err := a.namespaceLabels(); err != nil || !policy.Match.Namespaces.Matches(namespaceLabels) {
+			return false
+		}
+	}
+	if !policy.Key.IsTenant() {
+		return true
+	}
+	unmet, err := a.unmetUsableIn(policy, policy.Template)
+	return err == nil && unmet == nil
 }
 
 // fitDebugContainers keeps only the debug containers of the result, and holds them against the stored
