@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -12,12 +13,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
+
+// pastKindsAnnotation, on the mutating configuration, lists every kind that was ever registered. It is
+// stored there so that it outlives the templates and the replicas, and goes with the chart.
+const pastKindsAnnotation = "undercoat.dev/kinds"
 
 // platformLabels are the namespace labels by which AKS keeps every webhook out of its own namespaces.
 var platformLabels = []string{"control-plane", "kubernetes.azure.com/managedby"}
@@ -88,7 +94,12 @@ func addTemplates(r *registration.Config, infos []templates.Info) {
 func (c *Cluster) registerMutating(ctx context.Context, want registration.Config) error {
 	write := func() error {
 		configuration := &registrationv1.MutatingWebhookConfiguration{}
-		wrote, err := setWebhooks(ctx, c, configuration, &configuration.Webhooks, want.Mutating(),
+		if err := c.readConfiguration(ctx, configuration); err != nil {
+			return err
+		}
+		stored := configuration.DeepCopy()
+		want.PastKinds = rememberKinds(configuration, want.Kinds)
+		wrote, err := setWebhooks(ctx, c, stored, configuration, &configuration.Webhooks, want.Mutating(),
 			func(hook registrationv1.MutatingWebhook) (string, *metav1.LabelSelector) {
 				return hook.Name, hook.NamespaceSelector
 			})
@@ -116,7 +127,10 @@ func (c *Cluster) registerMutating(ctx context.Context, want registration.Config
 
 func (c *Cluster) registerValidating(ctx context.Context, want registration.Config) error {
 	configuration := &registrationv1.ValidatingWebhookConfiguration{}
-	_, err := setWebhooks(ctx, c, configuration, &configuration.Webhooks, want.Validating(),
+	if err := c.readConfiguration(ctx, configuration); err != nil {
+		return err
+	}
+	_, err := setWebhooks(ctx, c, configuration.DeepCopy(), configuration, &configuration.Webhooks, want.Validating(),
 		func(hook registrationv1.ValidatingWebhook) (string, *metav1.LabelSelector) {
 			return hook.Name, hook.NamespaceSelector
 		})
@@ -156,15 +170,34 @@ func (c *Cluster) bisect(ctx context.Context, trial registration.Config, suspect
 	return nil
 }
 
-// setWebhooks reads the configuration, of which webhooks is a field, and writes it if that differs.
-// It never creates one: they belong to the chart, so that uninstalling it takes Undercoat out of
-// the API server's path for good.
-func setWebhooks[W any](ctx context.Context, c *Cluster, configuration client.Object, webhooks *[]W, want []W,
+// readConfiguration never creates a configuration. They belong to the chart, so that uninstalling it
+// takes Undercoat out of the API server's path for good.
+func (c *Cluster) readConfiguration(ctx context.Context, configuration client.Object) error {
+	if err := c.cached.Get(ctx, client.ObjectKey{Name: c.names.Configuration}, configuration); err != nil {
+		return fmt.Errorf("reading the webhook configuration, which the chart creates: %w", err)
+	}
+	return nil
+}
+
+// rememberKinds adds the kinds to the configuration's record of those that were ever registered, and returns them all.
+func rememberKinds(configuration *registrationv1.MutatingWebhookConfiguration, kinds []schema.GroupKind) []schema.GroupKind {
+	names := sets.New(strings.Fields(configuration.Annotations[pastKindsAnnotation])...)
+	for _, kind := range kinds {
+		names.Insert(kind.String())
+	}
+	metav1.SetMetaDataAnnotation(&configuration.ObjectMeta, pastKindsAnnotation, strings.Join(sets.List(names), " "))
+	var all []schema.GroupKind
+	for _, name := range sets.List(names) {
+		all = append(all, schema.ParseGroupKind(name))
+	}
+	return all
+}
+
+// setWebhooks fills in the configuration, of which webhooks is a field, and writes it if it then
+// differs from the one that was read.
+func setWebhooks[W any](ctx context.Context, c *Cluster, read, configuration client.Object, webhooks *[]W, want []W,
 	namespacesOf func(W) (name string, selector *metav1.LabelSelector),
 ) (wrote bool, err error) {
-	if err := c.cached.Get(ctx, client.ObjectKey{Name: c.names.Configuration}, configuration); err != nil {
-		return false, fmt.Errorf("reading the webhook configuration, which the chart creates: %w", err)
-	}
 	stored := map[string]*metav1.LabelSelector{}
 	for _, hook := range *webhooks {
 		name, selector := namespacesOf(hook)
@@ -178,12 +211,12 @@ func setWebhooks[W any](ctx context.Context, c *Cluster, configuration client.Ob
 	if _, mutates := configuration.(*registrationv1.MutatingWebhookConfiguration); mutates && isOff(configuration) {
 		want = nil
 	}
-	if equality.Semantic.DeepEqual(*webhooks, want) {
+	*webhooks = want
+	if equality.Semantic.DeepEqual(read, configuration) {
 		return false, nil
 	}
 	// The lock keeps a cache that has not seen the off switch from undoing it.
-	patch := client.MergeFromWithOptions(configuration.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
-	*webhooks = want
+	patch := client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
 	if err := c.live.Patch(ctx, configuration, patch); err != nil {
 		return false, fmt.Errorf("registering the webhooks: %w", err)
 	}

@@ -78,6 +78,9 @@ type Config struct {
 	// Updates lists every template, lowest layer first, with what it does on an update. If it is
 	// empty, only creates are sent.
 	Updates []Template
+	// PastKinds are the kinds that a template has ever targeted. Objects that it left behind still need
+	// their immutable fields kept, or their unchanged manifests would be refused.
+	PastKinds []schema.GroupKind
 }
 
 // Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, those

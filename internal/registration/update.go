@@ -7,6 +7,8 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 )
 
 const (
@@ -65,8 +67,22 @@ func (c Config) updateHooks() []registrationv1.MutatingWebhook {
 			hooks = append(hooks, c.annotatedUpdateHooks(group, newNameTests(templates, group, limit))...)
 		}
 		if limit == 0 || updatesFit(hooks) {
-			return append(hooks, c.applyPolicyHooks()...)
+			return slices.Concat(hooks, c.pastKindHooks(), c.applyPolicyHooks())
 		}
+	}
+}
+
+// pastKindHooks returns an entry for objects that have a template, in kinds that have none any more.
+func (c Config) pastKindHooks() []registrationv1.MutatingWebhook {
+	kinds := slices.DeleteFunc(slices.Clone(c.PastKinds), func(kind schema.GroupKind) bool {
+		return kind == podKind || slices.Contains(c.Kinds, kind) || slices.Contains(copyKinds, kind)
+	})
+	if len(kinds) == 0 {
+		return nil
+	}
+	sent := and(hasAnnotation("oldObject", v1alpha1.AppliedAnnotation), isUpdatable(kinds), changesContent(kinds[0]))
+	return []registrationv1.MutatingWebhook{
+		asLenient(c.updating("update-past-kinds", kinds, registrationv1.MatchCondition{Name: "has-a-template", Expression: sent})),
 	}
 }
 

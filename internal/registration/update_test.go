@@ -314,3 +314,19 @@ func TestWithoutTheListOfTemplatesOnlyCreatesAreSent(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAKindWhoseLastTemplateIsGone(t *testing.T) {
+	config := Config{
+		Annotations: []string{templateKey},
+		PastKinds:   []schema.GroupKind{podKind, deployment, replicaSet, sandbox},
+		Updates:     []Template{{Name: "keep", Kind: podKind}},
+	}
+	checkRoutes(t, config.Mutating(), []routeTest{
+		{"an object that has the template is lenient", having(deployment, "gone", newSpec), lenient},
+		{"so is one of a custom kind", having(sandbox, "gone", newSpec), lenient},
+		{"its finalizers are not sent", having(deployment, "gone", newFinalizer), notSent},
+		{"one that only names it is not sent", write{kind: deployment, names: "gone", change: newSpec}, notSent},
+		{"a controller's copy of the annotation is not sent", having(replicaSet, "gone", newSpec), notSent},
+		{"a kind that never had one is not sent", having(secret, "gone", newLabel), notSent},
+	})
+}
