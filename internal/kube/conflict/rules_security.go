@@ -95,9 +95,10 @@ func profilesMatchAnnotations(s *scope) {
 				s.conflict("the Pod has no container "+name, annotation)
 				continue
 			}
-			// Kubernetes copies the annotation into a container that has no profile of its own.
+			// Kubernetes copies the annotation into a container that has no profile of its own. It does so
+			// only in a Pod, so in a built-in workload the pod template's profile must agree as well.
 			profile = container.at("securityContext", "appArmorProfile")
-			if annotation.is("") {
+			if isWorkload := s.shape.IsBuiltin() && s.shape.Kind() != "Pod"; isWorkload || annotation.is("") {
 				profile = s.effective(container, "appArmorProfile")
 			}
 		} else if name, ok := strings.CutPrefix(member.Key, seccompPrefix); ok {

@@ -189,6 +189,13 @@ object: {metadata: {annotations: {seccomp.security.alpha.kubernetes.io/pod: unco
 template: {spec: {securityContext: {seccompProfile: {type: RuntimeDefault}}}}
 conflicts: ["spec.securityContext.seccompProfile: a profile's annotation and its field must agree (metadata.annotations.seccomp.security.alpha.kubernetes.io/pod is unconfined)"]
 ---
+name: in a workload, an AppArmor annotation does not contradict the pod template's profile
+kind: Deployment.apps
+object: {spec: {template: {spec: {securityContext: {appArmorProfile: {type: RuntimeDefault}}, containers: [{name: app}]}}}}
+template: {spec: {template: {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/app: unconfined}}}}}
+conflicts:
+- "spec.template.metadata.annotations.container.apparmor.security.beta.kubernetes.io/app: a profile's annotation and its field must agree (spec.securityContext.appArmorProfile is set)"
+---
 name: an AppArmor annotation needs its container
 object: {spec: {containers: [{name: app}]}}
 template: {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/gone: unconfined}}}
