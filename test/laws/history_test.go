@@ -24,8 +24,8 @@ type history struct {
 	stored tree
 	// warnings are those of the last write that was accepted.
 	warnings []string
-	// repeated holds the leaves that an edit by replace added to the manifest, and that a template had
-	// already given the object. The API server records no owner for them, so they stay the template's.
+	// repeated holds the leaves that the edit added to the manifest, and that a template had already
+	// given the object. After a replace the API server records no owner for them, so they stay the template's.
 	repeated []string
 	// copies numbers the control objects.
 	copies int
@@ -155,7 +155,7 @@ func (h *history) judgeEdit(ctx context.Context, pod tree) error {
 	if err != nil {
 		return fmt.Errorf("law 2: %w", err)
 	}
-	sent := h.sent
+	sent, before := h.sent, h.stored
 	h.noteRepeated(pod)
 	refusal := h.send(ctx, pod)
 	differing := differences(nil, content(h.stored), content(created.object))
@@ -183,11 +183,13 @@ func (h *history) judgeEdit(ctx context.Context, pod tree) error {
 		return err
 	}
 	differingAlone := differences(nil, content(control.stored), content(createdAlone.object))
+	// The API server does not call the webhook for a write that changes nothing but owners.
+	changesOnlyOwners := h.sender.method == serverSideApply && len(differences(nil, content(before), content(h.stored))) == 0
 	for _, d := range differing {
 		if slices.ContainsFunc(differingAlone, d.isInSameField) {
 			h.excuse = fmt.Errorf("an edit differs from its create: %s", d)
-		} else if h.isOrderOfRepeated(d) {
-			h.excuse = fmt.Errorf("an item that replace repeats keeps the template's position: %s", d)
+		} else if (h.sender.method == replace || changesOnlyOwners) && h.isOrderOfRepeated(d) {
+			h.excuse = fmt.Errorf("an item that the author repeats keeps the template's position: %s", d)
 		} else if can, err := h.canChange(ctx, d); can || err != nil {
 			return errors.Join(fmt.Errorf("an edit differs from its create: stored against created: %s", d), err)
 		}
@@ -196,9 +198,6 @@ func (h *history) judgeEdit(ctx context.Context, pod tree) error {
 }
 
 func (h *history) noteRepeated(edited tree) {
-	if h.sender.method != replace {
-		return
-	}
 	written, stored := leaves("", h.manifest(h.name, h.sent[len(h.sent)-1])), leaves("", h.stored)
 	h.repeated = slices.DeleteFunc(leaves("", h.manifest(h.name, edited)), func(leaf string) bool {
 		return slices.Contains(written, leaf) || !slices.Contains(stored, leaf)
@@ -299,7 +298,7 @@ func (h *history) judgeAppliedOfEdited(ctx context.Context, before tree, templat
 		if gone == "" {
 			return nil
 		}
-		if slices.ContainsFunc(h.repeated, func(leaf string) bool { return strings.HasPrefix(gone, leaf) }) {
+		if h.sender.method == replace && slices.ContainsFunc(h.repeated, func(leaf string) bool { return strings.HasPrefix(gone, leaf) }) {
 			h.excuse = fmt.Errorf("a value that replace repeats stays the template's: %s", gone)
 			return nil
 		}
