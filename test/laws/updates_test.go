@@ -23,6 +23,8 @@ const (
 	objectsPerFamily = 9
 	// familiesPerBatch share each wait for saved templates to arrive.
 	familiesPerBatch = 60
+	// maxDraws bounds the tries to draw something that the API server accepts.
+	maxDraws = 200
 	// maxExcusedPercent bounds the objects that break the law without any template too, or because
 	// nothing in a request tells what an older revision did.
 	maxExcusedPercent = 5
@@ -196,7 +198,7 @@ func (r *updateTrial) drawValid(ctx context.Context, k kind, m method, next func
 		k = podKind
 	}
 	var refusal error
-	for range 200 {
+	for range maxDraws {
 		drawn, err := next()
 		if err != nil {
 			return nil, err
@@ -275,7 +277,12 @@ func (r *updateTrial) drawEdit(ctx context.Context, g draw.Generator, h *history
 		// Little else of a Pod can change.
 		e = newImage
 	}
+	draws := 0
 	next := func() (tree, error) {
+		// Some edits never suit a Pod, such as a plain container beside host processes.
+		if draws++; draws == maxDraws/2 {
+			e = newImage
+		}
 		changed := clone(pod)
 		err := e.change(g, changed)
 		if err == nil && encode(changed) == encode(pod) {
