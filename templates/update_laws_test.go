@@ -47,6 +47,17 @@ func TestUpdatesThatTheLawsFound(t *testing.T) {
 			s.apply(deployment(namesT, "", `volumes: [{name: b, emptyDir: {}}], `+app))
 			s.want(podSpec+"volumes", `[{name: b, emptyDir: {}}, {name: a, emptyDir: {}}]`)
 		},
+		"a replace does not bring back a deleted template's mount without its volume": func(s *store) {
+			proxy := forDeployments(`containers: [{name: proxy, image: "p:1"}]`, "")
+			s.setTemplates("t", proxy, "u", forDeployments(`containers: [{name: proxy, volumeMounts: [{name: a, mountPath: /a}]}], volumes: [{name: a, emptyDir: {}}]`, ""))
+			manifest := deployment(`annotations: {undercoat.dev/template: "t, u"}`, "", app)
+			s.replace(manifest)
+			s.want(podSpec+"containers 1 volumeMounts 0 name", "a")
+			s.setTemplates("t", proxy)
+			s.replace(manifest)
+			s.want(podSpec+"containers 1", `{name: proxy, image: "p:1"}`)
+			s.wantApplied("t@now", "u@partial")
+		},
 		"a variable of the template keeps its name when the author changes only its value": func(s *store) {
 			s.setTemplates("t", forDeployments(`containers: [{name: "*", env: [{name: TIER, value: base}]}]`, ""))
 			s.replace(deployment(namesT, "", app))

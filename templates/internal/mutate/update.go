@@ -96,7 +96,7 @@ func (u *updating) run() (updated, error) {
 	// Keep only the changes that the write itself causes, unless it goes through the templates again.
 	shape, inForce := fromWrite.shape(), fromWrite.entriesInForce()
 	versions := update.Versions{Stored: u.stored, Write: u.write, FromStored: fromStored.result, FromWrite: fromWrite.result}
-	reconciler := update.Reconciler{Outdated: u.isOutdated(inForce), TakePending: u.asksForCurrent(inForce)}
+	reconciler := update.Reconciler{Outdated: u.isOutdated(inForce), TakePending: u.asksForCurrent(inForce) || u.dropsMissingTemplate()}
 	object := update.LeaveToControllers(u.stored, u.write, reconciler.Reconcile(versions, shape), shape)
 	if reconciler.Outdated && !reconciler.TakePending {
 		// The old revisions are gone, so their values can be put back only by bringing in the new ones.

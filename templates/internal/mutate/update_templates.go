@@ -38,6 +38,16 @@ func (u *updating) asksForCurrent(inForce []*catalog.Entry) bool {
 	return u.takesAll || u.isRenamed || len(u.claimed) > 0 || slices.ContainsFunc(inForce, appliesAlways)
 }
 
+// dropsMissingTemplate reports whether the write is a whole manifest, and so has nothing of a template
+// that is deleted or not Ready. A stored value must not come back then, since it may need what is gone.
+func (u *updating) dropsMissingTemplate() bool {
+	a := u.admission
+	return u.write.At(appliedPath...) == nil && slices.ContainsFunc(u.had, func(item appliedItem) bool {
+		entry := a.catalog.Lookup(a.namespace, item.name)
+		return entry == nil || !entry.Ready()
+	})
+}
+
 // isOutdated reports whether the stored object got anything but these entries as they are today.
 func (u *updating) isOutdated(inForce []*catalog.Entry) bool {
 	return u.isRenamed || slices.ContainsFunc(inForce, func(entry *catalog.Entry) bool { return !slices.Contains(u.had, itemOf(entry)) })
