@@ -13,9 +13,9 @@ import (
 )
 
 type driftFlags struct {
-	survey      surveyFlags
-	engine      engineFlags
-	fix, dryRun bool
+	survey               surveyFlags
+	engine               engineFlags
+	fix, dryRun, rollout bool
 }
 
 func newDriftCommand() *cobra.Command {
@@ -28,8 +28,8 @@ a targeted kind goes through the engine again. Findings are grouped by the workl
 with what would change and the fix. The exit status is 1 if there are any.
 
 With --fix, the objects are patched with your own rights, where the fields can change, and the exit
-status is 1 only if something is left. Nothing is deleted or restarted, but a workload whose pod
-template is patched starts a rollout, as after any edit. --dry-run shows the patches.
+status is 1 only if something is left. Nothing is deleted or restarted: a workload whose patch
+would start a rollout is only reported, unless you add --rollout. --dry-run shows the patches.
 
 With -t, the files take the place of the live templates of the same names, and only the objects
 that this edit would touch are shown.`,
@@ -53,6 +53,7 @@ that this edit would touch are shown.`,
 	cmd.Flags().Lookup("templates").Usage = "a file or folder of edited templates, to see what they would touch; each `PATH` is a layer"
 	cmd.Flags().BoolVar(&f.fix, "fix", false, "patch the objects up to date, where their fields can change")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "with --fix, show the patches and store nothing")
+	cmd.Flags().BoolVar(&f.rollout, "rollout", false, "with --fix, also patch the workloads whose controllers then replace their Pods")
 	return cmd
 }
 
@@ -62,6 +63,9 @@ func (f *driftFlags) check(cmd *cobra.Command, args []string) error {
 	}
 	if f.dryRun && !f.fix {
 		return errors.New("--dry-run needs --fix: without that, drift changes nothing anyway")
+	}
+	if f.rollout && !f.fix {
+		return errors.New("--rollout needs --fix: without that, drift changes nothing")
 	}
 	return f.survey.check(cmd, args)
 }
@@ -74,7 +78,10 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	options := drift.Options{Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace, Fix: f.fix, DryRun: f.dryRun}
+	options := drift.Options{
+		Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace,
+		Fix: f.fix, DryRun: f.dryRun, Rollout: f.rollout,
+	}
 	if options.Namespace != "" {
 		// A misspelt namespace would pass for a clean one.
 		if found, err := cluster.LookUpNamespace(cmd.Context(), options.Namespace); err == nil && found == nil {

@@ -70,13 +70,14 @@ func TestDriftFixesEachRevisionAndOwnsNothing(t *testing.T) {
 				saveRevision(t, ns, rev, spec, deployment("probe", "", ""))
 				// Under Apply, the write of the Deployment's controller may bring the edit in first.
 				if onUpdate != "Apply" {
-					runDrift(t, ns, "", 1, "cure: undercoat drift --fix -n "+ns+"  # the pod template changes")
-					runDrift(t, ns, "--fix --dry-run", 0, "Deployment web: would be patched", `set /metadata/labels/rev: "`+rev+`"`, "/env/0/value: (hidden)")
+					runDrift(t, ns, "", 1, "cure: undercoat drift --fix -n "+ns+" --rollout  # the pod template changes")
+					runDrift(t, ns, "--fix", 1, "0 of ", "cure: undercoat drift --fix -n "+ns+" --rollout")
+					runDrift(t, ns, "--fix --rollout --dry-run", 0, "Deployment web: would be patched", `set /metadata/labels/rev: "`+rev+`"`, "/env/0/value: (hidden)")
 					if get("-n", ns, "deployment/web").has("metadata.labels.rev", rev) == nil {
-						t.Fatal("the dry run was stored")
+						t.Fatal("the patch was stored without --rollout, or in the dry run")
 					}
 				}
-				runDrift(t, ns, "--fix", 0, "0 left")
+				runDrift(t, ns, "--fix --rollout", 0, "0 left")
 				fixed := get("-n", ns, "deployment/web")
 				check(t, errors.Join(fixed.has("metadata.labels.rev", rev), fixed.has("spec.template."+poolPath, rev),
 					fixed.has("spec.template.spec.hostname", "host-"+rev), mentions(fixed.object.String(), "s3cret-"+rev)))
@@ -123,6 +124,25 @@ func TestDriftFixGivesPodsWhatCanChange(t *testing.T) {
 	}
 }
 
+// The webhook answers the patch of a label with the whole revision, and so with a new image.
+func TestDriftFixRestartsNoContainerThroughAdmission(t *testing.T) {
+	for _, onUpdate := range []string{"Keep", "Apply"} {
+		t.Run(onUpdate, func(t *testing.T) {
+			ns := newNamespace(t, "fix-image-"+strings.ToLower(onUpdate))
+			spec := `onUpdate: ` + onUpdate + `, template: {metadata: {labels: {rev: REV}}},
+				overrides: [{patch: [{path: /spec/containers/*/image, value: "app:REV"}]}]`
+			saveRevision(t, ns, "a", spec, pod("probe", ""))
+			check(t, apply(ns, pod("web", "")).err)
+			saveRevision(t, ns, "b", spec, pod("probe", ""))
+
+			runDrift(t, ns, "--fix --rollout", 1, "1 left", "cure: delete this Pod")
+			if containers := get("-n", ns, "pod/web").object.At("spec", "containers").String(); !strings.Contains(containers, `"app:a"`) {
+				t.Errorf("the image has changed: %s", containers)
+			}
+		})
+	}
+}
+
 func TestDriftFixGoesOnAfterAFailure(t *testing.T) {
 	ns := newNamespace(t, "fix-rights")
 	secret := func(name string) string {
@@ -147,5 +167,6 @@ func TestDriftFixGoesOnAfterAFailure(t *testing.T) {
 	authorsEntry(t, ns, "secret/a-denied")
 
 	runDrift(t, ns, "--dry-run", 2, "--dry-run needs --fix")
+	runDrift(t, ns, "--rollout", 2, "--rollout needs --fix")
 	runDrift(t, ns, "--fix -t web.yaml", 2, "without -t")
 }

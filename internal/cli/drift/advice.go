@@ -15,6 +15,10 @@ func advice(group *Group) string {
 	if group.Owner.Namespace != "" {
 		command = "undercoat drift --fix -n " + group.Owner.Namespace
 	}
+	rollsPods := has(func(f *Finding) bool { return f.RollsPods })
+	if rollsPods {
+		command += " --rollout"
+	}
 	unfixable := slices.DeleteFunc(slices.Clone(group.Findings), func(f *Finding) bool { return f.Fixable })
 	switch {
 	case len(group.Findings) == 0:
@@ -29,7 +33,7 @@ func advice(group *Group) string {
 		return replacement(group.Owner, unfixable)
 	case len(unfixable) > 0:
 		return command + "; for what is left, " + replacement(group.Owner, unfixable)
-	case has(func(f *Finding) bool { return f.RollsPods }):
+	case rollsPods:
 		return command + "  # " + rolloutNote
 	}
 	return command

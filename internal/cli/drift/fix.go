@@ -23,10 +23,15 @@ const writeTimeout = time.Minute
 
 func isStale(err error) bool { return errors.Is(err, errStale) }
 
+// errRollout says that an object was left alone because its patch would start a rollout.
+var errRollout = errors.New("the patch would start a rollout")
+
 // fixer patches the objects of one kind.
 type fixer struct {
 	comparer *comparer
 	resource resource
+	// mayRollOut allows the patches that make a controller replace its Pods.
+	mayRollOut bool
 }
 
 // outcome is what became of one object.
@@ -57,7 +62,12 @@ func (f fixer) fix(ctx context.Context, stored *jsontree.Node) outcome {
 	}
 	if err != nil {
 		left := f.comparer.verdict(ctx, asCreated(withoutOurs(stored)))
-		left.Failure, left.isInvalid = failureText(err), apierrors.IsInvalid(err)
+		if errors.Is(err, errRollout) {
+			f.comparer.markFixable(ctx, withoutOurs(stored), left)
+			left.RollsPods = true
+		} else {
+			left.Failure, left.isInvalid = failureText(err), apierrors.IsInvalid(err)
+		}
 		return outcome{left: left}
 	}
 
@@ -85,6 +95,27 @@ func (f fixer) patch(ctx context.Context, stored *jsontree.Node) (*plan, *jsontr
 	p, err := f.comparer.plan(ctx, object)
 	if err != nil || p == nil {
 		return nil, stored, err
+	}
+	if p.rollsPods && !f.mayRollOut {
+		return nil, stored, errRollout
+	}
+
+	// The patch is an update like any other, so admission can add to it what the plan has left out,
+	// such as a Pod's new image. A dry run shows that while it can still be avoided.
+	trial := f.resource
+	trial.dryRun = true
+	answer, err := trial.patch(ctx, stored, p.patch)
+	if err != nil {
+		return nil, answer, err
+	}
+	if stopsContainers(stored, answer) {
+		return nil, stored, nil
+	}
+	if p.rollsPods = f.comparer.startsRollout(stored, answer); p.rollsPods && !f.mayRollOut {
+		return nil, stored, errRollout
+	}
+	if f.resource.dryRun {
+		return p, answer, nil
 	}
 	patched, err := f.resource.patch(ctx, stored, p.patch)
 	return p, patched, err

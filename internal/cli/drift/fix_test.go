@@ -61,6 +61,7 @@ func TestWhichPodsAreFixable(t *testing.T) {
 		"a label can be overridden":               {changesLabel, label, true},
 		"but not one that a selector may need":    {changesLabel, ownedBy("ReplicaSet"), false},
 		"a node selector cannot change":           {`template: {spec: {nodeSelector: {pool: a}}}`, label, false},
+		"a deadline may have passed already":      {`template: {spec: {activeDeadlineSeconds: 60}}`, label, false},
 		"a new image would restart the container": {`overrides: [{patch: [{path: /spec/containers/*/image, value: "app:2"}]}]`, label, false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -80,7 +81,9 @@ func TestAStalePatchIsWorkedOutAgain(t *testing.T) {
 		accepted := make(chan string, whileStale.Steps)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"path":"/metadata/resourceVersion","value":"2"`) {
-				accepted <- string(body)
+				if !r.URL.Query().Has("dryRun") {
+					accepted <- string(body)
+				}
 			} else if r.Method == http.MethodPatch {
 				w.WriteHeader(refusal)
 				return
@@ -152,6 +155,7 @@ func TestAdvice(t *testing.T) {
 	for want, findings := range map[string][]*Finding{
 		"undercoat drift --fix -n shop": {own(Verdict{Fixable: true})},
 		"undercoat drift --fix -n shop; for what is left, kubectl rollout restart deployment/web -n shop": {stalePod, own(Verdict{Fixable: true})},
+		"undercoat drift --fix -n shop --rollout  # " + rolloutNote:                                       {own(Verdict{Fixable: true, RollsPods: true})},
 		"delete this Deployment and create it again from its manifest":                                    {own(Verdict{})},
 		"remove the cause of the failure, then run undercoat drift --fix -n shop":                         {own(Verdict{Failure: "forbidden"})},
 	} {

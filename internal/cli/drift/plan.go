@@ -28,7 +28,8 @@ type plan struct {
 	rollsPods bool
 }
 
-// plan returns nil if there is nothing to patch, or if the object is its controller's to change.
+// plan returns nil if there is nothing to patch, if the object is its controller's to change, or if
+// the patch would stop a container.
 func (c *comparer) plan(ctx context.Context, stored *jsontree.Node) (*plan, error) {
 	kind := kube.KindOf(stored).GroupKind()
 	controller, isControlled := kube.ControllerOf(stored)
@@ -47,8 +48,10 @@ func (c *comparer) plan(ctx context.Context, stored *jsontree.Node) (*plan, erro
 		// The controller's selector may depend on that label, and it would then replace the Pod.
 		return nil, nil
 	}
-	p := &plan{patch: result.Patch, after: after}
-	p.rollsPods = slices.Contains(restartable, kind) && !jsontree.Equal(stored.At("spec", "template"), after.At("spec", "template"))
+	if stopsContainers(stored, after) {
+		return nil, nil
+	}
+	p := &plan{patch: result.Patch, after: after, rollsPods: c.startsRollout(stored, after)}
 	for _, change := range result.Changes() {
 		p.changes = append(p.changes, describe(stored, after, change))
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	// Fix patches the objects that are out of date, and reports what is left. With DryRun the API
 	// server checks each patch and stores nothing.
 	Fix, DryRun bool
+	// Rollout lets Fix make the patches after which a controller replaces its Pods.
+	Rollout bool
 	// Progress is called after each page.
 	Progress func(resource string, checked, found int)
 }
@@ -178,5 +180,6 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 		s.current.markFixable(ctx, withoutOurs(stored), verdict)
 		return s.findings.add(ctx, stored, outcome{left: verdict})
 	}
-	return s.findings.add(ctx, stored, fixer{comparer: s.current, resource: objects}.fix(ctx, stored))
+	f := fixer{comparer: s.current, resource: objects, mayRollOut: s.options.Rollout}
+	return s.findings.add(ctx, stored, f.fix(ctx, stored))
 }
