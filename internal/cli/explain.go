@@ -117,7 +117,13 @@ func (p *previewer) explain(document *manifest.Document) (*explain.Report, error
 	}
 	report := explain.Preview(p.catalog, result)
 	if stored := p.old[p.keyOf(document.Root)]; stored != nil {
-		report.AsUpdateOf(fmt.Sprintf("%s:%d", stored.File, stored.Line))
+		var asNew []explain.Field
+		request.OldObject = nil
+		// An update can pass where a create is refused, as when a template is gone.
+		if created, err := p.preview(p.cmd.Context(), request); err == nil {
+			asNew = explain.Preview(p.catalog, created).Fields
+		}
+		report.AsUpdateOf(fmt.Sprintf("%s:%d", stored.File, stored.Line), asNew)
 	}
 	report.Source = fmt.Sprintf("%s:%d", document.File, document.Line)
 	return report, nil

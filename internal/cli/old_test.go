@@ -82,6 +82,19 @@ func TestOld(t *testing.T) {
 	})
 }
 
+func TestExplainNamesTheTemplateOfAValueThatASyncKeeps(t *testing.T) {
+	withFiles(t, map[string]string{"small.yaml": smallTemplate})
+	enterFolder(t)
+	_, stored, _ := execute(t, "render -t small.yaml -", sixReplicas)
+	if err := os.WriteFile("stored.yaml", []byte(stored), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	_, got, _ := execute(t, "explain -t small.yaml --old stored.yaml -", sixReplicas)
+	if !strings.Contains(got, "override of small") || !strings.Contains(got, "replaces 6") || strings.Contains(got, "kept from") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestTheSameManifestGivesTheEarlierRenderAgain(t *testing.T) {
 	withFiles(t, map[string]string{"small.yaml": smallTemplate})
 	enterFolder(t)

@@ -19,13 +19,26 @@ func Preview(catalog *templates.Catalog, result *templates.Result) *Report {
 	return r
 }
 
-// AsUpdateOf marks a preview as that of an update to the stored object at a file and line.
-func (r *Report) AsUpdateOf(old string) {
+// AsUpdateOf marks a preview as that of an update to the stored object at a file and line. The engine
+// puts a template's value back from the stored object, which does not say who gave it. That is taken
+// from asNew, the fields that the input would have as a new object.
+func (r *Report) AsUpdateOf(old string, asNew []Field) {
 	r.Old = old
 	r.Notes = append(r.Notes, "this is an update of the stored object at "+old)
+	given := map[string]Field{}
+	for _, f := range asNew {
+		if f.Origin == FromTemplate || f.Origin == FromOverride {
+			given[f.Path] = f
+		}
+	}
 	for i, f := range r.Fields {
 		// Apart from its annotations, all that Undercoat writes without a template is a value put back.
-		if f.Origin == FromUndercoat && !isAppliedAnnotation(f.Path) {
+		if f.Origin != FromUndercoat || isAppliedAnnotation(f.Path) || f.Path == overriddenPointer {
+			continue
+		}
+		if same, ok := given[f.Path]; ok && jsontree.Equal(same.Value, f.Value) {
+			r.Fields[i] = same
+		} else {
 			r.Fields[i].Origin = FromStored
 		}
 	}
