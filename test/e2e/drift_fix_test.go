@@ -135,7 +135,7 @@ func TestDriftFixRestartsNoContainerThroughAdmission(t *testing.T) {
 			check(t, apply(ns, pod("web", "")).err)
 			saveRevision(t, ns, "b", spec, pod("probe", ""))
 
-			runDrift(t, ns, "--fix --rollout", 1, "1 left", "cure: delete this Pod")
+			runDrift(t, ns, "--fix", 1, "cure: delete this Pod")
 			if containers := get("-n", ns, "pod/web").object.At("spec", "containers").String(); !strings.Contains(containers, `"app:a"`) {
 				t.Errorf("the image has changed: %s", containers)
 			}
