@@ -1,6 +1,7 @@
 package authorship
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -44,6 +45,33 @@ func OwnershipOf(object *jsontree.Node) Ownership {
 		if !isApplier && set != nil {
 			o.managers.sets = append(o.managers.sets, set)
 		}
+	}
+	if kind := kube.KindOf(object); kind.Group == "" && kind.Kind == "Secret" {
+		return o.withStringDataAsData()
+	}
+	return o
+}
+
+// withStringDataAsData follows the API server, which moves a Secret's stringData into its data, and
+// leaves the records of who wrote it as they are.
+func (o Ownership) withStringDataAsData() Ownership {
+	for _, set := range o.managers.sets {
+		if keys := set.Get("f:stringData"); keys != nil {
+			o.managers.sets = append(o.managers.sets, jsontree.NewObject().With("f:data", keys))
+		}
+	}
+	if texts := o.LastApplied.Get("stringData"); texts.Len() > 0 {
+		data := texts.MapMembers(func(_ string, text *jsontree.Node) *jsontree.Node {
+			return jsontree.NewString(base64.StdEncoding.EncodeToString([]byte(text.Text())))
+		}).Members()
+		// Where both have a key, stringData wins.
+		members, index := slices.Clone(data), jsontree.IndexOf(data)
+		for _, member := range o.LastApplied.Get("data").Members() {
+			if index.Find(data, member.Key) < 0 {
+				members = append(members, member)
+			}
+		}
+		o.LastApplied = o.LastApplied.With("stringData", nil).With("data", jsontree.NewObject(members...))
 	}
 	return o
 }
