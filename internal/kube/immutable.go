@@ -31,7 +31,9 @@ type changeRule struct {
 	path string
 	// keyPrefix, if it is set, limits the rule to those keys of the map at path that start with it.
 	keyPrefix string
-	change    Change
+	// keys, if it is set, limits the rule to the keys that it finds for the stored object.
+	keys   func(stored *jsontree.Node) []string
+	change Change
 	// when limits the rule to some updates. It is nil for all.
 	when func(stored, updated *jsontree.Node) bool
 }
@@ -62,21 +64,32 @@ func MutabilityOf(stored, updated *jsontree.Node) Mutability {
 		}
 		node := root
 		for key := range strings.SplitSeq(rule.path, ".") {
-			if node.beneath == nil {
-				node.beneath = map[string]*mutabilityNode{}
-			}
-			if node.beneath[key] == nil {
-				node.beneath[key] = &mutabilityNode{}
-			}
-			node = node.beneath[key]
+			node = node.child(key)
 		}
-		if rule.keyPrefix != "" {
+		switch {
+		case rule.keyPrefix != "":
 			node.byPrefix = append(node.byPrefix, rule)
-		} else {
+		case rule.keys != nil:
+			for _, key := range rule.keys(stored) {
+				child := node.child(key)
+				child.hasRule, child.change = true, rule.change
+			}
+		default:
 			node.hasRule, node.change = true, rule.change
 		}
 	}
 	return Mutability{node: root}
+}
+
+// child returns the node of a key, which it adds if there is none.
+func (n *mutabilityNode) child(key string) *mutabilityNode {
+	if n.beneath == nil {
+		n.beneath = map[string]*mutabilityNode{}
+	}
+	if n.beneath[key] == nil {
+		n.beneath[key] = &mutabilityNode{}
+	}
+	return n.beneath[key]
 }
 
 // Child descends to a key of a map, or with Star to a list's items. The shape is the child's, in

@@ -50,13 +50,14 @@ var changeRules = map[runtimeschema.GroupKind][]changeRule{
 	},
 	{Group: "apps", Kind: "StatefulSet"}: {
 		{path: "spec.selector", change: NoChange},
+		selectedLabels,
 		{path: "spec.serviceName", change: NoChange},
 		{path: "spec.podManagementPolicy", change: NoChange},
 		{path: "spec.volumeClaimTemplates", change: NoChange},
 	},
-	{Group: "apps", Kind: "Deployment"}:         {{path: "spec.selector", change: NoChange}},
-	{Group: "apps", Kind: "ReplicaSet"}:         {{path: "spec.selector", change: NoChange}},
-	{Group: "apps", Kind: "DaemonSet"}:          {{path: "spec.selector", change: NoChange}},
+	{Group: "apps", Kind: "Deployment"}:         {{path: "spec.selector", change: NoChange}, selectedLabels},
+	{Group: "apps", Kind: "ReplicaSet"}:         {{path: "spec.selector", change: NoChange}, selectedLabels},
+	{Group: "apps", Kind: "DaemonSet"}:          {{path: "spec.selector", change: NoChange}, selectedLabels},
 	{Group: "apps", Kind: "ControllerRevision"}: {{path: "data", change: NoChange}},
 
 	{Kind: "ConfigMap"}: {
@@ -191,6 +192,18 @@ var changeRules = map[runtimeschema.GroupKind][]changeRule{
 		{path: "deprecatedLastTimestamp", change: NoChange},
 		{path: "deprecatedSource", change: NoChange},
 	},
+}
+
+// selectedLabels holds the labels that a workload's selector asks for. The selector cannot change, and
+// must go on matching the pod template.
+var selectedLabels = changeRule{path: "spec.template.metadata.labels", keys: selectorKeys, change: NoChange}
+
+func selectorKeys(stored *jsontree.Node) []string {
+	var keys []string
+	for _, label := range stored.At("spec", "selector", "matchLabels").Members() {
+		keys = append(keys, label.Key)
+	}
+	return keys
 }
 
 func isGated(stored, _ *jsontree.Node) bool { return stored.At("spec", "schedulingGates").Len() > 0 }

@@ -7,6 +7,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/update"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 )
@@ -122,6 +123,13 @@ func (u *updating) finish(result updated) updated {
 	}
 	if len(u.had) > 0 || result.object != u.write {
 		result.object, result.kept = update.KeepImmutable(u.stored, u.write, result.object, shape, u.mayHoldOlderValues(result.pass))
+	}
+	if len(result.kept) > 0 && result.pass != nil && result.pass.plan != nil {
+		var conflicts []conflict.Conflict
+		result.object, conflicts = update.KeepDependents(u.stored, result.object, shape, result.pass.conflictOptions())
+		for _, heldBack := range conflicts {
+			result.warnings = append(result.warnings, heldBack.String())
+		}
 	}
 	if u.takesAll && u.admission.kind == kube.Pod {
 		result = u.withoutRestarts(result)

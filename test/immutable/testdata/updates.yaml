@@ -202,7 +202,9 @@ allowed:
 - {spec.strategy: {type: Recreate}}
 - {spec.paused: true}
 - {spec.progressDeadlineSeconds: 90}
+- {spec.template.metadata.labels.c: e}
 refused:
+- {spec.template.metadata.labels.a: e, spec.selector: {matchLabels: {a: e}}}
 - {spec.selector: {matchLabels: {c: d}}}
 ---
 name: a ReplicaSet
@@ -217,7 +219,9 @@ allowed:
 - {spec.template.spec.containers.0.image: other}
 - {spec.minReadySeconds: 5}
 - {spec.replicas: 2}
+- {spec.template.metadata.labels.c: e}
 refused:
+- {spec.template.metadata.labels.a: e, spec.selector: {matchLabels: {a: e}}}
 - {spec.selector: {matchLabels: {c: d}}}
 ---
 name: a DaemonSet
@@ -233,7 +237,9 @@ allowed:
 - {spec.minReadySeconds: 5}
 - {spec.revisionHistoryLimit: 2}
 - {spec.updateStrategy: {type: OnDelete}}
+- {spec.template.metadata.labels.c: e}
 refused:
+- {spec.template.metadata.labels.a: e, spec.selector: {matchLabels: {a: e}}}
 - {spec.selector: {matchLabels: {c: d}}}
 ---
 name: a ReplicationController
@@ -266,7 +272,9 @@ allowed:
 - {spec.updateStrategy: {type: OnDelete}}
 - {spec.ordinals: {start: 1}}
 - {spec.persistentVolumeClaimRetentionPolicy.whenDeleted: Delete}
+- {spec.template.metadata.labels.c: e}
 refused:
+- {spec.template.metadata.labels.a: e, spec.selector: {matchLabels: {a: e}}}
 - {spec.selector: {matchLabels: {c: d}}}
 - {spec.serviceName: b}
 - {spec.podManagementPolicy: Parallel}
