@@ -28,7 +28,7 @@ func (s stripper) value(node *jsontree.Node, shape kube.Shape, owner authorship.
 		return node
 	}
 	shape = shape.Seeing(node)
-	isGiven := slices.ContainsFunc(given, func(value *jsontree.Node) bool { return !value.IsOwn() && s.counts(value.Origin()) })
+	isGiven := slices.ContainsFunc(given, s.isGiven)
 	if isGiven && !owner.IsOwned() && (isItem || isOnePiece(node, shape)) {
 		return nil
 	}
@@ -48,6 +48,10 @@ func (s stripper) value(node *jsontree.Node, shape kube.Shape, owner authorship.
 	return stripped
 }
 
+func (s stripper) isGiven(value *jsontree.Node) bool {
+	return !value.IsOwn() && s.counts(value.Origin())
+}
+
 // isOnePiece reports whether the merge takes the value from a single source.
 func isOnePiece(node *jsontree.Node, shape kube.Shape) bool {
 	switch node.Kind() {
@@ -64,7 +68,15 @@ func (s stripper) members(node *jsontree.Node, shape kube.Shape, owner authorshi
 	for i, result := range given {
 		inGiven[i] = fieldsOf(result)
 	}
+	// A newer revision may choose another of a map's alternatives, such as a probe's exec for its httpGet.
+	alternatives := shape.Alternatives()
+	isChoiceGiven := slices.ContainsFunc(alternatives, func(key string) bool {
+		return slices.ContainsFunc(inGiven, func(result fields) bool { return s.isGiven(result.get(key)) })
+	})
 	return node.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
+		if isChoiceGiven && slices.Contains(alternatives, key) && !owner.Field(key, shape.Field(key), value).IsOwned() {
+			return nil
+		}
 		beneath := make([]*jsontree.Node, len(given))
 		for i := range given {
 			beneath[i] = inGiven[i].get(key)
