@@ -6,6 +6,7 @@ import (
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 // takenOver lists the fields that a template may set on a new object, and that controllers own from
@@ -14,10 +15,11 @@ var takenOver = [][]string{
 	{"metadata", "finalizers"},
 	{"spec", "schedulingGates"},
 	{"spec", "nodeName"},
-	{"spec", "suspend"},
+	suspendPath,
 }
 
 var (
+	suspendPath  = []string{"spec", "suspend"}
 	replicasPath = []string{"spec", "replicas"}
 	appliedPath  = []string{"metadata", "annotations", v1alpha1.AppliedAnnotation}
 )
@@ -27,9 +29,15 @@ func LeaveToControllers(stored, write, result *jsontree.Node, shape kube.Shape) 
 	// A controller edits what it has read, so it keeps the applied annotation. A write without it is a
 	// whole manifest, which does not mean to remove what the stored object still has from a template.
 	isWholeManifest := write.At(appliedPath...) == nil
-	for _, path := range takenOver {
+	paths := takenOver
+	if shape.IsBuiltin() && shape.Kind() == "Job" {
+		// A queue edits the gates of a suspended Job's Pods before it lets the Job start.
+		paths = append(slices.Clip(paths), []string{"spec", "template", "spec", "schedulingGates"})
+	}
+	for _, path := range paths {
 		at, value := shapeAt(shape, path), write.At(path...)
-		if isWholeManifest {
+		// Many charts spell out suspend: false, and a sync of one is no controller's doing either.
+		if isWholeManifest || slices.Equal(path, suspendPath) && authorship.IsSyncedAgain(stored, write, path...) {
 			value = withoutRemoved(at, stored.At(path...), value, result.At(path...))
 		}
 		result = result.WithAt(path, value)
