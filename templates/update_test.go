@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -72,6 +73,33 @@ func TestAnUpdateKeepsItsTemplates(t *testing.T) {
 			s.apply(deployment(namesT, "", app))
 			s.want(podSpec+"hostname", "template")
 		},
+		"what the author wrote as a Secret's stringData is the author's in its data": func(s *store) {
+			s.setTemplates("t", `{target: {kind: Secret}, onUpdate: Apply, template: {data: {password: dA==}}}`)
+			secret := `{apiVersion: v1, kind: Secret, metadata: {name: web, ` + namesT + `}, stringData: {password: own}}`
+			s.apply(secret)
+			bySSA := s.object.With("stringData", nil).With("data", jsontree.MustParse(`{"password": "b3du"}`))
+			byKubectl := bySSA.
+				WithAt([]string{"metadata", "annotations", kube.LastAppliedAnnotation}, jsontree.NewString(string(jsonOf(s.decode(secret))))).
+				WithAt([]string{"metadata", "managedFields"}, jsontree.MustParse(`[{"manager": "kubectl", "operation": "Update", "apiVersion": "v1",
+					"fieldsType": "FieldsV1", "fieldsV1": {"f:metadata": {"f:annotations": {"f:`+kube.LastAppliedAnnotation+`": {}}}}}]`))
+			for _, s.object = range []*jsontree.Node{bySSA, byKubectl} {
+				s.edit(`{metadata: {labels: {touched: "1"}}}`)
+				s.want("data password", "b3du")
+			}
+		},
+		"a gate that is taken out of a suspended Job stays out": func(s *store) {
+			s.setTemplates("t", forJobs(`schedulingGates: [{name: a.io/b}]`, ""))
+			s.apply(workload("batch/v1", "Job", namesT, "suspend: true", app))
+			s.edit(`{spec: {suspend: false, template: {spec: {schedulingGates: null}}}}`)
+			s.want(podSpec+"schedulingGates", "null")
+		},
+		"a newer revision's probe takes the place of one that does something else": func(s *store) {
+			for _, probe := range []string{`{httpGet: {port: 80}}`, `{exec: {command: [check]}}`} {
+				s.setTemplates("t", forDeployments(`containers: [{name: "*", livenessProbe: `+probe+`}]`, `onUpdate: Apply`))
+				s.apply(deployment(namesT, "", app))
+				s.want(podSpec+"containers 0 livenessProbe", probe)
+			}
+		},
 		"a computed value follows the object, and not the requester": func(s *store) {
 			s.setTemplates("t", forDeployments(`hostname: '{{ .user.name }}', containers: [{name: "*", workingDir: '/{{ .item.image }}'}]`, `goTemplate: true`))
 			s.user = "first"
@@ -96,6 +124,18 @@ func TestAnUpdateKeepsItsTemplates(t *testing.T) {
 			s.object = s.object.WithAt([]string{"spec", "replicas"}, jsontree.NewInt(7))
 			s.edit(`{metadata: {finalizers: null}}`)
 			s.wantUnpatched()
+		},
+		"a sync does not undo an override of suspend, until someone else has taken the field over": func(s *store) {
+			s.setTemplates("t", forJobs("", `overrides: [{patch: [{path: /spec/suspend, value: true}]}]`))
+			manifest := workload("batch/v1", "Job", namesT, "suspend: false", app)
+			s.apply(manifest)
+			s.apply(manifest)
+			s.want("spec suspend", "true")
+			s.wantWarning(`template "t" overrides spec.suspend`)
+			s.edit(`{spec: {suspend: false}}`)
+			s.want("spec suspend", "false")
+			s.apply(manifest)
+			s.want("spec suspend", "false")
 		},
 		"an object that is being deleted is left alone": func(s *store) {
 			s.setTemplates("t", forDeployments(`hostname: a`, ""))
@@ -279,6 +319,48 @@ func TestImmutableFieldsKeepTheirStoredValues(t *testing.T) {
 			s.setTemplates("t", forJobs("", mirror("two")))
 			s.apply(job(`containers: [{name: app, image: "a:2"}]`))
 			s.want(podSpec+"containers 0 image", "two/a:2")
+		},
+		"and so do the labels that a selector asks for": func(s *store) {
+			team := func(name string) string {
+				return `{target: {group: apps, kind: Deployment}, onUpdate: Apply,
+					template: {spec: {template: {metadata: {labels: {team: ` + name + `, tier: ` + name + `}}}}},
+					overrides: [{patch: [{path: /spec/selector/matchLabels/team, value: ` + name + `}]}]}`
+			}
+			manifest := `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, ` + namesT + `},
+				spec: {selector: {matchLabels: {app: web}}, template: {metadata: {` + isWeb + `}, spec: {` + app + `}}}}`
+			s.setTemplates("t", team("a"))
+			s.apply(manifest)
+			s.setTemplates("t", team("b"))
+			s.apply(manifest)
+			s.want("spec template metadata labels", "{app: web, team: a, tier: b}")
+			s.setTemplates()
+			s.replace(manifest)
+			s.want("spec template metadata labels", "{app: web, team: a}")
+		},
+		"and so does the mount of a claim that a StatefulSet cannot get": func(s *store) {
+			claim := func(name, path string) string {
+				return `{target: {group: apps, kind: StatefulSet}, onUpdate: Apply, template: {spec: {
+					volumeClaimTemplates: [{metadata: {name: ` + name + `}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],
+					template: {spec: {containers: [{name: "*", volumeMounts: [{name: ` + name + `, mountPath: ` + path + `}]}]}}}}}`
+			}
+			manifest := workload("apps/v1", "StatefulSet", namesT, "", app)
+			s.setTemplates("t", claim("logs", "/logs"))
+			s.apply(manifest)
+			for _, later := range []string{claim("renamed", "/logs"), claim("other", "/other")} {
+				s.setTemplates("t", later)
+				s.apply(manifest)
+				s.want(podSpec+"containers 0 volumeMounts", "[{name: logs, mountPath: /logs}]")
+			}
+		},
+		"and so does a field that only an indexed Job takes": func(s *store) {
+			s.setTemplates("t", forJobs(`hostname: h`, `onUpdate: Apply`))
+			s.apply(workload("batch/v1", "Job", namesT, "completions: 2", `restartPolicy: Never, `+app))
+			s.setTemplates("t", `{target: {group: batch, kind: Job}, onUpdate: Apply,
+				template: {spec: {completionMode: Indexed, backoffLimitPerIndex: 1, maxFailedIndexes: 1, ttlSecondsAfterFinished: 9}}}`)
+			s.edit(`{metadata: {labels: {touched: "1"}}}`)
+			s.want("spec maxFailedIndexes", "null")
+			s.want("spec ttlSecondsAfterFinished", "9")
+			s.wantWarning("maxFailedIndexes is left out")
 		},
 		"a template that is named on a stored Pod gives what can still change": func(s *store) {
 			s.setTemplates("t", `{template: {metadata: {labels: {a: b}}, spec: {hostname: h}}}`)
