@@ -313,6 +313,25 @@ func TestImmutableFieldsKeepTheirStoredValues(t *testing.T) {
 				s.want(podSpec+"containers 0 image", "one/a:1")
 			}
 		},
+		"on every later write, when all that the edit did was to drop an override": func(s *store) {
+			s.setTemplates("t", forJobs("", `overrides: [{patch: [{op: add, path: /spec/template/spec/tolerations/-, value: {key: batch, operator: Exists}}]}]`))
+			s.replace(job(own + app))
+			spec, applied := s.object.Get("spec").String(), s.applied()
+			s.setTemplates("t", forJobs("", ""))
+			for range 2 {
+				s.replace(job(own + app))
+				s.want("spec", spec)
+				s.wantApplied(applied)
+			}
+		},
+		"also an empty map from a template that is gone": func(s *store) {
+			s.setTemplates("t", forJobs(`topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}]`, ""))
+			s.replace(job(app))
+			spec := s.object.Get("spec").String()
+			s.setTemplates()
+			s.replace(job(app))
+			s.want("spec", spec)
+		},
 		"unless the author changed one, which the API server must see": func(s *store) {
 			s.setTemplates("t", forJobs("", mirror("one")))
 			s.apply(job(app))

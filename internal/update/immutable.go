@@ -11,9 +11,11 @@ import (
 // Kept is a field that cannot change, and that was given its stored value back.
 type Kept struct {
 	Path string
-	// Origin is that of the value which a template wanted there. If it is nil, the write had another
-	// value than the stored one, and nothing shows for certain that this was a template's doing.
+	// Origin is that of the value which a template wanted there. If it is nil, the author's own value
+	// gave way to one from an earlier revision.
 	Origin *jsontree.Origin
+	// IsUncertain says that nothing shows whether the author changed the value, or an earlier revision did.
+	IsUncertain bool
 }
 
 // KeepImmutable returns the result with the stored value in each field that the API server would not
@@ -60,7 +62,7 @@ func (k *keeper) value(p position) *jsontree.Node {
 		return p.result
 	case change == kube.AnyChange && p.result.IsNull():
 		return p.result
-	case p.stored.Kind() == jsontree.Object && allAre(jsontree.Object, p.write, p.result) && !p.isMissingItem():
+	case p.stored.Kind() == jsontree.Object && allAre(jsontree.Object, p.write, p.result) && !p.isMissingItem() && !p.isMissingEmptyMap():
 		return k.members(p)
 	case p.stored.Kind() == jsontree.Array && allAre(jsontree.Array, p.write, p.result) && p.hasPairedItems():
 		return k.items(p)
@@ -77,6 +79,10 @@ func (p position) isMissingItem() bool {
 	isAddedAgain := p.result != nil && !p.owner.IsOwned()
 	return p.write == nil && !isAddedAgain && len(p.path) > 0 && p.path[len(p.path)-1].Item != nil
 }
+
+// isMissingEmptyMap reports whether the result lacks a map that has no keys to put back one by one.
+// Such a map can still mean something: an empty label selector selects everything.
+func (p position) isMissingEmptyMap() bool { return p.stored.Len() == 0 && p.result.IsNull() }
 
 func (p position) hasPairedItems() bool {
 	return p.shape.List().Join != kube.Whole || p.stored.Len() == p.result.Len() && p.stored.Len() == p.write.Len()
@@ -166,11 +172,12 @@ func (k *keeper) mayBeATemplates(p position) bool {
 
 func (k *keeper) noteKept(p position) {
 	origin := firstOrigin(p.result)
-	isUncertain := p.owner.IsOwned() && p.owner.LastApplied == nil && !same(p.shape, p.write, p.stored) &&
-		!slices.Contains(k.overridden, fingerprint(p.path, p.write))
-	if origin != nil || isUncertain {
-		k.kept = append(k.kept, Kept{Path: p.path.String(), Origin: origin})
+	displacesAuthor := p.owner.IsOwned() && !same(p.shape, p.write, p.stored)
+	if origin == nil && !displacesAuthor {
+		return
 	}
+	isRecorded := p.owner.LastApplied != nil || slices.Contains(k.overridden, fingerprint(p.path, p.write))
+	k.kept = append(k.kept, Kept{Path: p.path.String(), Origin: origin, IsUncertain: displacesAuthor && !isRecorded})
 }
 
 // firstOrigin returns the origin of a value, or of the first value inside it that has one.

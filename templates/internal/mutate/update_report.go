@@ -25,7 +25,7 @@ func (u *updating) report(result updated) {
 	for _, kept := range result.kept {
 		if kept.Origin != nil {
 			report.warn("template %q: %s cannot change, so it keeps its stored value: create the object again to get the template's", kept.Origin.Template, kept.Path)
-		} else {
+		} else if kept.IsUncertain {
 			report.warn("%s cannot change, so it keeps its stored value, which may come from an earlier revision of a template", kept.Path)
 		}
 	}

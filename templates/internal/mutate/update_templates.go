@@ -150,7 +150,14 @@ func (u *updating) spell(items []appliedItem) *jsontree.Node {
 func (u *updating) itemsAfter(entry *catalog.Entry, result updated, shape kube.Shape) []appliedItem {
 	current := itemOf(entry)
 	before := slices.DeleteFunc(slices.Clone(u.had), func(item appliedItem) bool { return item.name != current.name })
-	isHeldBack := slices.ContainsFunc(result.kept, func(kept update.Kept) bool { return kept.Origin != nil && entry.Wrote(kept.Origin) })
+	isHeldBack := slices.ContainsFunc(result.kept, func(kept update.Kept) bool {
+		if kept.Origin == nil {
+			// An earlier revision's value stands in place of the author's. The next write is accepted only
+			// if the annotation still shows that there was such a revision.
+			return len(before) > 0
+		}
+		return entry.Wrote(kept.Origin)
+	})
 	switch {
 	case slices.Contains(before, current), result.isCurrent && !isHeldBack:
 		return []appliedItem{current}
