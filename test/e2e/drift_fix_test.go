@@ -62,8 +62,9 @@ func TestDriftFixesEachRevisionAndOwnsNothing(t *testing.T) {
 				template: {metadata: {labels: {rev: REV}}, spec: {template: {spec: {nodeSelector: {pool: REV},
 					containers: [{name: "*", env: [{name: TOKEN, value: s3cret-REV}]}]}}}},
 				overrides: [{patch: [{path: /spec/template/spec/hostname, value: host-REV}]}]`
-			manifest := strings.Replace(deployment("web", "", ""), "spec: {containers", "spec: {hostname: mine, containers", 1)
+			manifest := strings.Replace(deployment("web", "", ""), "spec: {containers", "spec: {hostname: mine, nodeName: one, containers", 1)
 			check(t, apply(ns, manifest).err)
+			check(t, kubectl("", "wait", "-n", ns, "deployment/web", "--for=jsonpath={.status.replicas}").err)
 			author := authorsEntry(t, ns, "deployment/web")
 
 			for _, rev := range []string{"a", "b", "c"} {
@@ -94,6 +95,15 @@ func TestDriftFixesEachRevisionAndOwnsNothing(t *testing.T) {
 			check(t, kubectl("", "delete", "-n", ns, "deployment/web").err)
 		})
 	}
+}
+
+func TestDriftFixPatchesAWorkloadWhosePodsHaveNoNode(t *testing.T) {
+	ns := newNamespace(t, "fix-pending")
+	check(t, apply(ns, deployment("web", "", "")).err)
+	saveRevision(t, ns, "a", `target: {group: apps, kind: Deployment},
+		template: {metadata: {labels: {rev: REV}}, spec: {template: {spec: {nodeSelector: {pool: REV}}}}}`, deployment("probe", "", ""))
+	runDrift(t, ns, "--fix", 0, "Deployment web: patched")
+	check(t, get("-n", ns, "deployment/web").has("spec.template."+poolPath, "a"))
 }
 
 func TestDriftFixGivesPodsWhatCanChange(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/client-go/metadata"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -57,6 +59,8 @@ type templateKey struct{ namespace, name string }
 
 // comparer compares stored objects with what one catalog would make of them.
 type comparer struct {
+	// pods lists the cluster's Pods. Without it, every workload is taken to have some that run.
+	pods      metadata.Getter
 	catalog   *templates.Catalog
 	lookUp    NamespaceLookup
 	revisions map[templateKey][]string // lowest layer first

@@ -1,8 +1,11 @@
 package drift
 
 import (
+	"context"
+	"encoding/json"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -44,6 +47,30 @@ func (c *comparer) startsRollout(stored, after *jsontree.Node) bool {
 		return false
 	}
 	return !slices.EqualFunc(podTemplatesOf(stored), podTemplatesOf(after), jsontree.Equal)
+}
+
+// restartsPods reports whether a change starts a rollout that has something to restart.
+func (c *comparer) restartsPods(ctx context.Context, stored, after *jsontree.Node) bool {
+	return c.startsRollout(stored, after) && c.mayHavePodsOnNodes(ctx, stored)
+}
+
+// mayHavePodsOnNodes is false only for a built-in workload whose Pods all still wait for a node, as
+// they do when a template gave them a node selector that fits none.
+func (c *comparer) mayHavePodsOnNodes(ctx context.Context, workload *jsontree.Node) bool {
+	if c.pods == nil || !slices.Contains(restartable, kube.KindOf(workload).GroupKind()) {
+		return true
+	}
+	var written metav1.LabelSelector
+	if err := json.Unmarshal(workload.At("spec", "selector").Append(nil), &written); err != nil {
+		return true
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&written)
+	if err != nil {
+		return true
+	}
+	placed, err := c.pods.Namespace(workload.At("metadata", "namespace").Text()).
+		List(ctx, metav1.ListOptions{LabelSelector: selector.String(), FieldSelector: "spec.nodeName!=", Limit: 1})
+	return err != nil || len(placed.Items) > 0
 }
 
 func podTemplatesOf(object *jsontree.Node) (found []*jsontree.Node) {

@@ -111,7 +111,7 @@ func (f fixer) patch(ctx context.Context, stored *jsontree.Node) (*plan, *jsontr
 	if stopsContainers(stored, answer) {
 		return nil, stored, nil
 	}
-	if p.rollsPods = f.comparer.startsRollout(stored, answer); p.rollsPods && !f.mayRollOut {
+	if p.rollsPods = f.comparer.restartsPods(ctx, stored, answer); p.rollsPods && !f.mayRollOut {
 		return nil, stored, errRollout
 	}
 	if f.resource.dryRun {

@@ -51,7 +51,7 @@ func (c *comparer) plan(ctx context.Context, stored *jsontree.Node) (*plan, erro
 	if stopsContainers(stored, after) {
 		return nil, nil
 	}
-	p := &plan{patch: result.Patch, after: after, rollsPods: c.startsRollout(stored, after)}
+	p := &plan{patch: result.Patch, after: after, rollsPods: c.restartsPods(ctx, stored, after)}
 	for _, change := range result.Changes() {
 		p.changes = append(p.changes, describe(stored, after, change))
 	}

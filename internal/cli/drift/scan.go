@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -76,6 +77,7 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 		options: options, client: discoverer.RESTClient(), current: newComparer(options.Catalog, options.LookUpNamespace),
 		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
 	}
+	s.current.pods = metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("pods"))
 	if options.Baseline != nil {
 		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
 	}
