@@ -324,6 +324,12 @@ func TestImmutableFieldsKeepTheirStoredValues(t *testing.T) {
 				s.wantApplied(applied)
 			}
 		},
+		"but not under onUpdate Ignore, where the webhook would not be called": func(s *store) {
+			s.setTemplates("t", forJobs(`hostname: h`, "onUpdate: Ignore"))
+			s.replace(job(app))
+			s.replace(job(app))
+			s.wantUnpatched()
+		},
 		"also an empty map from a template that is gone": func(s *store) {
 			s.setTemplates("t", forJobs(`topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}]`, ""))
 			s.replace(job(app))

@@ -121,7 +121,7 @@ func (u *updating) finish(result updated) updated {
 	if result.pass != nil {
 		shape = result.pass.shape()
 	}
-	if len(u.had) > 0 || result.object != u.write {
+	if slices.ContainsFunc(u.had, u.isSentForUpdates) || result.object != u.write {
 		result.object, result.kept = update.KeepImmutable(u.stored, u.write, result.object, shape, u.mayHoldOlderValues(result.pass))
 	}
 	if len(result.kept) > 0 && result.pass != nil && result.pass.plan != nil {

@@ -21,6 +21,12 @@ func hasName(items []appliedItem, name string) bool {
 // has reports whether the stored object has the template, at any revision.
 func (u *updating) has(entry *catalog.Entry) bool { return hasName(u.had, entry.Key.Name) }
 
+// isSentForUpdates is false for a template with onUpdate Ignore, which must have no effect on a write.
+func (u *updating) isSentForUpdates(item appliedItem) bool {
+	entry := u.admission.catalog.Lookup(u.admission.namespace, item.name)
+	return entry == nil || entry.OnUpdate != v1alpha1.OnUpdateIgnore
+}
+
 // takesPart reports whether a template that the write names or matches has a say in the update.
 func (u *updating) takesPart(entry *catalog.Entry, isNamed bool) bool {
 	switch {
