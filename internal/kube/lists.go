@@ -62,10 +62,11 @@ var listRules = map[FieldID]ListRule{
 	{PodSpecType, "evictionResponders"}:        {Join: ByKey, Keys: keys("name")},
 	{PodSpecType, "resourceClaims"}:            {Join: ByKey, Keys: keys("name")},
 
-	{"core/v1.Container", "env"}:          {Join: ByKey, Keys: keys("name"), NewFirst: true, Env: true},
-	{"core/v1.Container", "envFrom"}:      {Join: ByKey, NewFirst: true},
-	{"core/v1.Container", "volumeMounts"}: {Join: ByKey, Keys: keys("mountPath"), Plugins: true},
-	{"core/v1.Container", "ports"}:        {Join: ByKey, Keys: []Key{{Field: "containerPort"}, {"protocol", "TCP"}}},
+	{"core/v1.Container", "env"}:           {Join: ByKey, Keys: keys("name"), NewFirst: true, Env: true},
+	{"core/v1.Container", "envFrom"}:       {Join: ByKey, NewFirst: true},
+	{"core/v1.Container", "volumeMounts"}:  {Join: ByKey, Keys: keys("mountPath"), Plugins: true},
+	{"core/v1.Container", "volumeDevices"}: {Join: ByKey, Keys: keys("devicePath")},
+	{"core/v1.Container", "ports"}:         {Join: ByKey, Keys: []Key{{Field: "containerPort"}, {"protocol", "TCP"}}},
 
 	{"core/v1.ResourceRequirements", "claims"}:           {Join: ByKey, Keys: keys("name")},
 	{"core/v1.Capabilities", "add"}:                      {Join: ByKey},

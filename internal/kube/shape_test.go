@@ -34,7 +34,7 @@ func TestList(t *testing.T) {
 	}{
 		{"a row comes before the schema", "Pod", "spec.volumes", kube.ListRule{Join: kube.ByKey, Keys: byName}},
 		{"a row holds inside a workload", "Job.batch", "spec.template.spec.containers", kube.ListRule{Join: kube.ByField, Keys: byName, Containers: true}},
-		{"in a Pod, a list without a row is whole", "Pod", "spec.containers.*.volumeDevices", kube.ListRule{}},
+		{"in a Pod, a list without a row is whole", "Pod", "spec.containers.*.resizePolicy", kube.ListRule{}},
 		{"elsewhere the schema gives the keys", "Service", "spec.ports", kube.ListRule{Join: kube.ByField, Keys: []kube.Key{{Field: "port"}, {Field: "protocol", Default: "TCP"}}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

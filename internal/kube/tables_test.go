@@ -81,9 +81,6 @@ var wholeOnPurpose = map[string][]FieldID{
 	"the list is atomic in the schema, and is one policy for cpu and memory": {
 		{"core/v1.Container", "resizePolicy"},
 	},
-	"a container's raw devices are given together": {
-		{"core/v1.Container", "volumeDevices"},
-	},
 	"the resolver tries them in order, and takes only a few": {
 		{"core/v1.PodDNSConfig", "nameservers"}, {"core/v1.PodDNSConfig", "searches"},
 	},

@@ -265,6 +265,7 @@ func mountsHaveVolumes(s *scope) {
 
 func devicesHaveVolumes(s *scope) {
 	for _, container := range s.containers {
+		s.unique("a volume can be only one device of a container", container.at("volumeDevices").items(), nameOf)
 		for device := range container.at("volumeDevices").items() {
 			volume := named(s.self.at("volumes"), nameOf(device))
 			if volume.node.Get("persistentVolumeClaim") == nil && volume.node.Get("ephemeral") == nil && !slices.Contains(s.resolver.claimedVolumes, nameOf(device)) {

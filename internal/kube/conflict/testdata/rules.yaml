@@ -565,3 +565,8 @@ template:
 conflicts:
 - "spec.ephemeralContainers[debug].securityContext.allowPrivilegeEscalation: a privileged container can always escalate (securityContext.privileged is true)"
 - "spec.ephemeralContainers[debug].volumeMounts[data]: the Pod has no volume data"
+---
+name: a volume is one device of a container
+object: {spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: d}}], containers: [{name: app, volumeDevices: [{name: d, devicePath: /own}]}]}}
+template: {spec: {containers: [{name: app, volumeDevices: [{name: d, devicePath: /other}]}]}}
+conflicts: ["spec.containers[app].volumeDevices[d]: a volume can be only one device of a container (volumeDevices[d] is set)"]
