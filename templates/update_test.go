@@ -87,6 +87,13 @@ func TestAnUpdateKeepsItsTemplates(t *testing.T) {
 				s.want("data password", "b3du")
 			}
 		},
+		"the author's volume takes the place of a template's, defaults and all": func(s *store) {
+			s.setTemplates("t", forDeployments(`volumes: [{name: v, configMap: {name: c}}]`, ""))
+			s.apply(deployment(namesT, "", app))
+			s.object = jsontree.MustParse(strings.Replace(s.object.String(), `{"name":"c"}`, `{"name":"c","defaultMode":420}`, 1))
+			s.apply(deployment(namesT, "", `volumes: [{name: v, emptyDir: {}}], `+app))
+			s.want(podSpec+"volumes", `[{name: v, emptyDir: {}}]`)
+		},
 		"a gate that is taken out of a suspended Job stays out": func(s *store) {
 			s.setTemplates("t", forJobs(`schedulingGates: [{name: a.io/b}]`, ""))
 			s.apply(workload("batch/v1", "Job", namesT, "suspend: true", app))
@@ -329,6 +336,12 @@ func TestImmutableFieldsKeepTheirStoredValues(t *testing.T) {
 			s.replace(job(app))
 			s.replace(job(app))
 			s.wantUnpatched()
+		},
+		"nor if the author took one out of a manifest for server-side apply": func(s *store) {
+			s.setTemplates("t", forJobs(`hostname: template`, ""))
+			s.apply(job(`hostname: own, ` + app))
+			s.apply(job(app))
+			s.want(podSpec+"hostname", "template")
 		},
 		"also an empty map from a template that is gone": func(s *store) {
 			s.setTemplates("t", forJobs(`topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}]`, ""))

@@ -23,7 +23,12 @@ func storedWhereResolved(stored, result, resolved *jsontree.Node, shape kube.Sha
 	case result.Kind() == jsontree.Object && resolved != nil:
 		inStored, inResolved := fieldsOf(stored), fieldsOf(resolved)
 		return result.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-			return storedWhereResolved(inStored.get(key), value, inResolved.get(key), shape.Field(key))
+			at, left := shape.Field(key), inResolved.get(key)
+			if left == nil && inStored.get(key).Kind() == jsontree.Object && mergesKeyByKey(value, at) {
+				// Only the keys that the templates wanted get their stored values. The author may have removed others.
+				left = jsontree.NewObject()
+			}
+			return storedWhereResolved(inStored.get(key), value, left, at)
 		})
 	case result.Kind() == jsontree.Array && shape.List().Join != kube.Whole:
 		inStored, inResolved := shape.Pair(result, stored), shape.Pair(result, resolved)
@@ -34,4 +39,8 @@ func storedWhereResolved(stored, result, resolved *jsontree.Node, shape kube.Sha
 		return listOf(result, items)
 	}
 	return stored
+}
+
+func mergesKeyByKey(value *jsontree.Node, shape kube.Shape) bool {
+	return value.Kind() == jsontree.Object && !shape.Whole(value) && len(shape.Alternatives()) == 0
 }

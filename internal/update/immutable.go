@@ -24,7 +24,7 @@ type Kept struct {
 //
 // Outdated says that the stored object has values which today's templates may not give again.
 func KeepImmutable(stored, write, result *jsontree.Node, shape kube.Shape, outdated bool) (*jsontree.Node, []Kept) {
-	k := &keeper{outdated: outdated, overridden: overriddenIn(stored)}
+	k := &keeper{stored: stored, write: write, outdated: outdated, overridden: overriddenIn(stored)}
 	root := position{
 		stored: stored, write: write, result: result,
 		shape: shape, mutability: kube.MutabilityOf(stored, write), owner: authorship.OwnershipOf(stored),
@@ -33,9 +33,10 @@ func KeepImmutable(stored, write, result *jsontree.Node, shape kube.Shape, outda
 }
 
 type keeper struct {
-	outdated   bool
-	overridden []string
-	kept       []Kept
+	stored, write *jsontree.Node
+	outdated      bool
+	overridden    []string
+	kept          []Kept
 }
 
 // position is one place in the three versions of the object.
@@ -147,6 +148,10 @@ func (k *keeper) isAuthorsChange(p position) bool {
 	}
 	if p.owner.LastApplied != nil {
 		return !same(p.shape, p.write, p.owner.LastApplied)
+	}
+	if authorship.IsServerSideApplied(k.stored, p.path) && !authorship.IsServerSideApplied(k.write, p.path) && p.writesNothing() {
+		// The author took the field out of the manifest.
+		return true
 	}
 	if slices.Contains(k.overridden, fingerprint(p.path, p.write)) {
 		return false

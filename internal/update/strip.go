@@ -42,10 +42,21 @@ func (s stripper) value(node *jsontree.Node, shape kube.Shape, owner authorship.
 		// Left in, the API server's copy would pass for the author's choice of account.
 		stripped = stripped.With(oldAccountField, nil)
 	}
-	if isGiven && stripped.Len() == 0 && !stripped.IsScalar() && !owner.IsOwned() {
+	if isGiven && !owner.IsOwned() && hasOnlyDefaults(stripped, node, shape) {
 		return nil
 	}
 	return stripped
+}
+
+// hasOnlyDefaults reports whether all that is left of a list or map is what the API server filled in.
+func hasOnlyDefaults(stripped, whole *jsontree.Node, shape kube.Shape) bool {
+	if stripped.Kind() != jsontree.Object {
+		return stripped.Kind() == jsontree.Array && stripped.Len() == 0
+	}
+	return !slices.ContainsFunc(stripped.Members(), func(member jsontree.Member) bool {
+		at := shape.Field(member.Key)
+		return !same(at, member.Value, at.DefaultIn(whole))
+	})
 }
 
 func (s stripper) isGiven(value *jsontree.Node) bool {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -54,10 +56,11 @@ func TestGeneratedUpdatesKeepLaw7(t *testing.T) {
 
 	t.Run("templates stay on", func(t *testing.T) {
 		r := &updateTrial{server: s, seed: seed, prefix: "keep", samplesKubectl: true}
+		r.onlyFamilies = strings.Fields(os.Getenv("UNDERCOAT_FAMILIES"))
 		must(t, r.run(t.Context(), setting(t, "UNDERCOAT_UPDATES", 288)))
 		t.Logf("seed %d: %d objects, %d failed, %d excused", seed, r.objects, len(r.failures), len(r.excused))
 		for _, outcome := range []string{editAccepted, editRefused, editConflicted, revisionTaken, revisionKept, templateDeleted, sentByKubectl} {
-			if t.Logf("%d %s", r.counts[outcome], outcome); r.counts[outcome] == 0 {
+			if t.Logf("%d %s", r.counts[outcome], outcome); r.counts[outcome] == 0 && len(r.onlyFamilies) == 0 {
 				t.Errorf("no %s", outcome)
 			}
 		}
@@ -100,6 +103,8 @@ type updateTrial struct {
 	prefix         string
 	onUpdate       string
 	samplesKubectl bool
+	// onlyFamilies, unless empty, holds the numbers of the families to run, to repeat a failure of a long run.
+	onlyFamilies []string
 
 	mutex             sync.Mutex
 	objects           int
@@ -146,6 +151,9 @@ func (r *updateTrial) run(ctx context.Context, objects int) error {
 	r.counts = map[string]int{}
 	var families []*family
 	for number := 0; number*objectsPerFamily < objects; number++ {
+		if len(r.onlyFamilies) > 0 && !slices.Contains(r.onlyFamilies, strconv.Itoa(number)) {
+			continue
+		}
 		// The kinds take turns, and each kind goes through all themes.
 		k, turn := number%len(kinds), number/len(kinds)
 		families = append(families, &family{number: number, kind: kinds[k], generator: draw.New(r.seed<<8+uint64(k), turn+k)})

@@ -90,6 +90,13 @@ func lastAppliedOf(object *jsontree.Node) *jsontree.Node {
 	return written
 }
 
+// IsServerSideApplied reports whether a manifest that was sent with server-side apply has this very field.
+func IsServerSideApplied(object *jsontree.Node, path kube.Path) bool {
+	return slices.ContainsFunc(object.At("metadata", "managedFields").Items(), func(entry *jsontree.Node) bool {
+		return entry.Get("operation").Text() == "Apply" && manages([]*jsontree.Node{entry.Get("fieldsV1")}, path)
+	})
+}
+
 // IsOwned reports whether somebody wrote this value, or any part of it.
 func (o Ownership) IsOwned() bool {
 	return o.managers.holdsAny() || o.LastApplied != nil

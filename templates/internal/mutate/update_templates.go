@@ -162,7 +162,8 @@ func (u *updating) itemsAfter(entry *catalog.Entry, result updated, shape kube.S
 			// if the annotation still shows that there was such a revision.
 			return len(before) > 0
 		}
-		return entry.Wrote(kept.Origin)
+		// An edit can also make room for a value of a template that has not changed.
+		return entry.Wrote(kept.Origin) || len(before) > 0 && u.isFromUnchangedTemplate(kept.Origin, result.pass)
 	})
 	switch {
 	case slices.Contains(before, current), result.isCurrent && !isHeldBack:
@@ -174,6 +175,12 @@ func (u *updating) itemsAfter(entry *catalog.Entry, result updated, shape kube.S
 		return nil
 	}
 	return []appliedItem{{name: current.name, revision: v1alpha1.PartialRevision}}
+}
+
+func (u *updating) isFromUnchangedTemplate(origin *jsontree.Origin, p *pass) bool {
+	return slices.ContainsFunc(p.entriesInForce(), func(entry *catalog.Entry) bool {
+		return entry.Wrote(origin) && slices.Contains(u.had, itemOf(entry))
+	})
 }
 
 // itemWithoutPass decides on a template that the stored object has, and that had no part in the update.
