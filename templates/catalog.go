@@ -37,6 +37,8 @@ type Info struct {
 	Resource string
 	Revision string
 	Problems []Problem
+	// Warnings tell of parts that cannot do what they seem to. They leave the template Ready.
+	Warnings []Problem
 
 	// Match is the match in force: nil while the template is not Ready, or lies under a higher layer.
 	Match *v1alpha1.Match
@@ -64,6 +66,7 @@ func infoOf(entry *catalog.Entry) Info {
 		Target:     t.Target,
 		Revision:   entry.Revision,
 		Problems:   convertAll(entry.Problems, problemOf),
+		Warnings:   convertAll(t.Warnings, problemOf),
 		OnUpdate:   entry.OnUpdate,
 		Audit:      entry.Ready() && !entry.Changes(),
 		Builtin:    definition.Builtin,

@@ -10,14 +10,19 @@ import (
 
 // Review returns the problems that saving a template in the cluster would bring, or deleting it if
 // spec is nil. The namespace is empty for a ClusterBaseTemplate. Any problem that is not Pending is
-// a reason to refuse. The extra CRDs count as part of the catalog: give the target's, if the
-// catalog may lack it.
+// a reason to refuse, and the template's warnings are among the Pending ones. The extra CRDs count
+// as part of the catalog: give the target's, if the catalog may lack it.
 func (c *Catalog) Review(namespace, name string, spec *v1alpha1.TemplateSpec, extra ...*CRD) []Problem {
 	key, before := source.Key{Namespace: namespace, Name: name}, c.engine.Catalog
 	after := newCatalog(c.engine, before.AfterChange(key, spec, kindsOf(extra))).engine
 	var problems []source.Problem
 	if spec != nil {
-		problems = slices.Concat(after.Try(context.Background(), key), after.Catalog.Get(key).Problems)
+		entry := after.Catalog.Get(key)
+		problems = slices.Concat(after.Try(context.Background(), key), entry.Problems)
+		for _, warning := range entry.Template.Warnings {
+			warning.Pending = true
+			problems = append(problems, warning)
+		}
 	}
 	// A tenant's template cannot break a cluster's policy, and a template that is refused breaks nothing.
 	isRefused := slices.ContainsFunc(problems, func(p source.Problem) bool { return !p.Pending })

@@ -48,3 +48,7 @@ const ParamsLabel = "undercoat.dev/params"
 
 // ConditionReady is true while a template can be used.
 const ConditionReady = "Ready"
+
+// ConditionWarning is there, and true, while a part of a template cannot do what it seems to. It
+// does not stop the template from being Ready.
+const ConditionWarning = "Warning"

@@ -46,7 +46,7 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 			continue
 		}
 		count++
-		for _, warning := range catalog.Try(cmd.Context(), template.Namespace, template.Name) {
+		for _, warning := range slices.Concat(template.Warnings, catalog.Try(cmd.Context(), template.Namespace, template.Name)) {
 			warn(cmd, "%v", warning)
 		}
 		for _, problem := range template.Problems {

@@ -54,6 +54,7 @@ func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
 	status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
 	ready := readyCondition(info)
 	meta.SetStatusCondition(&status.Conditions, ready)
+	setWarningCondition(&status.Conditions, info)
 	if equality.Semantic.DeepEqual(&before, status) {
 		return nil
 	}
@@ -84,11 +85,26 @@ func readyCondition(info templates.Info) metav1.Condition {
 	if info.Ready() {
 		return ready
 	}
-	texts := make([]string, len(info.Problems))
-	for i, problem := range info.Problems {
+	ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, info.Problems[0].Reason, conditionMessage(info.Problems)
+	return ready
+}
+
+// setWarningCondition lists the template's warnings, or removes the condition if there are none.
+func setWarningCondition(conditions *[]metav1.Condition, info templates.Info) {
+	if len(info.Warnings) == 0 {
+		meta.RemoveStatusCondition(conditions, v1alpha1.ConditionWarning)
+		return
+	}
+	meta.SetStatusCondition(conditions, metav1.Condition{
+		Type: v1alpha1.ConditionWarning, ObservedGeneration: info.Generation,
+		Status: metav1.ConditionTrue, Reason: "NeedsAttention", Message: conditionMessage(info.Warnings),
+	})
+}
+
+func conditionMessage(problems []templates.Problem) string {
+	texts := make([]string, len(problems))
+	for i, problem := range problems {
 		texts[i] = problem.Error()
 	}
-	ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, info.Problems[0].Reason, strings.Join(texts, "; ")
-	ready.Message = excerpt.Of(ready.Message, maxMessageBytes)
-	return ready
+	return excerpt.Of(strings.Join(texts, "; "), maxMessageBytes)
 }

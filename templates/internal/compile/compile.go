@@ -86,6 +86,11 @@ func (c *compiler) report(path []string, format string, args ...any) {
 	c.template.Problems = append(c.template.Problems, c.template.Definition.Problem(path, format, args...))
 }
 
+// warn records something that the author should fix, and that leaves the template Ready.
+func (c *compiler) warn(path []string, format string, args ...any) {
+	c.template.Warnings = append(c.template.Warnings, c.template.Definition.Problem(path, format, args...))
+}
+
 func (c *compiler) reportUnder(prefix []string, found []schema.Problem) {
 	c.add(c.template.Definition.ProblemsUnder(prefix, found))
 }

@@ -29,6 +29,8 @@ type Template struct {
 	// Hash covers the spec and the parameter sets that came from outside it.
 	Hash     [sha256.Size]byte
 	Problems []source.Problem
+	// Warnings tell of parts that cannot do what they seem to. They leave the template Ready.
+	Warnings []source.Problem
 
 	Target runtimeschema.GroupKind
 	// Kind is the target's schema, or nil while its CRD is missing.
@@ -100,7 +102,7 @@ var labelsAndAnnotations = [][]string{{"metadata", "labels"}, {"metadata", "anno
 func (t *Template) CutToMetadata() *Template {
 	cut := *t
 	cut.OnlyMetadata = true
-	cut.Overrides, cut.Overlays, cut.Problems = nil, nil, nil
+	cut.Overrides, cut.Overlays, cut.Problems, cut.Warnings = nil, nil, nil, nil
 	cut.Partial = Partial{
 		Root:     LabelsAndAnnotations(t.Partial.Root),
 		Computed: t.Partial.Computed.Only(labelsAndAnnotations...),
