@@ -27,6 +27,8 @@ var alternatives = map[string][]string{
 	"core/v1.Probe":                     ProbeHandlers,
 	"core/v1.PersistentVolumeClaimSpec": {"dataSource", "dataSourceRef"},
 	"policy/v1.PodDisruptionBudgetSpec": {"minAvailable", "maxUnavailable"},
+
+	"core/v1.WindowsSecurityContextOptions": {"gmsaCredentialSpec", "gmsaCredentialSpecName"},
 }
 
 // Whole reports whether a map here, of which value is one, is taken from a single source.

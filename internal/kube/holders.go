@@ -25,6 +25,13 @@ var Sandboxes = []Holder{
 	{"sandbox.opensandbox.io", "Pool", "pools", []string{"spec", "template"}},
 }
 
+// TakesPodsFromPool reports whether a sandbox gets Pods that a pool has made, and so makes none from
+// its own pod template, even if it has one.
+func TakesPodsFromPool(sandbox *jsontree.Node) bool {
+	kind := KindOf(sandbox)
+	return kind.Group == "sandbox.opensandbox.io" && kind.Kind == "BatchSandbox" && sandbox.At("spec", "poolRef").Text() != ""
+}
+
 // Workloads are the built-in kinds that make Pods.
 var Workloads = []Holder{
 	{"", "ReplicationController", "replicationcontrollers", []string{"spec", "template"}},

@@ -68,21 +68,54 @@ func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule,
 		}
 	}
 	for _, set := range sets {
-		var fresh []*jsontree.Node
+		var fresh []newItem
+		predecessor := ""
 		for _, item := range set.list.Items() {
-			if key := rule.KeyOf(item); adds(item, rule) && !present[key] {
+			switch key := rule.KeyOf(item); {
+			case present[key] && set.named[key] == item:
+				predecessor = key
+			case !present[key] && adds(item, rule):
 				present[key] = true
 				step := kube.Step{Item: item, Index: len(items) + len(fresh)}
-				fresh = append(fresh, asNewItem(m.item(nil, step, key, sets, rule, shape), item, rule))
+				fresh = append(fresh, newItem{asNewItem(m.item(nil, step, key, sets, rule, shape), item, rule), predecessor})
 			}
 		}
-		if rule.NewFirst {
-			items = append(fresh, items...)
-		} else {
-			items = append(items, fresh...)
-		}
+		items = withNewItems(items, fresh, rule)
 	}
 	return items
+}
+
+// newItem is an item that a template adds to a list.
+type newItem struct {
+	node *jsontree.Node
+	// after is the key of the nearest item before it in the template that the list has already, or "".
+	after string
+}
+
+// withNewItems adds one template's new items to a list. Where new items go first, as init containers
+// do, one may depend on those before it in the template, so it goes after the nearest of them.
+func withNewItems(items []*jsontree.Node, fresh []newItem, rule kube.ListRule) []*jsontree.Node {
+	if !rule.NewFirst || len(fresh) == 0 {
+		for _, item := range fresh {
+			items = append(items, item.node)
+		}
+		return items
+	}
+	following := map[string][]*jsontree.Node{}
+	for _, item := range fresh {
+		following[item.after] = append(following[item.after], item.node)
+	}
+	placed := make([]*jsontree.Node, 0, len(items)+len(fresh))
+	placeAfter := func(key string) {
+		placed = append(placed, following[key]...)
+		delete(following, key)
+	}
+	placeAfter("")
+	for _, item := range items {
+		placed = append(placed, item)
+		placeAfter(rule.KeyOf(item))
+	}
+	return placed
 }
 
 // item merges everything that the partials say about one key under own.

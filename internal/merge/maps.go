@@ -52,6 +52,9 @@ func (m *merger) member(edit *editor, top part, member jsontree.Member, lower []
 // field is value for one key of the map parent. It also deals with what the API server has done to
 // the key: a value that the server filled in gives way, and some absent keys must stay absent.
 func (m *merger) field(parent, own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
+	if m.inheritsFromPod(shape.FieldID()) {
+		return own
+	}
 	top := parts[0].node
 	if own.IsNull() {
 		if m.author.Reserves(shape, m.path, parent, top) {

@@ -34,7 +34,10 @@ type part struct {
 
 // merger is the state of one call of Under.
 type merger struct {
+	object        *jsontree.Node
 	author        *authorship.Author
+	claimed       []string
+	pod           podSpec
 	podTemplateAt []string
 	// path and parts are stacks that the levels of the walk share, which saves allocating at each.
 	path  kube.Path
@@ -46,8 +49,9 @@ type merger struct {
 
 // Under merges the partials, lowest first, underneath the object. If the "*" items come to more than
 // jsontree.MaxGrowth, it returns the one that was too much, and the result is of no use.
-func Under(object *jsontree.Node, shape kube.Shape, partials []Partial, author *authorship.Author) (merged, overflow *jsontree.Node) {
-	m := merger{author: author, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
+// claimedVolumes are those that the controller of a Pod has yet to add to it.
+func Under(object *jsontree.Node, shape kube.Shape, partials []Partial, author *authorship.Author, claimedVolumes ...string) (merged, overflow *jsontree.Node) {
+	m := merger{object: object, author: author, claimed: claimedVolumes, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
 	for i := range slices.Backward(partials) {
 		partial := &partials[i]
 		if partial.Root.Len() == 0 {
@@ -77,7 +81,10 @@ func (m *merger) value(own *jsontree.Node, parts []part, shape kube.Shape) *json
 		if m.podTemplateAt != nil && m.path.Is(m.podTemplateAt) {
 			shape = shape.AsPodTemplate()
 		}
-		if shape = shape.Seeing(own).Seeing(top); !shape.Whole(top) {
+		if shape = shape.Seeing(own).Seeing(top); shape.IsPodSpec() {
+			return m.podSpec(own, parts, shape)
+		}
+		if !shape.Whole(top) {
 			return m.members(own, parts, shape)
 		}
 	case top.Kind() == jsontree.Array:

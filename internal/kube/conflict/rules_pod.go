@@ -43,6 +43,7 @@ var podRules = []rule{
 	neverInContainer("an unmasked /proc needs hostUsers: false", not(is("hostUsers", "false")), is("securityContext.procMount", "Unmasked")),
 	never("a Pod has the host's process namespace or a shared one", is("hostPID", "true"), is("shareProcessNamespace", "true")),
 	never("hostnameOverride rules it out", set("hostnameOverride"), is("hostNetwork", "true"), is("setHostnameAsFQDN", "true")),
+	ruleFunc(hostnameStaysTheAuthors),
 	ruleFunc(hostProcessIsAllOrNone),
 	ruleFunc(sysctlsStayOffTheHost),
 	ruleFunc(portsAreFree),
@@ -54,6 +55,7 @@ var podRules = []rule{
 	never("a Pod in a scheduling group has no eviction responders", set("schedulingGroup"), set("evictionResponders")),
 	ruleFunc(evictionRespondersFit),
 
+	ruleFunc(privilegeKeepsTheAuthorsLimits),
 	neverTogether("a privileged container can always escalate", is("securityContext.privileged", "true"),
 		is("securityContext.allowPrivilegeEscalation", "false")),
 	ruleFunc(capabilitiesAgree),
@@ -62,11 +64,14 @@ var podRules = []rule{
 
 	neverTogetherInInit("an init container takes it only with restartPolicy: Always", not(is("restartPolicy", "Always")),
 		set("lifecycle"), set("livenessProbe"), set("readinessProbe"), set("startupProbe"), restartsToResize),
+	ruleFunc(containersRestartAsThePodSays),
+	ruleFunc(sidecarsHaveNoRestartRules),
 	neverTogether("restart rules need the container's restartPolicy", not(set("restartPolicy")), set("restartPolicyRules")),
 	neverInContainer("a Pod that never restarts cannot restart to resize", is("restartPolicy", "Never"), restartsToResize),
 	neverInContainer("this probe does not take it", inEveryPod, set("readinessProbe.terminationGracePeriodSeconds"),
 		not(is("livenessProbe.successThreshold", "", "0", "1")), not(is("startupProbe.successThreshold", "", "0", "1"))),
 	ruleFunc(hooksEndInTime),
+	ruleFunc(namedPortsExist),
 
 	ruleFunc(claimsAreNotEphemeralOnes),
 	ruleFunc(mountsHaveVolumes),
@@ -140,6 +145,19 @@ func probesNeedAHandler(s *scope) {
 			if probe.node.IsFromTemplate() && !slices.ContainsFunc(kube.ProbeHandlers, func(handler string) bool { return probe.node.Get(handler) != nil }) {
 				s.conflict(noWarning, probe)
 			}
+		}
+	}
+}
+
+// sidecarsHaveNoRestartRules is validation up to Kubernetes 1.35. Later versions take rules on a
+// sidecar for the sake of the action RestartAllContainers. Without that action they change nothing
+// there, so leaving them out is right in every version.
+func sidecarsHaveNoRestartRules(s *scope) {
+	restartsAll := func(rule *jsontree.Node) bool { return rule.TextOf("action") == "RestartAllContainers" }
+	for _, container := range s.containers[:s.initCount] {
+		rules := container.at("restartPolicyRules")
+		if rules.node.Len() > 0 && container.at("restartPolicy").is("Always") && !slices.ContainsFunc(rules.node.Items(), restartsAll) {
+			s.conflict("a sidecar always restarts, and takes no rules for that", rules)
 		}
 	}
 }

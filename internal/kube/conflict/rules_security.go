@@ -98,8 +98,11 @@ func profilesMatchAnnotations(s *scope) {
 			// Kubernetes copies the annotation into a container that has no profile of its own. It does so
 			// only in a Pod, so in a built-in workload the pod template's profile must agree as well.
 			profile = container.at("securityContext", "appArmorProfile")
-			if isWorkload := s.shape.IsBuiltin() && s.shape.Kind() != "Pod"; isWorkload || annotation.is("") {
-				profile = s.effective(container, "appArmorProfile")
+			// In a Pod, that copy must not displace the profile that the author set for all containers.
+			effective := s.effective(container, "appArmorProfile")
+			isAuthors := container.node.IsOwn() && effective.node.IsOwn()
+			if isWorkload := s.shape.IsBuiltin() && s.shape.Kind() != "Pod"; isWorkload || isAuthors || annotation.is("") {
+				profile = effective
 			}
 		} else if name, ok := strings.CutPrefix(member.Key, seccompPrefix); ok {
 			profile = s.container(name).at("securityContext", "seccompProfile")

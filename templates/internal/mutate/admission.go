@@ -186,9 +186,13 @@ func (a *admission) runSkippingFailedPolicies() (*pass, error) {
 }
 
 // withoutStrayPodTemplate keeps a template for the whole sandbox from giving half a pod template
-// to a sandbox that has none.
+// to a sandbox that has none. It also warns if the sandbox has one and does not use it.
 func (a *admission) withoutStrayPodTemplate(object *jsontree.Node) *jsontree.Node {
 	podTemplate := object.At(a.podTemplateAt...)
+	if a.podTemplateAt != nil && podTemplate.IsEdited() && kube.TakesPodsFromPool(object) {
+		a.result.warn("what templates put in %s reaches no Pod: this %s takes its Pods from a pool (spec.poolRef is set); give the pool a template instead",
+			strings.Join(a.podTemplateAt, "."), a.kind.Kind)
+	}
 	if a.podTemplateAt == nil || podTemplate.IsOwn() || podTemplate.At("spec", "containers").Len() > 0 {
 		return object
 	}

@@ -113,6 +113,11 @@ func (a *admission) place(name string, entry *catalog.Entry) (at []string, appli
 				name, a.kind.Kind, strings.Join(a.podTemplateAt, "."))
 			return nil, false, nil
 		}
+		if kube.TakesPodsFromPool(a.object) {
+			a.result.warn("template %q is not applied: this %s takes its Pods from a pool (spec.poolRef is set); name it on the pool instead",
+				name, a.kind.Kind)
+			return nil, false, nil
+		}
 		return a.podTemplateAt, true, nil
 	case t.Definition.Kindless:
 		if problems := t.CheckAgainst(a.shape); len(problems) > 0 {

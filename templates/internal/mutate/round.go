@@ -32,7 +32,7 @@ func (p *pass) merge(object *jsontree.Node, partials []merge.Partial, author *au
 	if p.admission.onlyDebugContainers {
 		partials = cutToDebugContainers(partials)
 	}
-	merged, tooLarge := merge.Under(object, p.plan.shape, partials, author)
+	merged, tooLarge := merge.Under(object, p.plan.shape, partials, author, p.admission.claimedVolumes...)
 	if tooLarge == nil {
 		return merged, nil
 	}

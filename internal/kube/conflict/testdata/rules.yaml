@@ -570,3 +570,50 @@ name: a volume is one device of a container
 object: {spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: d}}], containers: [{name: app, volumeDevices: [{name: d, devicePath: /own}]}]}}
 template: {spec: {containers: [{name: app, volumeDevices: [{name: d, devicePath: /other}]}]}}
 conflicts: ["spec.containers[app].volumeDevices[d]: a volume can be only one device of a container (volumeDevices[d] is set)"]
+---
+name: privileged does not undo the capabilities that the author dropped, nor the Pod's profile
+object: {spec: {securityContext: {seccompProfile: {type: RuntimeDefault}}, containers: [{name: a, securityContext: {capabilities: {drop: [NET_RAW]}}}, {name: b}]}}
+template: {spec: {containers: [{name: "*", securityContext: {privileged: true}}]}}
+conflicts:
+- "spec.containers[a].securityContext.privileged: it would lift a limit that the object sets (securityContext.capabilities.drop[0] is NET_RAW)"
+- "spec.containers[b].securityContext.privileged: it would lift a limit that the object sets (spec.securityContext.seccompProfile is set)"
+---
+name: the author's container keeps the Pod's restart policy, and an added one its own
+object: {spec: {restartPolicy: Never, containers: [{name: app}]}}
+template: {spec: {containers: [{name: "*", restartPolicy: Always}, {name: side, image: s}]}}
+want: {spec: {restartPolicy: Never, containers: [{name: app}, {name: side, image: s, restartPolicy: Always}]}}
+conflicts: ["spec.containers[app].restartPolicy: it would replace the Pod's own restart policy (spec.restartPolicy is Never)"]
+---
+name: hostnameOverride does not displace the author's hostname
+object: {spec: {hostname: own}}
+template: {spec: {hostnameOverride: other}}
+conflicts: ["spec.hostnameOverride: it would replace the Pod's own hostname (spec.hostname is own)"]
+---
+name: a probe or a hook needs the port that it names
+object: {spec: {containers: [{name: web, ports: [{name: http, containerPort: 80}]}, {name: worker}]}}
+template: {spec: {containers: [{name: "*", readinessProbe: {tcpSocket: {port: http}}, lifecycle: {preStop: {httpGet: {port: http}}}}]}}
+want:
+  spec:
+    containers:
+    - {name: web, ports: [{name: http, containerPort: 80}], readinessProbe: {tcpSocket: {port: http}}, lifecycle: {preStop: {httpGet: {port: http}}}}
+    - {name: worker}
+conflicts:
+- "spec.containers[worker].readinessProbe: the container has no port named http"
+- "spec.containers[worker].lifecycle.preStop: the container has no port named http"
+---
+name: restart rules reach an init container, and not a sidecar
+object: {spec: {initContainers: [{name: once, restartPolicy: Never}, {name: side, restartPolicy: Always}]}}
+template: {spec: {initContainers: [{name: "*", restartPolicyRules: [{action: Restart}]}]}}
+want: {spec: {initContainers: [{name: once, restartPolicy: Never, restartPolicyRules: [{action: Restart}]}, {name: side, restartPolicy: Always}]}}
+conflicts: ["spec.initContainers[side].restartPolicyRules: a sidecar always restarts, and takes no rules for that"]
+---
+name: a sidecar keeps a rule that restarts all containers
+object: {spec: {initContainers: [{name: side, restartPolicy: Always}]}}
+template: {spec: {initContainers: [{name: side, restartPolicyRules: [{action: RestartAllContainers}]}]}}
+want: {spec: {initContainers: [{name: side, restartPolicy: Always, restartPolicyRules: [{action: RestartAllContainers}]}]}}
+conflicts: []
+---
+name: an AppArmor annotation does not displace the Pod's own profile
+object: {metadata: {name: p}, spec: {securityContext: {appArmorProfile: {type: RuntimeDefault}}, containers: [{name: app}]}}
+template: {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/app: unconfined}}}
+conflicts: ["metadata.annotations.container.apparmor.security.beta.kubernetes.io/app: a profile's annotation and its field must agree (spec.securityContext.appArmorProfile is set)"]
