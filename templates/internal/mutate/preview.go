@@ -10,8 +10,6 @@ import (
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
 
-var podKind, podVersion = jsontree.MustParse(`"Pod"`), jsontree.MustParse(`"v1"`)
-
 // Preview is [Engine.Apply] for an object from a file, as if it were sent with kubectl apply.
 // The pod templates of a workload show what its Pods will get.
 func (e *Engine) Preview(ctx context.Context, request Request) (*Result, error) {
@@ -50,7 +48,7 @@ func (a *admission) preview() (*jsontree.Node, error) {
 	}
 	object = kube.EditPodTemplates(object, func(_ []string, template *jsontree.Node) *jsontree.Node {
 		if err == nil {
-			template, err = a.previewPodsOf(template, forPods)
+			template, err = a.previewPodsOf(object, template, forPods)
 		}
 		return template
 	})
@@ -58,9 +56,10 @@ func (a *admission) preview() (*jsontree.Node, error) {
 }
 
 // previewPodsOf admits a pod template as the Pod that a controller would make of it.
-func (a *admission) previewPodsOf(template *jsontree.Node, use []string) (*jsontree.Node, error) {
+func (a *admission) previewPodsOf(workload, template *jsontree.Node, use []string) (*jsontree.Node, error) {
+	maker := kube.PodMakerOf(workload)
 	request := Request{
-		Object:          template.With("apiVersion", podVersion).With("kind", podKind),
+		Object:          maker.Pod(template),
 		Namespace:       a.namespace,
 		Use:             use,
 		LookUpNamespace: a.request.LookUpNamespace,
@@ -73,7 +72,7 @@ func (a *admission) previewPodsOf(template *jsontree.Node, use []string) (*jsont
 	if err != nil {
 		return template, err
 	}
-	return pod.With("apiVersion", template.Get("apiVersion")).With("kind", template.Get("kind")), nil
+	return maker.Template(pod, template), nil
 }
 
 // splitUse sorts the names of Request.Use into those for the object itself and those for its Pods.
