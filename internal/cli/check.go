@@ -18,7 +18,8 @@ every problem with its file, line and field. It contacts no cluster.
 
 Each PATH is a file, a folder or - for standard input, and is a layer above the
 one before. What a cluster would wait for, such as a missing CRD, is an error
-here: put it in one of the paths.`,
+here: put it in one of the paths. A part that cannot do what it seems to, such
+as a misspelt field in a condition, gets a warning and leaves the exit status 0.`,
 		Example: `  # Validate a folder
   undercoat check templates/
 

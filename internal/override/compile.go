@@ -34,6 +34,12 @@ type Compiler struct {
 	Reserved []string
 	// Origin locates a path that starts at the list of overrides.
 	Origin func(path ...string) *jsontree.Origin
+	// Object is the root of the target in all of its versions, against which computed values are checked.
+	Object schema.Position
+	// Audit says that the template changes no object.
+	Audit bool
+	// Warn, which may be nil, is told of the mistakes that leave the template Ready.
+	Warn func(schema.Problem)
 
 	problems []schema.Problem
 }
@@ -47,18 +53,23 @@ var identity = [][]string{
 // Compile checks every entry, those for other clusters too. The problems' paths start at the list.
 func (c Compiler) Compile(overrides []v1alpha1.Override) ([]Entry, []schema.Problem) {
 	var entries []Entry
-	clusters := map[string]bool{}
+	var appends []writtenAppend
+	clusters, trial := map[string]bool{}, newTrial(c.Shape)
 	for i, written := range overrides {
 		at := strconv.Itoa(i)
 		if written.ClusterName != "" && clusters[written.ClusterName] {
 			c.report([]string{at, "clusterName"}, "%q has an entry already: join the two patches", written.ClusterName)
 		}
 		clusters[written.ClusterName] = true
-		entry := c.entry(at, written.Patch)
-		if c.inThisCluster(at, written) {
-			entries = append(entries, entry)
+		inThisCluster := c.inThisCluster(at, written)
+		entry, itsAppends := c.entry(at, written.Patch, c.reachOf(written, inThisCluster))
+		if inThisCluster {
+			entries, appends = append(entries, entry), append(appends, itsAppends...)
+		} else {
+			c.checkAppendsSettle(trial, []Entry{entry}, itsAppends)
 		}
 	}
+	c.checkAppendsSettle(trial, entries, appends)
 	return entries, c.problems
 }
 
@@ -79,7 +90,19 @@ func (c *Compiler) inThisCluster(at string, written v1alpha1.Override) bool {
 	return written.ClusterName == "" || written.ClusterName == c.ClusterName
 }
 
-func (c *Compiler) entry(at string, patch []v1alpha1.Operation) Entry {
+func (c *Compiler) reachOf(written v1alpha1.Override, inThisCluster bool) reach {
+	switch {
+	case !inThisCluster || c.Audit:
+		return noObject
+	case slices.ContainsFunc(written.Patch, func(op v1alpha1.Operation) bool { return op.Op == test }):
+		return someObjects
+	}
+	return everyObject
+}
+
+// entry compiles one entry, and also returns its appends.
+func (c *Compiler) entry(at string, patch []v1alpha1.Operation, reach reach) (Entry, []writtenAppend) {
+	var appends []writtenAppend
 	entry := Entry{skipContainers: c.SkipContainers}
 	written := map[string]bool{}
 	for i, op := range patch {
@@ -94,9 +117,13 @@ func (c *Compiler) entry(at string, patch []v1alpha1.Operation) Entry {
 			}
 			written[op.Path] = true
 		}
+		c.checkMistakes(here, compiled, reach)
+		if compiled.inserts() {
+			appends = append(appends, writtenAppend{here, compiled})
+		}
 		entry.ops = append(entry.ops, compiled)
 	}
-	return entry
+	return entry, appends
 }
 
 func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, bool) {
@@ -120,7 +147,7 @@ func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, boo
 		target, err = c.follow(compiled)
 	}
 	if err != nil {
-		c.report(in("path"), "%s %v", cmp.Or(op.Path, `""`), err)
+		c.report(in("path"), "%s %s", cmp.Or(op.Path, `""`), explainPath(op.Path, err))
 	}
 
 	if compiled.verb == remove && len(op.Value) > 0 {
@@ -175,7 +202,7 @@ func (c *Compiler) follow(op operation) (kube.Shape, error) {
 	}
 	if len(op.path) == 3 && op.verb != test && op.path[0].key == "metadata" && op.path[1].key == "annotations" &&
 		slices.Contains(c.Reserved, op.path[2].key) {
-		return shape, errors.New("steers Undercoat itself, so no override may write it: delete the operation")
+		return shape, errors.New(steersUndercoat + ": delete the operation")
 	}
 	for i, t := range op.path {
 		last := i == len(op.path)-1

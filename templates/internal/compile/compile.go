@@ -27,6 +27,8 @@ type compiler struct {
 	template *Template
 	// expressions counts toward the limits of one template. It is nil without goTemplate.
 	expressions *compute.Compiler
+	// overrideWarnings are those for the version of the target that the overrides were last compiled for.
+	overrideWarnings []schema.Problem
 }
 
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
@@ -65,6 +67,8 @@ func Compile(definition *source.Definition, kind *schema.Kind, settings *Setting
 		c.add(t.checkInSomeVersion(t.CheckAgainst))
 	}
 	c.add(t.checkInSomeVersion(c.compileOverrides))
+	c.checkMistakes()
+	c.warnUnder([]string{"spec", "overrides"}, c.overrideWarnings)
 	return t
 }
 
@@ -140,6 +144,7 @@ func (c *compiler) withoutUnrevised(spec *jsontree.Node) *jsontree.Node {
 
 func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
 	t, at := c.template, []string{"spec", "overrides"}
+	c.overrideWarnings = nil
 	overrides, problems := override.Compiler{
 		ClusterName:    c.settings.ClusterName,
 		ClusterLabels:  c.settings.ClusterLabels,
@@ -147,6 +152,9 @@ func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
 		Expressions:    c.expressions,
 		Reserved:       c.settings.ReservedAnnotations,
 		SkipContainers: t.SkipContainers,
+		Object:         t.Kind.Root(),
+		Audit:          t.Audit,
+		Warn:           func(warning schema.Problem) { c.overrideWarnings = append(c.overrideWarnings, warning) },
 		Origin: func(path ...string) *jsontree.Origin {
 			origin := t.origin(slices.Concat(at, path)...)
 			origin.Override = true

@@ -51,7 +51,7 @@ func (c *compiler) compileText() {
 	// What the text gives for no input at all is the author's alone, so a wrong field there is certain
 	// to be wrong. Invalid text is not: with no input, a label such as "{{ .x }}-suffix" comes out bad.
 	trial := compute.Evaluation{Session: &compute.Session{Budget: compute.NewBudget(context.Background(), compute.MaxSteps)}}
-	trial.Render(t.Text)
+	c.checkTextGlobs(at, trial.Render(t.Text))
 	isCertain := func(p source.Problem) bool { return p.Cause != schema.InvalidText }
 	if fault, ok := errors.AsType[*documentError](trial.Err); ok && slices.ContainsFunc(fault.problems, isCertain) {
 		c.report(at, "%v", fault)
@@ -88,6 +88,8 @@ func (c *compiler) compileOverlay(at []string, written *jsontree.Node) int {
 	t := c.template
 	root := c.readPartial(at, written.Append(nil))
 	c.add(t.checkInSomeVersion(func(shape kube.Shape) []source.Problem { return t.checkPartial(at, root, shape, t.isComputed) }))
-	t.Overlays = append(t.Overlays, c.compilePartial(at, root))
+	overlay := c.compilePartial(at, root)
+	c.checkPartialMistakes(at, overlay, false)
+	t.Overlays = append(t.Overlays, overlay)
 	return len(t.Overlays) - 1
 }
