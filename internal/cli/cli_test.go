@@ -138,6 +138,10 @@ func TestCheck(t *testing.T) {
 			stderr: texts("error: tab.yaml:2: a tab", "error: gone.yaml: no such file",
 				`error: broken.yaml:7: template "broken": spec.template.spec.hostnme`, "error: broken.yaml:8:", "hostNetwork"),
 		},
+		{
+			name: "a warning leaves the template valid", args: "check -", stdin: templateHead + "metadata: {name: a}\nspec: {skipContainers: [b*]}\n",
+			stdout: texts("1 template is valid"), stderr: texts("warning: ", `:4: template "a": spec.skipContainers[0]`),
+		},
 		{name: "a missing CRD is an error", args: "check widget.yaml", exit: 1, stderr: texts("error: widget.yaml:", "Widget")},
 		{name: "a CRD may come from any path", args: "check widget.yaml crd.yaml", stdout: texts("1 template is valid")},
 		{name: "a folder without templates gets a warning", args: "check empty", stderr: texts("warning: no templates")},

@@ -19,12 +19,14 @@ import (
 func newExplainCommand() *cobra.Command {
 	var flags previewFlags
 	var format string
+	var onlyChanged bool
 	command := &cobra.Command{
 		Use:   "explain [-t PATH]... (FILE... | --live KIND/NAME...)",
 		Short: "Show where each field of an object comes from",
 		Long: `Explain prints what admission makes of an object, with the origin of each field
 beside it: a template's file and line, an override, or a server default. Then it
-lists what was removed or left out, and the templates that did not match, and why.
+lists what was removed or left out, each template's value that lost and to what,
+and the templates that did not match, and why.
 
 Each FILE is a file, a folder or - for standard input. With --live the templates
 are the cluster's, and KIND/NAME explains an object that is stored there.
@@ -36,6 +38,9 @@ The output has colour on a terminal, unless NO_COLOR is set.`,
 
   # The same with the cluster's templates
   undercoat explain --live pod.yaml
+
+  # Only the objects of a chart that the templates change
+  helm template ./chart | undercoat explain -t templates/ --changed -
 
   # An update of the objects in stored.yaml
   undercoat explain -t templates/ --old stored.yaml app.yaml
@@ -51,11 +56,15 @@ The output has colour on a terminal, unless NO_COLOR is set.`,
 				return usageError(fmt.Errorf("unknown output format %q: choose one of json, yaml", format))
 			}
 			reports, refused := explainArgs(cmd, &flags, args)
+			if onlyChanged {
+				reports = slices.DeleteFunc(reports, func(report *explain.Report) bool { return !report.Changed })
+			}
 			return errors.Join(refused, writeReports(cmd.OutOrStdout(), reports, format))
 		},
 	}
 	flags.register(command.Flags())
 	command.Flags().StringVarP(&format, "output", "o", "yaml", "the output `FORMAT`: json, yaml")
+	command.Flags().BoolVar(&onlyChanged, "changed", false, "leave out the objects that admission does not change")
 	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return command
 }

@@ -27,6 +27,7 @@ spec:
         env: [{name: REGION, value: eu}]
         resources: {limits: {memory: 64Mi}}
       - {name: proxy, image: "proxy:1"}
+      nodeSelector: {pool: base}
   overrides:
   - patch:
     - {path: /spec/nodeSelector/pool, value: shared}
@@ -98,7 +99,7 @@ func TestExplainNamesTheOriginOfEachField(t *testing.T) {
 	t.Log(text.stdout)
 	check(t, text.gives(0,
 		"# template explained ("+path+":9), replaces the server default 30\n",
-		"# override of explained ("+path+":17), replaces mine\n",
+		"# override of explained ("+path+":18), replaces mine\n",
 		"/spec/containers/0/args/0: was --debug",
 		"# Left out:\n#   spec.containers[app].resources.limits.memory of template explained: "))
 	if strings.Contains(text.stdout, "\x1b") {
@@ -167,6 +168,7 @@ func TestExplainLive(t *testing.T) {
 	fresh := explain("pod/shop")
 	t.Log(fresh.stdout)
 	check(t, fresh.gives(0, "replaces the server default 30", "not known: "))
+	check(t, explain("--changed", "pod/shop").gives(0, "spec.nodeSelector.pool: base from template explained lost to override of explained, which has shared"))
 	if strings.Contains(fresh.stdout, "older revision") || strings.Contains(fresh.stdout, "Would change") {
 		t.Error("a fresh Pod is called out of date")
 	}

@@ -21,9 +21,10 @@ const (
 	FromTemplate  Origin = "template"
 	FromOverride  Origin = "override"
 	FromUndercoat Origin = "undercoat"
-	FromStored    Origin = "stored"  // of an update: the write lacks the value, and the stored object's stays
-	FromServer    Origin = "server"  // of a stored object: the API server or one of its plugins
-	FromUnknown   Origin = "unknown" // of a stored object: nothing records who wrote it
+	FromStored    Origin = "stored"   // of an update: the write lacks the value, and the stored object's stays
+	FromServer    Origin = "server"   // of a stored object: the API server or one of its plugins
+	FromUnknown   Origin = "unknown"  // of a stored object: nothing records who wrote it
+	FromConflict  Origin = "conflict" // of what a value lost to: the value was left out
 )
 
 // Report explains one object.
@@ -40,11 +41,14 @@ type Report struct {
 	Fields    []Field        `json:"fields"`
 	Removed   []Removal      `json:"removed"`
 	LeftOut   []Omission     `json:"leftOut"`
+	Lost      []Loss         `json:"lost"`
 	Unmatched []Omission     `json:"unmatched"`
 	// Pending is what the templates would still change in a stored object.
 	Pending  []Pending `json:"pending"`
 	Warnings []string  `json:"warnings"`
 	Notes    []string  `json:"notes"`
+	// Changed says that admission changes the object, or for a stored one that it did or would.
+	Changed bool `json:"-"`
 }
 
 // Field is a value with nothing inside it. Path is a JSON pointer into Report.Object.
@@ -93,13 +97,15 @@ func newReport(object *jsontree.Node) *Report {
 	return &Report{
 		Kind: object.Get("kind").Text(), Name: name, Namespace: metadata.Get("namespace").Text(), Object: object,
 		// Programs get empty lists, never null.
-		Templates: []string{}, Removed: []Removal{}, LeftOut: []Omission{}, Unmatched: []Omission{},
+		Templates: []string{}, Removed: []Removal{}, LeftOut: []Omission{}, Lost: []Loss{}, Unmatched: []Omission{},
 		Pending: []Pending{}, Warnings: []string{}, Notes: []string{},
 	}
 }
 
 func (r *Report) addVerdicts(result *templates.Result) {
 	r.Templates = append(r.Templates, result.Applied...)
+	r.Changed = result.Patch != nil
+	r.addLosses(result)
 	var told []string
 	for _, c := range result.Conflicts {
 		r.LeftOut = append(r.LeftOut, Omission{c.Template, c.Path, c.Reason})

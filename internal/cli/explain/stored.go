@@ -49,6 +49,8 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 	}
 	root.stale = r.compareRevisions(catalog, applied)
 	r.infer(authorship.New(object, authorship.Admitted), root)
+	r.inferWinners()
+	r.Changed = r.Changed || applied != ""
 	if len(root.managed) == 0 {
 		r.Notes = append(r.Notes, "the object has no managedFields, so its author's values cannot be told from others")
 	}

@@ -54,6 +54,7 @@ func (r *Report) Text(colour bool) string {
 	same := func(text string) string { return text }
 	section(&p, "Removed", red, r.Removed, func(x Removal) string { return x.Path + ": was " + brief(x.Value) })
 	section(&p, "Left out", yellow, r.LeftOut, func(x Omission) string { return fmt.Sprintf("%s of template %s: %s", x.Path, x.Template, x.Reason) })
+	section(&p, "Lost", yellow, r.Lost, Loss.text)
 	section(&p, "Did not match", "", r.Unmatched, func(x Omission) string { return x.Template + ": " + x.Reason })
 	section(&p, "Would change if created now", yellow, r.Pending, func(x Pending) string {
 		if x.Removed {

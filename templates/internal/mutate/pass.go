@@ -9,6 +9,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
+	"github.com/undercoat-dev/undercoat/internal/merge"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
@@ -28,6 +29,8 @@ type pass struct {
 	// rejected holds the policies whose selectors held in the last round, and that did not match.
 	rejected []rejection
 	plan     *plan
+	// partials are what the last round merged. They are kept so that the result can be explained.
+	partials []merge.Partial
 
 	warnings  []string
 	conflicts []conflict.Conflict

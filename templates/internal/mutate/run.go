@@ -98,6 +98,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 
 	p.warnings, p.conflicts = append(p.warnings, last.warnings()...), last.conflicts
 	p.warnings = append(p.warnings, conflict.SideEffects(last.result, p.plan.shape)...)
+	p.partials = values.partials
 	// A value that failed to compute counts only now, because a later round could have fixed it.
 	if err := cmp.Or(values.fault, last.fault); err != nil {
 		return nil, err
