@@ -131,6 +131,9 @@ func (m *machine) Write(text []byte) (int, error) {
 	if err := m.budget.print(len(text)); err != nil {
 		return 0, err
 	}
+	if m.hold != nil && closesEmptyValue(m.out.String(), text) {
+		m.out.WriteString(emptyMarker)
+	}
 	return m.out.Write(text)
 }
 
@@ -193,6 +196,7 @@ func withoutFraming(err error) error {
 		}
 		return ""
 	})
+	text = strings.Replace(text, "nil pointer evaluating interface {}.", "a missing value has no field ", 1)
 	text = excerpt.Of(text, longest)
 	return errors.New(text)
 }

@@ -41,6 +41,8 @@ type function struct {
 	// stores reports that the function puts its later arguments into its first, as set and merge do.
 	stores bool
 	merges bool
+	// prepare, if set, deals with the missing arguments that the function itself cannot take.
+	prepare preparer
 }
 
 var standard = sync.OnceValue(func() map[string]*function {
@@ -50,7 +52,7 @@ var standard = sync.OnceValue(func() map[string]*function {
 			merges := strings.HasPrefix(like, "merge")
 			all[name] = &function{
 				value: reflect.ValueOf(f), shallow: slices.Contains(shallow, like), estimate: estimators[like],
-				stores: like == "set" || merges, merges: merges,
+				stores: like == "set" || merges, merges: merges, prepare: preparers[like],
 			}
 		}
 	}
@@ -115,6 +117,11 @@ func (f *Functions) fixFor(name string) string {
 
 // call runs the function. It pays first, so that a call that is over the budget takes no memory.
 func (f *function) call(budget *Budget, args []any) (any, error) {
+	if f.prepare != nil {
+		if givesNothing, err := f.prepare(args); givesNothing || err != nil {
+			return nil, err
+		}
+	}
 	in, err := f.convert(make([]reflect.Value, 0, 4), args)
 	if err != nil {
 		return nil, err
@@ -149,7 +156,12 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 
 // invoke takes the converted arguments in both forms, and spares the commonest signatures a slow
 // call through reflection.
-func (f *function) invoke(in []reflect.Value, args []any) (any, error) {
+func (f *function) invoke(in []reflect.Value, args []any) (_ any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errorOfPanic(cause)
+		}
+	}()
 	switch call := f.value.Interface().(type) {
 	case func(string) string:
 		return call(in[0].String()), nil

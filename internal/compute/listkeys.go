@@ -20,16 +20,18 @@ const (
 //
 // The first key names the item, so it is always required: a toleration without its key, for example,
 // would tolerate every taint. A later key is optional if it has a default, as a port's protocol
-// does, or if the list allows items without their keys, as tolerations do.
+// does, or if the list allows items without their keys, as tolerations do. A map that holds a
+// dotted key, such as metadata for metadata.name, has the role of that key.
 func roleOf(field string, rule kube.ListRule) keyRole {
+	role := notAKey
 	for i, key := range rule.Keys {
-		if key.Field != field {
+		if key.Field == "" || !key.Reaches(field) {
 			continue
 		}
-		if i > 0 && (key.Default != "" || rule.KeyOptional) {
-			return optionalKey
+		if i == 0 || key.Default == "" && !rule.KeyOptional {
+			return requiredKey
 		}
-		return requiredKey
+		role = optionalKey
 	}
-	return notAKey
+	return role
 }

@@ -30,6 +30,7 @@ var own = map[string]any{
 	"js":       func(args ...any) string { return template.JSEscaper(missingAsEmpty(args)...) },
 	"urlquery": func(args ...any) string { return template.URLQueryEscaper(missingAsEmpty(args)...) },
 	"index":    index,
+	"dig":      dig,
 	"len":      length,
 	"semver":   parseVersion,
 
@@ -97,6 +98,19 @@ func index(value any, keys ...any) (any, error) {
 		}
 	}
 	return value, nil
+}
+
+// dig takes keys, a fallback and a map. It gives the fallback wherever the way ends early.
+func dig(args ...any) (any, error) {
+	last := len(args) - 1
+	if last < 2 {
+		return nil, errors.New("it takes at least one key, a fallback and a map")
+	}
+	found, err := index(args[last], args[:last-1]...)
+	if found == nil {
+		return args[last-1], err
+	}
+	return found, err
 }
 
 func length(value any) (int, error) {

@@ -165,12 +165,13 @@ func (p *Partial) member(key string) *Partial {
 
 // markKeys tells the computed members of a list's item which of them are its keys.
 func (p *Partial) markKeys(rule kube.ListRule) {
-	if p == nil {
+	if p == nil || len(rule.Keys) == 0 {
 		return
 	}
 	for i, member := range p.node.Members() {
 		if p.children[i] != nil {
 			p.children[i].role = roleOf(member.Key, rule)
+			p.children[i].markKeys(rule.Inside(member.Key))
 		}
 	}
 }
@@ -204,8 +205,8 @@ func (p *Partial) withoutExpressions() *jsontree.Node {
 }
 
 // rebuild returns the map or list with each computed child replaced by what value gives for it. It
-// leaves out a child for which that is nil, and returns nil if nothing is left or if a required key
-// was left out. If object is not nil, the result is built in its memory and lives as long as it does.
+// leaves out a child for which that is nil, and returns nil if nothing is left, or if a required key or
+// a variable's value was left out. If object is not nil, the result is built in its memory and lives as long as it does.
 func (p *Partial) rebuild(object *jsontree.Node, value func(child *Partial, key string) *jsontree.Node) *jsontree.Node {
 	var built *jsontree.Node
 	lacksKey := false
@@ -225,13 +226,13 @@ func (p *Partial) rebuild(object *jsontree.Node, value func(child *Partial, key 
 				return member
 			}
 			computed := value(child, key)
-			if computed == nil && child.role == requiredKey {
+			if computed == nil && (child.role == requiredKey || namesTheSource(child.shape)) {
 				lacksKey = true
 			}
 			return computed
 		})
 	}
-	if lacksKey || built.Len() == 0 {
+	if lacksKey || built.Len() == 0 || p.shape.IsVariable() && HasLostItsValue(p.node, built) {
 		return nil
 	}
 	return built

@@ -28,7 +28,7 @@ type Text struct {
 // A marker is a number between two characters for private use.
 const markerStart, markerEnd = "\uE000", "\uE001"
 
-var markers = regexp.MustCompile(markerStart + `\d+` + markerEnd)
+var markers = regexp.MustCompile(markerStart + `\d*` + markerEnd)
 
 // HoldsMarker reports whether an author's text could be taken for a printed value.
 func HoldsMarker(text string) bool { return strings.Contains(text, markerStart) }
@@ -166,6 +166,8 @@ func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, role
 			}
 			return f.fill(item, shape.Item(), at, notAKey)
 		})
+	case node.Text() == emptyMarker:
+		return jsontree.NewString("")
 	default:
 		text, computed := f.expand(node.Text())
 		if !computed {
@@ -196,8 +198,16 @@ func (f *filler) members(node *jsontree.Node, shape kube.Shape, path []string, r
 	for _, member := range node.Members() {
 		key, _ := f.expand(member.Key)
 		role := roleOf(key, rule)
-		value := f.fill(member.Value, shape.Field(key), append(path, key), role)
-		if value == nil && role == requiredKey {
+		var value *jsontree.Node
+		switch inside := rule.Inside(key); {
+		case member.Value.Text() == emptyMarker && shape.IsVariable():
+			// The variable's value came out empty.
+		case member.Value.Kind() == jsontree.Object && len(inside.Keys) > 0:
+			value = f.members(member.Value, shape.Field(key), append(path, key), inside)
+		default:
+			value = f.fill(member.Value, shape.Field(key), append(path, key), role)
+		}
+		if value == nil && (role == requiredKey || namesTheSource(shape.Field(key))) {
 			return nil
 		}
 		if value == nil || key == "" {
@@ -211,8 +221,9 @@ func (f *filler) members(node *jsontree.Node, shape kube.Shape, path []string, r
 		index.Add(key, len(members))
 		members = append(members, jsontree.Member{Key: key, Value: value})
 	}
-	if len(members) == 0 {
+	filled := jsontree.NewObject(members...)
+	if len(members) == 0 || shape.IsVariable() && HasLostItsValue(node, filled) {
 		return nil
 	}
-	return jsontree.NewObject(members...)
+	return filled
 }

@@ -3,7 +3,6 @@ package kube
 import (
 	"encoding/json"
 	"maps"
-	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
@@ -20,12 +19,6 @@ const (
 	ByKey               // the upper item wins whole; an item without key fields is its own key
 	ByField             // items of one key merge field by field, and Star works
 )
-
-// Key is a field that identifies a list's items.
-type Key struct {
-	Field   string
-	Default string
-}
 
 // ListRule says how a list merges.
 type ListRule struct {
@@ -91,6 +84,8 @@ func (s Shape) List() ListRule {
 		return s.keyedBy(s.rules.ListKeys)
 	case s.keyed != nil && len(s.keyed.fields) > 0:
 		return s.keyedBy(s.keyed.fields)
+	case s.HoldsClaims():
+		return claimRule
 	}
 	return ListRule{}
 }
@@ -98,7 +93,7 @@ func (s Shape) List() ListRule {
 func (s Shape) keyedBy(fields []string) ListRule {
 	rule := ListRule{Join: ByField, Keys: keys(fields...)}
 	for i, name := range fields {
-		if key := s.rules.Item().Child(name); key != nil {
+		if key, _ := KeySchema(s.rules.Item(), name); key != nil {
 			rule.Keys[i].Default = key.Default.Text()
 		}
 	}
@@ -153,20 +148,10 @@ func (r ListRule) WithKeyOf(item, part *jsontree.Node) *jsontree.Node {
 	}
 	for _, key := range r.Keys {
 		if key.of(part) != key.of(item) {
-			part = part.With(key.Field, item.Get(key.Field))
+			part = key.Copy(item, part)
 		}
 	}
 	return part
-}
-
-func (k Key) of(item *jsontree.Node) string {
-	if text := item.TextOf(k.Field); text != "" {
-		if k.Field == "mountPath" {
-			return strings.TrimSuffix(text, "/")
-		}
-		return text
-	}
-	return k.Default
 }
 
 // identity leaves out what the API server drops, so that an item stays the same once stored.
@@ -187,7 +172,7 @@ func identity(item *jsontree.Node) string {
 // IsStar reports whether a template's item stands for many items.
 func (r ListRule) IsStar(item *jsontree.Node) bool {
 	for _, key := range r.Keys {
-		if item.Get(key.Field).Text() == Star {
+		if key.In(item).Text() == Star {
 			return true
 		}
 	}
@@ -197,7 +182,7 @@ func (r ListRule) IsStar(item *jsontree.Node) bool {
 // StarReaches reports whether item has the keys that star spells out, if there are any.
 func (r ListRule) StarReaches(star, item *jsontree.Node) bool {
 	for _, key := range r.Keys {
-		if want := star.Get(key.Field).Text(); want != Star && want != "" && want != key.of(item) {
+		if want := key.In(star).Text(); want != Star && want != "" && want != key.of(item) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,7 +31,7 @@ func (p Path) Is(keys []string) bool {
 func (p Path) String() string {
 	var text strings.Builder
 	for _, step := range p {
-		switch name := step.Item.Get("name").Text(); {
+		switch name := cmp.Or(step.Item.Get("name"), step.Item.At("metadata", "name")).Text(); {
 		case name != "":
 			text.WriteString("[" + name + "]")
 		case step.Item != nil:

@@ -56,7 +56,7 @@ func (c *checker) item(item *jsontree.Node, rule kube.ListRule, at []string, who
 		c.report(at, `"*" would be stored as a name, because this list has no key: give it one with listKeys`)
 	case rule.IsStar(item) && whole:
 		c.report(at, `"*" is inside a list that is taken whole: give that list a key with listKeys`)
-	case len(rule.Keys) > 0 && !rule.KeyOptional && rule.Keys[0].Default == "" && item.Get(rule.Keys[0].Field) == nil:
+	case len(rule.Keys) > 0 && !rule.KeyOptional && rule.Keys[0].Default == "" && rule.Keys[0].In(item) == nil:
 		c.report(at, "has no %s, which tells the list's items apart: give it one", rule.Keys[0].Field)
 	case rule.Join == kube.ByField && repeated:
 		c.report(at, "repeats the %s of an earlier item: join the two", rule.Keys[0].Field)

@@ -1,11 +1,10 @@
 package merge
 
 import (
-	"iter"
 	"slices"
-	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // splitEnv sets apart the fresh entries that refer to one of the upper list's, directly or through
@@ -15,7 +14,7 @@ func splitEnv(fresh []*jsontree.Node, upper map[string]bool) (first, last []*jso
 	var queue []string
 	for _, entry := range fresh {
 		name := entry.Get("name").Text()
-		for used := range references(entry.Get("value").Text()) {
+		for used := range kube.References(entry.Get("value").Text()) {
 			if users == nil {
 				users = map[string][]string{}
 			}
@@ -43,21 +42,4 @@ func splitEnv(fresh []*jsontree.Node, upper map[string]bool) (first, last []*jso
 		}
 	}
 	return slices.Clip(first), last
-}
-
-// references yields the NAME of each $(NAME). $$ is a plain dollar sign.
-func references(value string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for found := true; found; {
-			_, value, found = strings.Cut(value, "$")
-			if rest, escaped := strings.CutPrefix(value, "$"); escaped {
-				value = rest
-			} else if rest, opens := strings.CutPrefix(value, "("); opens {
-				var name string
-				if name, value, found = strings.Cut(rest, ")"); found && !yield(name) {
-					return
-				}
-			}
-		}
-	}
 }

@@ -41,7 +41,7 @@ func newItemSet(p part, rule kube.ListRule) itemSet {
 
 func withoutKeys(item *jsontree.Node, rule kube.ListRule) *jsontree.Node {
 	for _, key := range rule.Keys {
-		item = item.With(key.Field, nil)
+		item = key.Remove(item)
 	}
 	return item
 }

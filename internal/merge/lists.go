@@ -96,7 +96,7 @@ func join(upper, lower []*jsontree.Node, rule kube.ListRule) []*jsontree.Node {
 	for _, item := range lower {
 		taken[rule.KeyOf(item)] = false
 		if rule.Env {
-			for name := range references(item.TextOf("value")) {
+			for name := range kube.References(item.TextOf("value")) {
 				taken[name] = false
 			}
 		}

@@ -48,7 +48,7 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, r
 	result := object
 	for i := range e.ops {
 		op := &e.ops[i]
-		r := run{op: op, value: op.value, skipContainers: e.skipContainers, compute: compute, object: result, room: room}
+		r := run{op: op, index: i, ops: e.ops, value: op.value, skipContainers: e.skipContainers, compute: compute, object: result, room: room}
 		var err error
 		result, err = r.at(result, shape, op.path)
 		switch {
@@ -63,7 +63,10 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, r
 
 // run is one operation under way.
 type run struct {
-	op             *operation
+	op *operation
+	// ops are all operations of the entry, and index is the position of op among them.
+	ops            []operation
+	index          int
 	skipContainers []string
 	room           *int
 	// value is the operation's value, or what it was last computed to be.
@@ -72,10 +75,20 @@ type run struct {
 	tested bool
 
 	// A computed value sees the object so far and the innermost list item that the path has picked.
-	// place holds the positions of the picked items, and so tells the evaluations apart.
-	compute      Compute
-	object, item *jsontree.Node
-	place        string
+	compute Compute
+	object  *jsontree.Node
+	// picked holds the list items that the path has picked, outermost first. It is kept only for a
+	// computed value and for a command line.
+	picked []pickedItem
+}
+
+// pickedItem is a list item on the way to where an operation acts.
+type pickedItem struct {
+	// step is the position in the path of the token that picked the item.
+	step  int
+	index int
+	item  *jsontree.Node
+	list  kube.Shape
 }
 
 // at applies the operation at a path beneath node. It returns what node becomes, or nil if it is removed.
@@ -126,11 +139,24 @@ func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
 // prepareValue computes the value if it holds expressions, and takes its size out of the room.
 // It reports whether there is a value to use.
 func (r *run) prepareValue() bool {
-	if r.op.computed != nil {
-		r.value = r.compute(r.op.computed, r.object, r.item, r.place)
-	}
-	*r.room -= r.value.Size()
+	r.value = r.valueOf(r.op)
 	return r.value != nil && *r.room >= 0
+}
+
+// valueOf returns an operation's value for the picked items, and takes its size out of the room.
+func (r *run) valueOf(op *operation) *jsontree.Node {
+	value := op.value
+	if op.computed != nil {
+		// The positions of the picked items tell the evaluations apart.
+		var item *jsontree.Node
+		place := ""
+		for _, picked := range r.picked {
+			item, place = picked.item, place+"/"+strconv.Itoa(picked.index)
+		}
+		value = r.compute(op.computed, r.object, item, place)
+	}
+	*r.room -= value.Size()
+	return value
 }
 
 // arrive applies the operation to the value at the end of its path.
@@ -161,6 +187,14 @@ func (r *run) arrive(node *jsontree.Node, shape kube.Shape) (*jsontree.Node, err
 func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []token) (*jsontree.Node, error) {
 	writes := r.op.verb == add || r.op.verb == replace
 	endsHere := len(rest) == 0
+	if endsHere && r.op.isOnCommandLine() && shape.List().Join == kube.Whole {
+		switch {
+		case r.op.insertsWord():
+			return r.insertWords(list, shape)
+		case r.op.verb == remove && t.pick == byValue:
+			return r.removeWords(list, shape, t), nil
+		}
+	}
 	if endsHere && writes && t.pick == theEnd {
 		return r.insert(list, shape, list.Len())
 	}
@@ -183,25 +217,35 @@ func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []toke
 
 // inPickedItems applies the rest of the path to each item that t picks, and stops at the first error.
 func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest []token) (*jsontree.Node, error) {
-	skipsContainers := t.pick == every && len(r.skipContainers) > 0 && shape.List().Containers
 	itemShape := shape.Item()
+	keepsPicked := r.op.computed != nil || r.op.isOnCommandLine()
+	var extensions map[int]bool
+	if r.op.setsValue(t, rest) && shape.List().Env {
+		extensions = kube.Extensions(list)
+	}
 	var err error
 	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if err != nil || !t.picks(i, item, itemShape) {
+		if err != nil || !t.picks(i, item, itemShape) || r.skips(t, item, shape) {
 			return item
 		}
-		if skipsContainers && slices.Contains(r.skipContainers, item.TextOf("name")) {
-			return item
+		outer := r.picked
+		if keepsPicked {
+			r.picked = append(outer, pickedItem{step: len(r.op.path) - len(rest) - 1, index: i, item: item, list: shape})
 		}
-		outerItem, outerPlace := r.item, r.place
-		if r.op.computed != nil {
-			r.item, r.place = item, outerPlace+"/"+strconv.Itoa(i)
+		var result *jsontree.Node
+		result, err = r.at(item, itemShape, rest)
+		r.picked = outer
+		if extensions[i] && result != item {
+			return nil // The first entry of this name has the new value, as in insert.
 		}
-		item, err = r.at(item, itemShape, rest)
-		r.item, r.place = outerItem, outerPlace
-		return item
+		return result
 	})
 	return edited, err
+}
+
+// skips reports whether the token is a * that leaves this container alone.
+func (r *run) skips(t token, item *jsontree.Node, list kube.Shape) bool {
+	return t.pick == every && len(r.skipContainers) > 0 && list.List().Containers && slices.Contains(r.skipContainers, item.TextOf("name"))
 }
 
 func missingPosition(list *jsontree.Node, index int) error {
@@ -214,9 +258,23 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		return list, nil
 	}
 	rule := shape.List()
+	if r.cameOutEmpty(rule) {
+		return list, nil
+	}
+	var extensions map[int]bool
+	if rule.Env {
+		if kube.RefersToItself(r.value) {
+			return r.extendVariable(list, shape, at)
+		}
+		extensions = kube.Extensions(list)
+	}
 	key, found := rule.KeyOf(r.value), false
-	edited := list.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
+	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 		switch {
+		case extensions[i] && rule.KeyOf(item) == key:
+			// The entry that it extends gets the new value. A copy in its place would add up, since a
+			// later override would extend the variable again on every pass.
+			return nil
 		case r.isOurs(item), len(rule.Keys) == 0 && shape.Item().Same(item, r.value), jsontree.Equal(item, r.value):
 			found = true
 		case len(rule.Keys) > 0 && rule.KeyOf(item) == key:
@@ -232,6 +290,18 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		return nil, missingPosition(list, at)
 	}
 	return r.credit(list, list.WithItems(slices.Insert(slices.Clone(list.Items()), at, r.value))), nil
+}
+
+// cameOutEmpty reports whether a computed item has lost its first key, or a variable its value. The
+// value's own rules miss these: they do not know its list, nor a pod spec that has no schema.
+func (r *run) cameOutEmpty(rule kube.ListRule) bool {
+	if r.op.computed == nil || len(rule.Keys) == 0 {
+		return false
+	}
+	if key := rule.Keys[0]; key.In(r.op.value) != nil && key.In(r.value) == nil {
+		return true
+	}
+	return rule.Env && compute.HasLostItsValue(r.op.value, r.value)
 }
 
 // isOurs recognises an item that this operation added, and that a "*" has since filled in.

@@ -240,7 +240,9 @@ func checkItemToken(item *schema.Schema, t token, appends bool) error {
 	case t.field == "" && item.Type == schema.Object:
 		return fmt.Errorf("compares whole maps with %s: name a key, as in [name=%s]", t.key, t.value)
 	case t.field != "":
-		return checkKeyToken(item, token{key: t.field})
+		if _, exists := kube.KeySchema(item, t.field); !exists {
+			return checkKeyToken(item, token{key: t.field})
+		}
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ type token struct {
 	key   string
 	pick  pick
 	index int    // for byPosition
-	field string // for byValue; empty compares the item itself
+	field string // for byValue, where it may have dots; empty compares the item itself
 	value string
 }
 
@@ -47,7 +47,7 @@ func (t token) picks(i int, item *jsontree.Node, shape kube.Shape) bool {
 		if text := item.TextOf(t.field); text != "" {
 			return text == t.value
 		}
-		compared = cmp.Or(item.Get(t.field), shape.Field(t.field).DefaultIn(item))
+		compared = cmp.Or(kube.Key{Field: t.field}.In(item), shape.Field(t.field).DefaultIn(item))
 	}
 	return !compared.IsNull() && compared.IsScalar() && compared.Text() == t.value
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -119,11 +120,20 @@ func dryRun(namespace, manifest string) reply {
 func get(args ...string) reply { return kubectl("", append([]string{"get", "-o", "json"}, args...)...) }
 
 // has returns an error unless the request passed and the dotted path holds this text. Absent is "".
+// A number in the path is a position in a list.
 func (r reply) has(path, want string) error {
 	if r.err != nil {
 		return r.err
 	}
-	if got := r.object.At(strings.Split(path, ".")...).Text(); got != want {
+	value := r.object
+	for key := range strings.SplitSeq(path, ".") {
+		if at, err := strconv.Atoi(key); err == nil && at < len(value.Items()) {
+			value = value.Items()[at]
+		} else {
+			value = value.Get(key)
+		}
+	}
+	if got := value.Text(); got != want {
 		return fmt.Errorf("%s is %q, want %q", path, got, want)
 	}
 	return nil

@@ -88,7 +88,7 @@ func managedAt(set *jsontree.Node, step kube.Step) *jsontree.Node {
 
 func (e evidence) offeredItem(rule kube.ListRule, item *jsontree.Node) *jsontree.Node {
 	for _, offered := range e.offered.Items() {
-		differs := func(key kube.Key) bool { return !jsontree.Equal(offered.Get(key.Field), item.Get(key.Field)) }
+		differs := func(key kube.Key) bool { return !jsontree.Equal(key.In(offered), key.In(item)) }
 		if rule.Join == kube.ByField && !slices.ContainsFunc(rule.Keys, differs) || e.shape.Item().Same(offered, item) {
 			return offered
 		}

@@ -125,9 +125,17 @@ func (o Ownership) Items(shape kube.Shape, list *jsontree.Node) func(int) Owners
 	lastApplied := shape.Pair(list, o.LastApplied)
 	managers := o.managers.indexItems()
 	hasKeys := shape.List().Join != kube.Whole
+	var extensions map[int]bool
+	if shape.List().Env {
+		extensions = kube.Extensions(list)
+	}
 	return func(i int) Ownership {
 		item := list.Items()[i]
 		owner := Ownership{managers: managers.find(item), LastApplied: lastApplied[i]}
+		// Whoever writes one name twice owns its entries as one piece. An owner of single fields wrote only the first.
+		if extensions[i] && !owner.managers.whole {
+			owner.managers = fieldSets{}
+		}
 		// If the items cannot be told apart, any of them may be the author's.
 		if !hasKeys && lastApplied[i] == nil && o.IsOwned() {
 			owner.managers.whole = true

@@ -33,7 +33,8 @@ type Options struct {
 // It reads only the parts that the merge has touched: see jsontree.Provenance.
 func Resolve(merged *jsontree.Node, shape kube.Shape, options Options) (*jsontree.Node, []Conflict) {
 	r := resolver{arrival: options.Arrival, rank: options.Rank, claimedVolumes: options.ClaimedVolumes}
-	resolved := r.visit(merged, shape, make(kube.Path, 0, 12))
+	path := make(kube.Path, 0, 12)
+	resolved := r.visit(r.withoutIncomplete(merged, shape, path, false), shape, path)
 	if rulesByType[shape.TypeName()] != nil && resolved.IsTouched() {
 		// Rules reach their map through its parent, so the root gets one, in which its key is "".
 		parent := jsontree.NewObject(jsontree.Member{Value: resolved})
@@ -86,18 +87,14 @@ func (r *resolver) visitMap(node *jsontree.Node, shape kube.Shape, path kube.Pat
 	}
 
 	if missing := missingRequired(shape, visited); missing != "" && node.IsFromTemplate() {
-		r.conflicts = append(r.conflicts, Conflict{
-			Template: node.Origin().Template,
-			Path:     path.String(),
-			Reason:   "the object has none to fill in, and alone it lacks " + missing,
-		})
+		r.reportIncomplete(node, path, missing)
 		return nil
 	}
 	return unlessEmptied(node, visited)
 }
 
-// missingRequired returns a required field that the map lacks, or "". It goes by CRDs alone, whose
-// required fields are exactly what the API server enforces.
+// missingRequired returns a required field that the map lacks, or "". It goes by CRDs alone:
+// withoutIncomplete has dealt with the built-in types.
 func missingRequired(shape kube.Shape, node *jsontree.Node) string {
 	if shape.IsBuiltin() || shape.Served() == nil {
 		return ""

@@ -105,6 +105,9 @@ func (t *translator) named(d *declaration) (*record.Type, error) {
 				return nil, err
 			}
 		}
+		if err := correctRequired(name, r); err != nil {
+			return nil, err
+		}
 	}
 	return &record.Type{Is: name}, nil
 }

@@ -74,7 +74,7 @@ func (k listKey) faultIn(s *schema.Schema) string {
 		return "is not a list: point at one"
 	}
 	for _, field := range k.fields {
-		if item := s.Item(); !allowsAnything(item) && item.Child(field) == nil {
+		if _, exists := kube.KeySchema(s.Item(), field); !exists {
 			return "has items with no field " + strconv.Quote(field) + ": name one that they have"
 		}
 	}

@@ -58,7 +58,7 @@ func skeleton(value *jsontree.Node, shape kube.Shape) *jsontree.Node {
 		for _, item := range value.Items() {
 			empty := skeleton(item, shape.Item())
 			for _, key := range rule.Keys {
-				empty = empty.With(key.Field, item.Get(key.Field))
+				empty = key.Copy(item, empty)
 			}
 			items = append(items, empty)
 		}

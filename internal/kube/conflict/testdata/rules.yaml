@@ -160,8 +160,8 @@ conflicts: ["spec.evictionResponders: a Pod in a scheduling group has no evictio
 ---
 name: eviction responders join up to the limit of ten
 object: {spec: {evictionResponders: [{name: a.io/0}, {name: a.io/1}, {name: a.io/2}, {name: a.io/3}, {name: a.io/4}, {name: a.io/5}, {name: a.io/6}, {name: a.io/7}, {name: a.io/8}]}}
-template: {spec: {evictionResponders: [{name: b.io/a}, {name: b.io/b}]}}
-want: {spec: {evictionResponders: [{name: a.io/0}, {name: a.io/1}, {name: a.io/2}, {name: a.io/3}, {name: a.io/4}, {name: a.io/5}, {name: a.io/6}, {name: a.io/7}, {name: a.io/8}, {name: b.io/a}]}}
+template: {spec: {evictionResponders: [{name: b.io/a, priority: 1000}, {name: b.io/b, priority: 1000}]}}
+want: {spec: {evictionResponders: [{name: a.io/0}, {name: a.io/1}, {name: a.io/2}, {name: a.io/3}, {name: a.io/4}, {name: a.io/5}, {name: a.io/6}, {name: a.io/7}, {name: a.io/8}, {name: b.io/a, priority: 1000}]}}
 conflicts: ["spec.evictionResponders[b.io/b]: a Pod has at most 10 eviction responders"]
 ---
 name: a privileged container may escalate
@@ -209,7 +209,7 @@ conflicts: ["spec.initContainers[once].readinessProbe: an init container takes i
 ---
 name: restart rules need a restart policy
 object: {spec: {containers: [{name: app}]}}
-template: {spec: {containers: [{name: app, restartPolicyRules: [{action: Restart}]}]}}
+template: {spec: {containers: [{name: app, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]}]}}
 conflicts: ["spec.containers[app].restartPolicyRules: restart rules need the container's restartPolicy"]
 ---
 name: a Pod that never restarts does not restart to resize
@@ -229,7 +229,7 @@ conflicts: ["spec.containers[app].lifecycle.preStop: the hook would sleep past t
 ---
 name: an ephemeral volume does not take the name of a claim
 object: {metadata: {name: p}, spec: {volumes: [{name: own, persistentVolumeClaim: {claimName: p-tmp}}]}}
-template: {spec: {volumes: [{name: tmp, ephemeral: {}}]}}
+template: {spec: {volumes: [{name: tmp, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}]}}
 conflicts: ["spec.volumes[tmp]: an ephemeral volume makes a claim of this name (spec.volumes[own] is set)"]
 ---
 name: a mount needs its volume
@@ -261,7 +261,7 @@ conflicts: ["spec.containers[app].volumeMounts[d]: a mount and a device cannot s
 ---
 name: an env file needs an emptyDir
 object: {spec: {containers: [{name: app}]}}
-template: {spec: {containers: [{name: app, env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v}}}]}]}}
+template: {spec: {containers: [{name: app, env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: p, key: k}}}]}]}}
 conflicts: ["spec.containers[app].env[A]: the Pod has no emptyDir volume v"]
 ---
 name: a container's claim must be one of the Pod's
@@ -423,7 +423,7 @@ conflicts: ["spec.successPolicy: succeededCount cannot be above completions (spe
 name: a failure policy fits the Job
 kind: Job.batch
 object: {spec: {}}
-template: {spec: {podFailurePolicy: {rules: [{onExitCodes: {containerName: gone}}, {action: FailIndex}]}}}
+template: {spec: {podFailurePolicy: {rules: [{action: FailJob, onExitCodes: {containerName: gone, operator: In, values: [1]}}, {action: FailIndex}]}}}
 conflicts:
   - "spec.podFailurePolicy.rules[0]: the Job has no container gone"
   - "spec.podFailurePolicy.rules[1]: FailIndex needs backoffLimitPerIndex"
@@ -603,14 +603,14 @@ conflicts:
 ---
 name: restart rules reach an init container, and not a sidecar
 object: {spec: {initContainers: [{name: once, restartPolicy: Never}, {name: side, restartPolicy: Always}]}}
-template: {spec: {initContainers: [{name: "*", restartPolicyRules: [{action: Restart}]}]}}
-want: {spec: {initContainers: [{name: once, restartPolicy: Never, restartPolicyRules: [{action: Restart}]}, {name: side, restartPolicy: Always}]}}
+template: {spec: {initContainers: [{name: "*", restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]}]}}
+want: {spec: {initContainers: [{name: once, restartPolicy: Never, restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [1]}}]}, {name: side, restartPolicy: Always}]}}
 conflicts: ["spec.initContainers[side].restartPolicyRules: a sidecar always restarts, and takes no rules for that"]
 ---
 name: a sidecar keeps a rule that restarts all containers
 object: {spec: {initContainers: [{name: side, restartPolicy: Always}]}}
-template: {spec: {initContainers: [{name: side, restartPolicyRules: [{action: RestartAllContainers}]}]}}
-want: {spec: {initContainers: [{name: side, restartPolicy: Always, restartPolicyRules: [{action: RestartAllContainers}]}]}}
+template: {spec: {initContainers: [{name: side, restartPolicyRules: [{action: RestartAllContainers, exitCodes: {operator: In, values: [1]}}]}]}}
+want: {spec: {initContainers: [{name: side, restartPolicy: Always, restartPolicyRules: [{action: RestartAllContainers, exitCodes: {operator: In, values: [1]}}]}]}}
 conflicts: []
 ---
 name: an AppArmor annotation does not displace the Pod's own profile
