@@ -28,6 +28,7 @@ type ListRule struct {
 	NewFirst    bool // the lower list's items go first
 	Containers  bool // an item with no image only fills in
 	Env         bool // items may refer to earlier ones as $(NAME)
+	Tolerations bool // an item that a higher one covers is dropped
 	Plugins     bool // an admission plugin adds items, which a template's item of that key replaces
 }
 
@@ -46,7 +47,7 @@ var listRules = map[FieldID]ListRule{
 	{PodSpecType, "initContainers"}:            {Join: ByField, Keys: keys("name"), Containers: true, NewFirst: true},
 	{PodSpecType, "ephemeralContainers"}:       {Join: ByField, Keys: keys("name"), Containers: true},
 	{PodSpecType, "volumes"}:                   {Join: ByKey, Keys: keys("name")},
-	{PodSpecType, "tolerations"}:               {Join: ByKey, Keys: keys("key", "effect"), KeyOptional: true, Plugins: true},
+	{PodSpecType, "tolerations"}:               {Join: ByKey, Keys: tolerationKeys, KeyOptional: true, Tolerations: true},
 	{PodSpecType, "imagePullSecrets"}:          {Join: ByKey, Keys: keys("name")},
 	{PodSpecType, "hostAliases"}:               {Join: ByKey, Keys: keys("ip")},
 	{PodSpecType, "topologySpreadConstraints"}: {Join: ByKey, Keys: keys("topologyKey", "whenUnsatisfiable")},

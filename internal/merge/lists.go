@@ -66,6 +66,9 @@ func reaching(parts []part, covered bool, rule kube.ListRule, shape kube.Shape) 
 
 // byKey joins the templates with each other first, so that the object meets one list.
 func (m *merger) byKey(own *jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
+	if rule.Tolerations {
+		return m.tolerations(own, parts, rule, shape)
+	}
 	lower := parts[len(parts)-1].node.Items()
 	for _, p := range slices.Backward(parts[:len(parts)-1]) {
 		lower = join(p.node.Items(), lower, rule)

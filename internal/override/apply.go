@@ -284,7 +284,7 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		return item
 	})
 	switch {
-	case found:
+	case found, rule.Tolerations && at == list.Len() && kube.AlwaysTolerated(list, r.value):
 		return edited, nil
 	case at > list.Len():
 		return nil, missingPosition(list, at)

@@ -1,4 +1,5 @@
-// Package conflict leaves out the values of templates with which a merged object would be invalid.
+// Package conflict leaves out the values of templates with which a merged object would be invalid,
+// or a Pod could not be placed.
 //
 // Between the object and a template, the template's value goes. Between two templates, that of the
 // lower one goes. The object's own values and those of overrides always stay: if they conflict with

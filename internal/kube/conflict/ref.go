@@ -27,6 +27,15 @@ func (r ref) at(keys ...string) ref {
 	return r
 }
 
+// member is at for a member that is already in hand, which spares the search.
+func (r ref) member(member jsontree.Member) ref {
+	r.node = member.Value
+	if r.path != nil {
+		r.path = r.path.With(member.Key)
+	}
+	return r
+}
+
 // items yields the items of a list.
 func (r ref) items() iter.Seq[ref] {
 	return func(yield func(ref) bool) {

@@ -27,12 +27,14 @@ type Options struct {
 	Rank func(*jsontree.Origin) int
 	// ClaimedVolumes are the volumes that a controller will add, such as a StatefulSet's claims.
 	ClaimedVolumes []string
+	// StoredPod is the Pod that an update changes. It is nil for a new object, and for other kinds.
+	StoredPod *jsontree.Node
 }
 
 // Resolve returns a merged object without the templates' values that conflict, and the conflicts.
 // It reads only the parts that the merge has touched: see jsontree.Provenance.
 func Resolve(merged *jsontree.Node, shape kube.Shape, options Options) (*jsontree.Node, []Conflict) {
-	r := resolver{arrival: options.Arrival, rank: options.Rank, claimedVolumes: options.ClaimedVolumes}
+	r := resolver{arrival: options.Arrival, rank: options.Rank, claimedVolumes: options.ClaimedVolumes, storedPod: options.StoredPod}
 	path := make(kube.Path, 0, 12)
 	resolved := r.visit(r.withoutIncomplete(merged, shape, path, false), shape, path)
 	if rulesByType[shape.TypeName()] != nil && resolved.IsTouched() {
@@ -48,6 +50,7 @@ type resolver struct {
 	arrival        authorship.Arrival
 	rank           func(*jsontree.Origin) int
 	claimedVolumes []string
+	storedPod      *jsontree.Node
 	conflicts      []Conflict
 }
 
@@ -78,10 +81,12 @@ func (r *resolver) visitMap(node *jsontree.Node, shape kube.Shape, path kube.Pat
 		return asArrived(node, key)
 	})
 
-	// A template's annotation can conflict with a spec that no template has touched.
+	// A template's annotation or label can conflict with a spec that no template has touched.
 	annotated := node.At("metadata", "annotations").IsTouched()
+	labels := node.At("metadata", "labels")
 	for _, member := range visited.Members() {
-		if member.Value.Kind() == jsontree.Object && (annotated || member.Value.IsTouched()) {
+		labelled := labels.IsTouched() && member.Key == "spec" && readsOwnLabels(labels, member.Value)
+		if member.Value.Kind() == jsontree.Object && (annotated || labelled || member.Value.IsTouched()) {
 			visited = r.applyRules(visited, member.Key, shape.Field(member.Key).Seeing(member.Value), path)
 		}
 	}

@@ -22,9 +22,13 @@ var caseKeys = []string{"name", "kind", "schema", "admitted", "claimedVolumes", 
 
 func readCases(t *testing.T) []*manifest.Document {
 	t.Helper()
-	cases, err := manifest.ReadFile("testdata/rules.yaml")
-	if err != nil {
-		t.Fatal(err)
+	var cases []*manifest.Document
+	for _, file := range []string{"testdata/rules.yaml", "testdata/placement.yaml"} {
+		documents, err := manifest.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cases = append(cases, documents...)
 	}
 	return cases
 }

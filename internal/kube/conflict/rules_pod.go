@@ -14,7 +14,7 @@ var (
 	inEveryPod = where("containers", func(*jsontree.Node) bool { return true })
 )
 
-// podRules follow Kubernetes' validation of a new Pod.
+// podRules follow Kubernetes' validation of a new Pod, and then what its scheduler and kubelet ask.
 var podRules = []rule{
 	ruleFunc(podTemplateHasContainers),
 	ruleFunc(containerNamesAreUnique),
@@ -35,7 +35,15 @@ var podRules = []rule{
 	never("Linux does not have it", is("os.name", "linux"), set("securityContext.windowsOptions")),
 	neverInContainer("Linux does not have it", is("os.name", "linux"), set("securityContext.windowsOptions")),
 	neverInContainer("a stop signal needs os.name", not(set("os.name")), set("lifecycle.stopSignal")),
-	ruleFunc(nodesRunTheSameOS),
+
+	never("a Pod that has a node cannot wait for one", set("nodeName"), set("schedulingGates")),
+	ruleFunc(schedulerIsNotSkipped),
+	ruleFunc(boundPodsKeepTheirNode),
+	ruleFunc(labelKeysFitTheirSelector),
+	ruleFunc(ownTermsKeepTheirPods),
+	ruleFunc(someNodeCanFit),
+	ruleFunc(togetherIsNotApart),
+	ruleFunc(replicasHaveRoom),
 
 	never("a user namespace rules out the host's namespaces", is("hostUsers", "false"),
 		is("hostNetwork", "true"), is("hostPID", "true"), is("hostIPC", "true")),
@@ -48,7 +56,6 @@ var podRules = []rule{
 	ruleFunc(sysctlsStayOffTheHost),
 	ruleFunc(portsAreFree),
 
-	never("a Pod that has a node cannot wait for one", set("nodeName"), set("schedulingGates")),
 	never("dnsPolicy None needs a name server", is("dnsPolicy", "None"), not(set("dnsConfig.nameservers"))),
 	ruleFunc(priorityComesFromTheClass),
 	never("the class would have to agree with the Pod", set("priorityClassName"), set("priority"), set("preemptionPolicy")),
@@ -171,14 +178,6 @@ func hooksEndInTime(s *scope) {
 				s.conflict("the hook would sleep past the grace period", container.at("lifecycle", hook.Key), grace)
 			}
 		}
-	}
-}
-
-// nodesRunTheSameOS goes beyond validation: a kubelet refuses a Pod for another system.
-func nodesRunTheSameOS(s *scope) {
-	wanted, selected := s.self.at("os", "name"), s.self.at("nodeSelector", "kubernetes.io/os")
-	if !wanted.node.IsNull() && !selected.node.IsNull() && wanted.node.Text() != selected.node.Text() {
-		s.conflict("the Pod and its node would have different systems", selected, wanted)
 	}
 }
 

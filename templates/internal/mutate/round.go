@@ -5,6 +5,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/merge"
@@ -43,7 +44,11 @@ func (p *pass) merge(object *jsontree.Node, partials []merge.Partial, author *au
 }
 
 func (p *pass) conflictOptions() conflict.Options {
-	return conflict.Options{Arrival: p.admission.arrival, ClaimedVolumes: p.admission.claimedVolumes, Rank: p.plan.rank}
+	options := conflict.Options{Arrival: p.admission.arrival, ClaimedVolumes: p.admission.claimedVolumes, Rank: p.plan.rank}
+	if p.admission.kind == kube.Pod {
+		options.StoredPod = p.admission.request.OldObject
+	}
+	return options
 }
 
 // advance takes the outcome of one merge and its overrides, and decides whether the round has settled.

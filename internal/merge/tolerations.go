@@ -1,0 +1,51 @@
+package merge
+
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// tolerations returns the union of the list own and those of parts, highest first, without the
+// entries that one from a higher source covers. Higher sources come first in it, because the first
+// toleration that matches a taint says how long the Pod may stay.
+func (m *merger) tolerations(own *jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
+	var fresh []*jsontree.Node
+	for _, p := range parts {
+		higher := fresh
+		for _, entry := range p.node.Items() {
+			covers := func(other *jsontree.Node) bool { return kube.TolerationCovers(other, entry) }
+			if !slices.ContainsFunc(higher, covers) && !m.authorTolerates(own, entry, shape) {
+				fresh = append(fresh, entry)
+			}
+		}
+	}
+	// Only a plugin's entry can still have the key of a fresh one, which then takes its place.
+	replaced := own.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
+		at := slices.IndexFunc(fresh, func(entry *jsontree.Node) bool {
+			return kube.TolerationCovers(item, entry) && rule.KeyOf(item) == rule.KeyOf(entry)
+		})
+		if at < 0 {
+			return item
+		}
+		entry := fresh[at]
+		fresh = slices.Delete(fresh, at, at+1)
+		if shape.Item().Same(item, entry) {
+			return item
+		}
+		return entry
+	})
+	return slices.Concat(replaced.Items(), fresh)
+}
+
+// authorTolerates reports whether the object's list covers a template's entry. A plugin's entry does
+// not count, since the result must not depend on whether the plugins have run.
+func (m *merger) authorTolerates(own, entry *jsontree.Node, shape kube.Shape) bool {
+	for i, item := range own.Items() {
+		if kube.TolerationCovers(item, entry) && !m.author.AddedItem(shape, m.path, own, i) {
+			return true
+		}
+	}
+	return false
+}
