@@ -30,8 +30,8 @@ var fullVersion = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
 // Programs holds the paths of what a cluster runs.
 type Programs struct {
 	Etcd, APIServer, Kubectl, Helm string
-	// ControllerManager is empty when the programs come from setup-envtest, which has none.
-	ControllerManager string
+	// ControllerManager and Scheduler are empty when the programs come from setup-envtest, which has neither.
+	ControllerManager, Scheduler string
 }
 
 // FindPrograms returns the programs, and installs those that are missing in the user's cache folder.
@@ -52,6 +52,9 @@ func FindPrograms(ctx context.Context) (Programs, error) {
 	}
 	if path := filepath.Join(dir, "kube-controller-manager"); exists(path) {
 		programs.ControllerManager = path
+	}
+	if path := filepath.Join(dir, "kube-scheduler"); exists(path) {
+		programs.Scheduler = path
 	}
 	programs.Helm, err = FindHelm(ctx)
 	return programs, err

@@ -1,0 +1,2 @@
+// Package scheduling has a real kube-scheduler judge where generated Pods go under generated templates.
+package scheduling
