@@ -36,9 +36,25 @@ type Request struct {
 	// LookUpNamespace is called when a template needs the namespace's labels or annotations. When it
 	// is nil or returns nil, the Namespaces in the sources stand in.
 	LookUpNamespace func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
+	// LookUpOwner is called when a template would replace a value of a Pod that may be the API server's
+	// default, and a built-in workload controls that Pod. It returns the JSON of a pod template with
+	// the values that the workload's author wrote. When it is nil, fails or returns nil, the template wins.
+	LookUpOwner func(ctx context.Context, owner Owner) ([]byte, error)
+	// IsReinvoked promises that the request comes from a webhook with reinvocationPolicy IfNeeded. A value
+	// that would keep an admission plugin from doing its work is then left to the second call.
+	IsReinvoked bool
 	// Admission is called when a template needs the request around the object, and returns the JSON
 	// of an AdmissionRequest. When it is nil, the request is one by nobody.
 	Admission func() []byte
+}
+
+// Owner is the workload that controls a Pod, as the Pod's owner reference names it.
+type Owner struct {
+	// Namespace is always the Pod's own.
+	Namespace              string
+	Group, Kind, Name, UID string
+	// Revision is the Pod's label controller-revision-hash, which StatefulSets and DaemonSets set.
+	Revision string
 }
 
 // Apply admits an object that comes from the API server. An error is the reason to refuse it.
@@ -79,7 +95,11 @@ func (r Request) parse() (mutate.Request, error) {
 		Namespace:        r.Namespace,
 		Use:              r.Use,
 		LookUpNamespace:  r.LookUpNamespace,
+		IsReinvoked:      r.IsReinvoked,
 		AdmissionRequest: r.Admission,
+	}
+	if lookUp := r.LookUpOwner; lookUp != nil {
+		parsed.LookUpOwner = func(ctx context.Context, owner mutate.Owner) ([]byte, error) { return lookUp(ctx, Owner(owner)) }
 	}
 	var err error
 	if parsed.Object, err = parseObject("the object", r.Object, r.Parsed); err != nil || len(r.OldObject) == 0 {

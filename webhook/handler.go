@@ -42,6 +42,21 @@ type History interface {
 	WithRevisions(ctx context.Context, namespace, applied string) *templates.Catalog
 }
 
+// Owners is what a [Catalogs] can add, so that a Pod keeps a value that equals the API server's default
+// if the author of its workload wrote it.
+type Owners interface {
+	// WrittenPodTemplate fits LookUpOwner in [templates.Request]. Like Namespace, it is first called with
+	// a context that has already ended. It may keep the owner, whose strings are copies.
+	WrittenPodTemplate(ctx context.Context, owner templates.Owner) ([]byte, error)
+}
+
+// Reinvocation is what a [Catalogs] can add, so that a Pod gets the pull secrets of a template's
+// service account beside those of the template.
+type Reinvocation interface {
+	// IsReinvoked reports whether the webhook is registered with reinvocationPolicy IfNeeded, as by [Registration].
+	IsReinvoked() bool
+}
+
 // NewHandler returns the handler of the paths that [Registration] registers:
 // POST /mutate for objects, /validate for templates and /hint for workloads.
 // It adds its metrics to the registerer, which may be nil.
@@ -95,7 +110,10 @@ func apply(ctx context.Context, request templates.Request, oldObject *jsontree.N
 	if err != nil {
 		return nil, err
 	}
-	request.LookUpNamespace = lookups.namespace
+	request.LookUpNamespace, request.LookUpOwner = lookups.namespace, lookups.owner
+	if registered, ok := lookups.catalogs.(Reinvocation); ok {
+		request.IsReinvoked = registered.IsReinvoked()
+	}
 	result, err := catalog.Apply(ctx, request)
 	if unknown, ok := errors.AsType[*templates.UnknownTemplateError](err); ok && !lookups.isPending() {
 		lookups.find(current, request.Namespace, unknown.Name)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,6 +47,7 @@ type lookups struct {
 
 	finds      int
 	namespaces map[string]*lookup[*metav1.ObjectMeta]
+	owners     map[templates.Owner]*lookup[[]byte]
 	firstCall  lookup[*templates.Catalog]
 	latest     lookup[*templates.Catalog]
 	crd        lookup[*templates.CRD]
@@ -93,6 +95,34 @@ func (l *lookups) namespace(_ context.Context, name string) (*metav1.ObjectMeta,
 	cloned := strings.Clone(name)
 	return l.namespaces[name].get(l, func(ctx context.Context) (*metav1.ObjectMeta, error) {
 		return l.catalogs.Namespace(ctx, cloned)
+	})
+}
+
+// owner answers at once for a workload that was read a moment ago, as for most Pods of a rollout.
+func (l *lookups) owner(_ context.Context, owner templates.Owner) ([]byte, error) {
+	owners, canRead := l.catalogs.(Owners)
+	if !canRead {
+		return nil, nil
+	}
+	for _, text := range []*string{&owner.Namespace, &owner.Group, &owner.Kind, &owner.Name, &owner.UID, &owner.Revision} {
+		*text = strings.Clone(*text)
+	}
+	if l.owners[owner] == nil {
+		if l.owners == nil {
+			l.owners = map[templates.Owner]*lookup[[]byte]{}
+		}
+		// The answer is kept either way, so that all passes of one request see the same.
+		cached, err := owners.WrittenPodTemplate(noWaiting, owner)
+		l.owners[owner] = &lookup[[]byte]{done: err == nil, value: cached}
+	}
+	return l.owners[owner].get(l, func(ctx context.Context) ([]byte, error) {
+		// A read that fails refuses nothing, so it must leave time for the review to run again.
+		if deadline, ok := ctx.Deadline(); ok {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+			defer cancel()
+		}
+		return owners.WrittenPodTemplate(ctx, owner)
 	})
 }
 

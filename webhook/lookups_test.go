@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -56,6 +57,23 @@ func (s *slowCatalogs) WithRevisions(context.Context, string, string) *templates
 	return s.other
 }
 
+func (s *slowCatalogs) WrittenPodTemplate(ctx context.Context, owner templates.Owner) ([]byte, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	s.wait("WrittenPodTemplate")
+	if owner.Name != "readable" || owner.Namespace != "n" {
+		return nil, errors.New("forbidden")
+	}
+	return []byte(`{"spec": {"dnsPolicy": "ClusterFirst"}}`), nil
+}
+
+func ownedPodFields(owner string) string {
+	reference := `"ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "` + owner + `", "controller": true}], "annotations"`
+	return strings.NewReplacer(`"annotations"`, reference, `"spec": {`, `"spec": {"dnsPolicy": "ClusterFirst", `).
+		Replace(podFields(`"undercoat.dev/template": "base"`, ""))
+}
+
 // catalogWithBase returns a catalog whose template "base" has the spec, or none for an empty spec.
 func catalogWithBase(t *testing.T, spec string) *templates.Catalog {
 	t.Helper()
@@ -107,6 +125,9 @@ func TestNothingWaitsInAWorkSlot(t *testing.T) {
 		waits, answer string
 	}{
 		{"a new template is found and applied", "", "/mutate", podFields(namesBase, ""), "Find", "from-other"},
+		{"a workload is read once", `{"template": {"spec": {"dnsPolicy": "Default", "hostPID": true}}}`, "/mutate", ownedPodFields("readable"), "WrittenPodTemplate", "hostPID"},
+		{"the template wins when that read fails", `{"template": {"spec": {"dnsPolicy": "Default"}}}`, "/mutate", ownedPodFields("hidden"), "WrittenPodTemplate", "Default"},
+		{"no workload is read where no default is at stake", current, "/mutate", ownedPodFields("readable"), "", "from-current"},
 		{"a misspelt name is refused", "", "/mutate", podFields(`"undercoat.dev/template": "bsae"`, ""), "Find Find", "bsae"},
 		{"a lenient policy gets a new namespace's labels", policy, "/mutate", podFields("", ""), "Namespace", "from-policy"},
 		{"a second call goes on with the first one's catalog", current, "/mutate", podFields(applied, `"f:spec": {}`), "WithRevisions", "from-other"},

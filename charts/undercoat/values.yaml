@@ -21,6 +21,10 @@ annotationKeys: []
 #   - {group: example.com, kind: Workspace, path: spec.podTemplate}
 sandboxKinds: []
 
+# Let Undercoat get the workload that made a Pod, so that a value which its author wrote stays even
+# if it equals the API server's default.
+readOwners: true
+
 webhook:
   # The API server calls mutating webhooks in the order of their configurations' names.
   # The name of the chart's other objects when empty.

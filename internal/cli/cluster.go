@@ -38,6 +38,9 @@ func liveCatalog(cmd *cobra.Command, cluster *live.Cluster, engine *engineFlags,
 	if err != nil {
 		return nil, err
 	}
+	if installed.Lookup("read-owners").Value.String() == "false" {
+		cluster.Owners = nil
+	}
 	effective := *engine
 	for name, values := range map[string]*[]string{
 		"cluster-label": &effective.clusterLabels, "annotation": &effective.annotations,

@@ -79,7 +79,7 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	options := drift.Options{
-		Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace,
+		Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace, LookUpOwner: cluster.LookUpOwner,
 		Fix: f.fix, DryRun: f.dryRun, Rollout: f.rollout,
 	}
 	if options.Namespace != "" {

@@ -62,7 +62,8 @@ func explainStored(cmd *cobra.Command, flags *previewFlags, names []string) ([]*
 			errs = append(errs, fmt.Errorf("%s: %w", name, err))
 			continue
 		}
-		reports = append(reports, explain.Stored(cmd.Context(), catalog, templates.Request{Parsed: object, LookUpNamespace: cluster.LookUpNamespace}))
+		request := templates.Request{Parsed: object, LookUpNamespace: cluster.LookUpNamespace, LookUpOwner: cluster.LookUpOwner}
+		reports = append(reports, explain.Stored(cmd.Context(), catalog, request))
 	}
 	return reports, errors.Join(errs...)
 }

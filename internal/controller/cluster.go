@@ -55,7 +55,9 @@ type Cluster struct {
 	keeper   *certs.Keeper
 	recorder events.EventRecorder
 
-	early *earlyReads
+	// owners is nil if Pods' workloads are not to be read.
+	owners *Owners
+	early  *earlyReads
 	// Each kind of read has its own budget, so that a tenant's misspelt names hold up no other kind.
 	liveReads, namespaceReads, reviewReads *rate.Limiter
 	// reviewsInFlight bounds the memory of the lists that Latest reads.
@@ -140,6 +142,9 @@ func (c *Cluster) Current() *templates.Catalog { return c.catalogs.Current() }
 func (c *Cluster) WithRevisions(ctx context.Context, namespace, applied string) *templates.Catalog {
 	return c.catalogs.WithRevisions(ctx, namespace, applied)
 }
+
+// IsReinvoked reports true, because the leader registers every mutating webhook with reinvocationPolicy IfNeeded.
+func (c *Cluster) IsReinvoked() bool { return true }
 
 // GetCertificate returns the replica's serving certificate.
 func (c *Cluster) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {

@@ -43,6 +43,16 @@ var Workloads = []Holder{
 	{"batch", "Job", "jobs", []string{"spec", "template"}},
 }
 
+// WorkloadOf returns the row of [Workloads] for a kind.
+func WorkloadOf(kind runtimeschema.GroupKind) (Holder, bool) {
+	for _, workload := range Workloads {
+		if workload.Group == kind.Group && workload.Kind == kind.Kind {
+			return workload, true
+		}
+	}
+	return Holder{}, false
+}
+
 // EditPodTemplates replaces each pod template inside an object with edit's result.
 // The path has "*" for a list's items.
 func EditPodTemplates(object *jsontree.Node, edit func(path []string, template *jsontree.Node) *jsontree.Node) *jsontree.Node {

@@ -36,6 +36,8 @@ type Options struct {
 	Cluster *rest.Config
 	Names   controller.Names
 	CertDir string
+	// ReadOwners lets a replica in a cluster read the workloads that make Pods.
+	ReadOwners bool
 }
 
 // backend supplies the templates and the certificate: a cluster, or files alone.
@@ -110,7 +112,7 @@ func newManager(ctx context.Context, options Options) (manager.Manager, backend,
 	}
 	var source backend
 	if options.Cluster != nil {
-		source, err = controller.NewCluster(mgr, options.Names, catalogs)
+		source, err = newCluster(mgr, options, catalogs)
 	} else {
 		source, err = newStandalone(mgr, options.CertDir, catalogs)
 	}
@@ -121,4 +123,12 @@ func newManager(ctx context.Context, options Options) (manager.Manager, backend,
 		catalogs.WatchFiles(ctx)
 		return nil
 	}))
+}
+
+func newCluster(mgr manager.Manager, options Options, catalogs *controller.Catalogs) (*controller.Cluster, error) {
+	cluster, err := controller.NewCluster(mgr, options.Names, catalogs)
+	if err == nil && options.ReadOwners {
+		err = cluster.ReadOwners()
+	}
+	return cluster, err
 }

@@ -39,7 +39,11 @@ func (s server) judge(ctx context.Context, catalog *templates.Catalog, p pair) (
 	if !p.apply {
 		pod = withoutDefaults(pod)
 	}
-	if where := lost("", pod, online); where != "" {
+	written := pod
+	if s.hasMorePlugins {
+		written = asAlwaysPulled(pod)
+	}
+	if where := lost("", written, online); where != "" {
 		return conflict, fmt.Errorf("law 1: %s", where)
 	}
 	if err := s.judgeSecondPass(ctx, p, online); err != nil {

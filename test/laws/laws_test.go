@@ -41,10 +41,24 @@ type trial struct {
 
 func TestGeneratedPairsKeepTheLaws(t *testing.T) {
 	pairs, seed := setting(t, "UNDERCOAT_PAIRS", 400), setting(t, "UNDERCOAT_SEED", 1)
-	r := &trial{server: startServer(t), seed: uint64(seed), failures: map[string][]string{}}
+	// The pairs are split between two servers, so that the second costs only its start.
+	families := (pairs + podsPerFamily - 1) / podsPerFamily
+	split := max(families*2/3, 1)
+	t.Run("on a usual server", func(t *testing.T) { runFamilies(t, startServer(t), seed, 0, split) })
+	t.Run("with more plugins and gates", func(t *testing.T) {
+		s := startServerWith(t, true)
+		checkAlwaysPull(t, s)
+		runFamilies(t, s, seed, split, families)
+	})
+}
+
+// runFamilies judges the families from first up to, but not including, end.
+func runFamilies(t *testing.T, s server, seed, first, end int) {
+	t.Helper()
+	r := &trial{server: s, seed: uint64(seed), failures: map[string][]string{}}
 	group, ctx := errgroup.WithContext(t.Context())
 	group.SetLimit(familiesAtOnce)
-	for family := 0; family*podsPerFamily < pairs; family++ {
+	for family := first; family < end; family++ {
 		group.Go(func() error { return r.runFamily(ctx, family) })
 	}
 	must(t, group.Wait())

@@ -21,13 +21,29 @@ const templatesPath = "/apis/undercoat.dev/v1alpha1/clusterbasetemplates"
 type server struct {
 	client  rest.Interface
 	cluster *localcluster.Cluster
+	// hasMorePlugins is set for the server of startServerWith(t, true).
+	hasMorePlugins bool
 }
 
 func startServer(t *testing.T) server {
 	t.Helper()
+	return startServerWith(t, false)
+}
+
+// startServerWith can add the optional plugins that change Pods, other seconds for the default
+// tolerations, and the gates that later versions of Kubernetes turn on.
+func startServerWith(t *testing.T, morePlugins bool) server {
+	t.Helper()
 	minor, err := localcluster.KubernetesMinor(t.Context())
 	must(t, err)
 	args := []string{"--allow-privileged"}
+	if morePlugins {
+		args = append(args, "--enable-admission-plugins=AlwaysPullImages,ExtendedResourceToleration",
+			"--default-not-ready-toleration-seconds=120", "--default-unreachable-toleration-seconds=120")
+	}
+	if morePlugins && minor >= 34 {
+		args = append(args, "--feature-gates=ContainerRestartRules=true,EnvFiles=true,ImageVolume=true")
+	}
 	if minor >= 34 {
 		args = append(args, "--feature-gates=HostnameOverride=true")
 	} else {
@@ -46,7 +62,7 @@ func startServer(t *testing.T) server {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	clients, err := kubernetes.NewForConfig(config)
 	must(t, err)
-	return server{client: clients.CoreV1().RESTClient(), cluster: cluster}
+	return server{client: clients.CoreV1().RESTClient(), cluster: cluster, hasMorePlugins: morePlugins}
 }
 
 func must(t *testing.T, err error) {

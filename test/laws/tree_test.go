@@ -108,6 +108,10 @@ func normalized(pod tree) tree {
 		if entry["name"] == "kube-api-access" || entry["effect"] == "NoExecute" && strings.HasPrefix(fmt.Sprint(entry["key"]), "node.kubernetes.io/") {
 			return 1 + strings.Count(fmt.Sprint(entry["key"]), "unreachable")
 		}
+		// ExtendedResourceToleration adds this one whenever it first sees the resource.
+		if entry["key"] == "example.com/gpu" {
+			return 3
+		}
 		return 0
 	}
 	for _, list := range lists {

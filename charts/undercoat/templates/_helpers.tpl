@@ -20,6 +20,11 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- .Values.webhook.configurationName | default (include "undercoat.name" .) -}}
 {{- end -}}
 
+{{/* Not empty unless readOwners is false. After helm upgrade --reuse-values it can be missing. */}}
+{{- define "undercoat.readsOwners" -}}
+{{- if ne (toString .Values.readOwners) "false" }}true{{ end -}}
+{{- end -}}
+
 {{- define "undercoat.image" -}}
 {{- $image := .Values.image -}}
 {{- printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion) -}}

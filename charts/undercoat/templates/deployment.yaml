@@ -77,6 +77,9 @@ spec:
         {{- range .Values.sandboxKinds }}
         - {{ printf "--sandbox-kind=%s.%s=%s" .kind .group .path | quote }}
         {{- end }}
+        {{- if not (include "undercoat.readsOwners" .) }}
+        - --read-owners=false
+        {{- end }}
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}

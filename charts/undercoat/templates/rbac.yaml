@@ -28,6 +28,18 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [{{ include "undercoat.configurationName" . | quote }}]
   verbs: [get, list, watch, update, patch]
+{{- if include "undercoat.readsOwners" . }}
+# A Pod's workload shows which of the Pod's defaults its author wrote.
+- apiGroups: [apps]
+  resources: [daemonsets, deployments, replicasets, statefulsets]
+  verbs: [get]
+- apiGroups: [batch]
+  resources: [cronjobs, jobs]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [replicationcontrollers]
+  verbs: [get]
+{{- end }}
 # An event about a BaseTemplate belongs in that template's namespace, and the others in default.
 # Replicas of 0.1.0, which run beside newer ones during an upgrade, use the core group.
 - apiGroups: ["", events.k8s.io]

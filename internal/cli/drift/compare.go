@@ -60,10 +60,11 @@ type templateKey struct{ namespace, name string }
 // comparer compares stored objects with what one catalog would make of them.
 type comparer struct {
 	// pods lists the cluster's Pods. Without it, every workload is taken to have some that run.
-	pods      metadata.Getter
-	catalog   *templates.Catalog
-	lookUp    NamespaceLookup
-	revisions map[templateKey][]string // lowest layer first
+	pods        metadata.Getter
+	catalog     *templates.Catalog
+	lookUp      NamespaceLookup
+	lookUpOwner OwnerLookup
+	revisions   map[templateKey][]string // lowest layer first
 }
 
 func newComparer(catalog *templates.Catalog, lookUp NamespaceLookup) *comparer {
@@ -76,7 +77,7 @@ func newComparer(catalog *templates.Catalog, lookUp NamespaceLookup) *comparer {
 }
 
 func (c *comparer) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
-	result, err := c.catalog.Apply(ctx, templates.Request{Parsed: object, LookUpNamespace: c.lookUp})
+	result, err := c.catalog.Apply(ctx, templates.Request{Parsed: object, LookUpNamespace: c.lookUp, LookUpOwner: c.lookUpOwner})
 	after := object
 	if err == nil && result.Patch != nil {
 		after, err = jsontree.Parse(result.Object())

@@ -20,7 +20,7 @@ func (c *comparer) editedValues(ctx context.Context, stored *jsontree.Node) []*C
 		return nil
 	}
 	shape := c.catalog.Shape(stored)
-	result, err := c.catalog.Apply(ctx, templates.Request{Object: kube.WithDefaults(written, shape).Append(nil), LookUpNamespace: c.lookUp})
+	result, err := c.catalog.Apply(ctx, templates.Request{Object: kube.WithDefaults(written, shape).Append(nil), LookUpNamespace: c.lookUp, LookUpOwner: c.lookUpOwner})
 	if err != nil {
 		return nil
 	}

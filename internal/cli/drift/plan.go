@@ -36,7 +36,7 @@ func (c *comparer) plan(ctx context.Context, stored *jsontree.Node) (*plan, erro
 	if isControlled && (kind != kube.Pod || !slices.Contains(leavePodsAlone, controller)) {
 		return nil, nil
 	}
-	result, err := c.catalog.Reapply(ctx, templates.Request{Object: stored.Append(nil), LookUpNamespace: c.lookUp})
+	result, err := c.catalog.Reapply(ctx, templates.Request{Object: stored.Append(nil), LookUpNamespace: c.lookUp, LookUpOwner: c.lookUpOwner})
 	if err != nil || result.Patch == nil {
 		return nil, err
 	}

@@ -32,6 +32,9 @@ const pageSize = "250"
 // NamespaceLookup returns a namespace's metadata.
 type NamespaceLookup = func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 
+// OwnerLookup returns what the author wrote in the pod template of a Pod's workload.
+type OwnerLookup = func(ctx context.Context, owner templates.Owner) ([]byte, error)
+
 // Options say what to scan, and against what.
 type Options struct {
 	Catalog *templates.Catalog
@@ -39,6 +42,7 @@ type Options struct {
 	// what the step from one to the other touches.
 	Baseline        *templates.Catalog
 	LookUpNamespace NamespaceLookup
+	LookUpOwner     OwnerLookup
 	// Namespace is empty for all of them, and for cluster-scoped objects too.
 	Namespace string
 	// Fix patches the objects that are out of date, and reports what is left. With DryRun the API
@@ -78,8 +82,10 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
 	}
 	s.current.pods = metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("pods"))
+	s.current.lookUpOwner = options.LookUpOwner
 	if options.Baseline != nil {
 		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
+		s.baseline.lookUpOwner = options.LookUpOwner
 	}
 	var errs []error
 	for _, kind := range reachedKinds(options.Catalog, options.Baseline) {

@@ -35,6 +35,8 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 	}
 
 	applied := object.At("metadata", "annotations", v1alpha1.AppliedAnnotation).Text()
+	var workload workloadRead
+	request.LookUpOwner = workload.through(request.LookUpOwner)
 	result, err := catalog.Apply(ctx, request)
 	if err != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("the object would be refused today, so no field is traced to a template: %v", err))
@@ -48,7 +50,7 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 		}
 	}
 	root.stale = r.compareRevisions(catalog, applied)
-	r.infer(authorship.New(object, authorship.Admitted), root)
+	r.infer(authorship.New(object, authorship.Admitted).In(&workload), root)
 	r.inferWinners()
 	r.Changed = r.Changed || applied != ""
 	if len(root.managed) == 0 {
@@ -65,6 +67,28 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 	r.Notes = append(r.Notes, limits...)
 	return r
 }
+
+// workloadRead keeps what the engine has read of a Pod's workload, so that a written default which
+// held against a template is credited to its author. It implements [authorship.Circumstances].
+type workloadRead struct{ written *jsontree.Node }
+
+type ownerLookup = func(context.Context, templates.Owner) ([]byte, error)
+
+func (w *workloadRead) through(lookUp ownerLookup) ownerLookup {
+	if lookUp == nil {
+		return nil
+	}
+	return func(ctx context.Context, owner templates.Owner) ([]byte, error) {
+		written, err := lookUp(ctx, owner)
+		if len(written) > 0 && err == nil {
+			w.written, err = jsontree.Parse(written)
+		}
+		return written, err
+	}
+}
+
+func (w *workloadRead) WrittenPodTemplate() *jsontree.Node { return w.written }
+func (w *workloadRead) Call() authorship.Call              { return authorship.FirstCall }
 
 func (r *Report) addPending(result *templates.Result) {
 	for _, change := range result.Changes() {

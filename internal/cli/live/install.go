@@ -19,6 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/controller"
+	"github.com/undercoat-dev/undercoat/templates"
 )
 
 // Cluster is a connection with the caller's own rights.
@@ -33,6 +35,9 @@ type Cluster struct {
 	// DeploymentForbidden is set once [Cluster.Deployment] has found that the caller may not read it.
 	DeploymentForbidden bool
 
+	// Owners reads Pods' workloads. It is nil where the webhook does not.
+	Owners *controller.Owners
+
 	namespaces sync.Map
 }
 
@@ -43,7 +48,11 @@ func Connect(config *rest.Config) (*Cluster, error) {
 		return nil, err
 	}
 	c, err := client.New(config, client.Options{Scheme: kinds})
-	return &Cluster{Config: config, Client: c}, err
+	if err != nil {
+		return nil, err
+	}
+	owners, err := controller.NewOwners(config)
+	return &Cluster{Config: config, Client: c, Owners: owners}, err
 }
 
 func (c *Cluster) warn(format string, args ...any) {
@@ -99,4 +108,9 @@ func (c *Cluster) LookUpNamespace(ctx context.Context, name string) (*metav1.Obj
 	}
 	c.namespaces.Store(name, metadata)
 	return metadata, nil
+}
+
+// LookUpOwner fits the field of that name in templates.Request.
+func (c *Cluster) LookUpOwner(ctx context.Context, owner templates.Owner) ([]byte, error) {
+	return c.Owners.WrittenPodTemplate(ctx, owner)
 }

@@ -1,9 +1,10 @@
 // Package authorship tells what an object's author wrote from what the API server and its admission
 // plugins filled in. A filled value counts as absent, so a template may take its place.
 //
-// The evidence is the annotation undercoat.dev/keep, kubectl's last-applied annotation, and
-// managedFields. plugins.go lists what the plugins add, and refresh.go takes back what was derived
-// from a value that a template or an override has since changed.
+// The evidence is the annotation undercoat.dev/keep, kubectl's last-applied annotation, managedFields,
+// and the workload that made a Pod (workload.go). plugins.go lists what the plugins add, and refresh.go
+// takes back what was derived from a value that a template or an override has since changed. calls.go
+// holds what depends on whether the plugins will run again.
 package authorship
 
 import (
@@ -30,7 +31,11 @@ const (
 type Author struct {
 	object  *jsontree.Node
 	arrival Arrival
+	// circumstances is nil if nothing is known beyond the object.
+	circumstances Circumstances
 
+	// LeftOut lists the values that Refresh has taken out again.
+	LeftOut []LeftOut
 	// Replaced lists the written values that will pass for defaults once a controller makes the Pod.
 	Replaced []Replacement
 
@@ -39,6 +44,14 @@ type Author struct {
 	keep           []string
 	lastApplied    *jsontree.Node
 	applied, other []*jsontree.Node // managedFields, by operation
+}
+
+// Circumstances is what an object does not show by itself. It is asked only when the answer matters.
+type Circumstances interface {
+	// WrittenPodTemplate returns what the author wrote in the workload that made this Pod, or nil.
+	WrittenPodTemplate() *jsontree.Node
+	// Call returns which of the API server's calls this is.
+	Call() Call
 }
 
 // field is a key of this package's tables.
@@ -55,6 +68,12 @@ func New(object *jsontree.Node, arrival Arrival) *Author {
 	return &Author{object: object, arrival: arrival}
 }
 
+// In gives a new Author the circumstances of its object.
+func (a *Author) In(circumstances Circumstances) *Author {
+	a.circumstances = circumstances
+	return a
+}
+
 // Filled reports whether the value at path, in the map parent, is the API server's and not the
 // author's, so that it counts as absent.
 func (a *Author) Filled(at kube.Shape, path kube.Path, parent, value *jsontree.Node) bool {
@@ -68,7 +87,8 @@ func (a *Author) Filled(at kube.Shape, path kube.Path, parent, value *jsontree.N
 		return !a.sent(path)
 	}
 	fallback := at.DefaultIn(parent.Base())
-	return fallback != nil && at.Same(value, fallback) && !a.decidedElsewhere(at, path, parent) && !a.wrote(path)
+	return fallback != nil && at.Same(value, fallback) && !a.decidedElsewhere(at, path, parent) &&
+		!a.wrote(path) && !a.wroteInWorkload(at, path, value)
 }
 
 // Replaces notes that a template's value takes the place of a Filled one.
@@ -91,14 +111,17 @@ func (a *Author) Reserves(at kube.Shape, path kube.Path, parent, value *jsontree
 		return false
 	case a.arrival == Admitted:
 		// The author wrote false, 0 or "", which the API server has dropped.
-		return at.Served().OmitsZero && parent.IsOwn() && a.wrote(path)
+		if !at.Served().OmitsZero || !parent.IsOwn() {
+			return false
+		}
+		return a.wrote(path) || parent != nil && value.Kind() != jsontree.String && a.wroteInWorkload(at, path, nil)
 	}
 	return a.kept(path) && (at.Served().OmitsZero || at.DefaultIn(parent) != nil)
 }
 
 // Vanishes reports whether a written zero will be gone once a controller makes the Pod.
 func (a *Author) Vanishes(at kube.Shape, path kube.Path, value *jsontree.Node) bool {
-	return a.arrival == FromWorkload && value.IsOwn() && at.Drops(value) && !a.kept(path)
+	return a.arrival == FromWorkload && value.IsOwn() && at.Drops(value) && !a.kept(path) && !a.wroteInWorkload(at, path, value)
 }
 
 // decidedElsewhere reports whether a field follows from something else in the object.

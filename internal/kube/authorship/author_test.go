@@ -105,7 +105,7 @@ func TestAddedItem(t *testing.T) {
 	}{
 		{"the token volume is a plugin's", ``, `volumes: [{name: own}, {name: kube-api-access-x}]`, []bool{false, true}},
 		{"a token volume that was sent is the author's", managed("Update", `"f:volumes": {'k:{"name":"kube-api-access-x"}': {}}`), `volumes: [{name: kube-api-access-x}]`, []bool{false}},
-		{"a default toleration after the author's is a plugin's", managed("Update", `"f:tolerations": {}`), `tolerations: [{key: own}, ` + notReady + `]`, []bool{false, true}},
+		{"a default toleration after the author's is a plugin's", managed("Update", `"f:tolerations": {}`), `tolerations: [{key: node.kubernetes.io/unreachable}, ` + notReady + `]`, []bool{false, true}},
 		{"the first of the tolerations that were sent is the author's", managed("Update", `"f:tolerations": {}`), `tolerations: [` + notReady + `]`, []bool{false}},
 		{"pull secrets that were not sent are the account's", managed("Update", ``), `imagePullSecrets: [{name: a}]`, []bool{true}},
 	} {

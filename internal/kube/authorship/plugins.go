@@ -57,7 +57,7 @@ func (a *Author) fromLimitRange(at kube.Shape, path kube.Path) bool {
 
 // pluginItems say whether an item of a Pod's list is one that a plugin added.
 var pluginItems = map[field]func(a *Author, path kube.Path, list *jsontree.Node, i int) bool{
-	{kube.PodSpecType, "tolerations"}:     (*Author).isDefaultToleration,
+	{kube.PodSpecType, "tolerations"}:     (*Author).isAddedToleration,
 	{kube.PodSpecType, "volumes"}:         (*Author).isToken,
 	{"core/v1.Container", "volumeMounts"}: (*Author).isToken,
 	{kube.PodSpecType, "imagePullSecrets"}: func(a *Author, path kube.Path, _ *jsontree.Node, _ int) bool {
@@ -81,33 +81,4 @@ func (a *Author) isToken(_ kube.Path, list *jsontree.Node, i int) bool {
 	}
 	volume := jsontree.NewObject(jsontree.Member{Key: "name", Value: name})
 	return !a.sent(kube.Path{{Key: "spec"}, {Key: "volumes"}, {Item: volume}})
-}
-
-func (a *Author) isDefaultToleration(path kube.Path, list *jsontree.Node, i int) bool {
-	item := list.Items()[i]
-	if !looksLikeDefaultToleration(item) || a.kept(path) {
-		return false
-	}
-	if a.lastApplied != nil {
-		return !slices.ContainsFunc(Follow(a.lastApplied, path).Items(), func(written *jsontree.Node) bool {
-			return written.Get("key").Text() == item.Get("key").Text() && written.Get("effect").Text() == "NoExecute"
-		})
-	}
-	if !a.sent(path) {
-		return true
-	}
-	// managedFields shows only that the author has some. The plugin's come after those, not-ready first.
-	items := list.Base().Items()
-	at := slices.Index(items, item)
-	if at <= 0 {
-		return false
-	}
-	return at == len(items)-1 || at == len(items)-2 && looksLikeDefaultToleration(items[at+1]) &&
-		item.Get("key").Text() == "node.kubernetes.io/not-ready"
-}
-
-func looksLikeDefaultToleration(item *jsontree.Node) bool {
-	key := item.Get("key").Text()
-	return (key == "node.kubernetes.io/not-ready" || key == "node.kubernetes.io/unreachable") &&
-		item.Get("tolerationSeconds").Text() == "300" && item.Get("operator").Text() == "Exists" && item.Get("effect").Text() == "NoExecute"
 }

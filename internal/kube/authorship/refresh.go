@@ -11,7 +11,8 @@ import (
 // of their type. The server then derives it again. The map's Base is how it arrived.
 var refreshers = map[string][]func(a *Author, at kube.Shape, path kube.Path, edited *jsontree.Node) *jsontree.Node{
 	kube.PodSpecType: {
-		(*Author).refreshAccount, (*Author).refreshPriority, (*Author).refreshOverhead,
+		(*Author).leaveOutLateInputs, (*Author).keepAlwaysPull,
+		(*Author).refreshAccount, (*Author).refreshPriority, (*Author).refreshRuntimeClass,
 		(*Author).refreshTolerations, (*Author).refreshHostPorts,
 	},
 	"core/v1.ResourceRequirements": {(*Author).refreshRequests},
@@ -74,6 +75,8 @@ func (a *Author) refreshAccount(at kube.Shape, path kube.Path, spec *jsontree.No
 	if renamed && spec.Get("serviceAccount") != nil {
 		spec = spec.With("serviceAccount", spec.Get("serviceAccountName"))
 	}
+	// After the last call nothing would put a token back, and the old volume serves the new account too.
+	renamed = renamed && a.call() != LastCall
 	if renamed {
 		spec = a.withoutAdded(at, path, spec, "imagePullSecrets")
 	}
@@ -96,7 +99,7 @@ func (a *Author) withoutAdded(at kube.Shape, path kube.Path, parent *jsontree.No
 	}))
 }
 
-// withList sets a list, or removes it if it has just lost its last item.
+// withList sets a list or a map, or removes it if it has just lost its last entry.
 func withList(parent *jsontree.Node, key string, list *jsontree.Node) *jsontree.Node {
 	if list != parent.Get(key) && list.Len() == 0 {
 		list = nil
@@ -120,33 +123,38 @@ func (a *Author) refreshPriority(at kube.Shape, path kube.Path, spec *jsontree.N
 	return spec
 }
 
-// refreshOverhead removes the overhead that came from the previous runtime class.
-func (a *Author) refreshOverhead(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
-	if at.Kind() == kube.Pod.Kind && changed(spec, "runtimeClassName") && !changed(spec, "overhead") && !a.sent(path.With("overhead")) {
-		return spec.With("overhead", nil)
-	}
-	return spec
-}
-
-// refreshTolerations removes a default toleration that the plugin would not have added beside a
-// broader one. Left in, it would still evict the Pod after five minutes.
-func (a *Author) refreshTolerations(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
-	list := spec.Get("tolerations")
-	putsOffEviction := func(item *jsontree.Node) bool {
-		return !item.IsOwn() && slices.Contains([]string{"", "NoExecute"}, item.Get("effect").Text())
-	}
-	if !list.IsEdited() || !slices.ContainsFunc(list.Items(), putsOffEviction) {
+// refreshRuntimeClass removes the overhead, node selector and tolerations of the previous runtime class.
+func (a *Author) refreshRuntimeClass(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
+	if at.Kind() != kube.Pod.Kind || !changed(spec, "runtimeClassName") || a.call() == LastCall {
 		return spec
 	}
-	return spec.With("tolerations", list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		covers := func(other *jsontree.Node) bool {
-			key := other.Get("key").Text()
-			return putsOffEviction(other) && (key == "" || key == item.Get("key").Text())
+	if !changed(spec, "overhead") && !a.sent(path.With("overhead")) {
+		spec = spec.With("overhead", nil)
+	}
+	if spec.Base().Get("runtimeClassName").Text() == "" {
+		return spec
+	}
+	return a.withoutClassSelector(path, a.withoutClassTolerations(at, path, spec))
+}
+
+// withoutClassSelector removes the keys that plugins added to the node selector. PodNodeSelector adds
+// its own again. If the author sent a selector and nothing shows its keys, all of them stay.
+func (a *Author) withoutClassSelector(path kube.Path, spec *jsontree.Node) *jsontree.Node {
+	path = path.With("nodeSelector")
+	if spec.Base().Get("nodeSelector").Len() == 0 || !a.hasManagedFields() || a.kept(path) {
+		return spec
+	}
+	written := Follow(a.lastApplied, path)
+	if written == nil && a.sent(path) {
+		if written = a.inWorkload(path); written == nil {
+			return spec
 		}
-		if looksLikeDefaultToleration(item) && slices.ContainsFunc(list.Items(), covers) && a.AddedItem(at.Field("tolerations"), path.With("tolerations"), list, i) {
+	}
+	return withList(spec, "nodeSelector", spec.Get("nodeSelector").MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
+		if value.IsOwn() && written.Get(key) == nil {
 			return nil
 		}
-		return item
+		return value
 	}))
 }
 
@@ -158,7 +166,8 @@ func (a *Author) refreshHostPorts(at kube.Shape, path kube.Path, spec *jsontree.
 	return kube.EditContainers(spec, func(list string, container *jsontree.Node) *jsontree.Node {
 		return container.With("ports", container.Get("ports").MapItems(func(i int, port *jsontree.Node) *jsontree.Node {
 			hostPort := slices.Concat(path, kube.Path{{Key: list}, {Item: container}, {Key: "ports"}, {Item: port, Index: i}, {Key: "hostPort"}})
-			if !port.Get("hostPort").IsOwn() || a.wrote(hostPort) {
+			value, shape := port.Get("hostPort"), at.Field(list).Item().Field("ports").Item().Field("hostPort")
+			if value == nil || !value.IsOwn() || a.wrote(hostPort) || a.wroteInWorkload(shape, hostPort, value) {
 				return port
 			}
 			return port.With("hostPort", nil)
@@ -185,7 +194,10 @@ func (a *Author) refreshRequests(at kube.Shape, path kube.Path, resources *jsont
 				return nil
 			}
 		} else if !limit.IsFromTemplate() && quantity.Same(before, request) && !a.wrote(here) {
-			return nil
+			// A workload's request goes if it no longer fits, or its controller could make no Pods.
+			if kube.Exceeds(request, limit) || !a.wroteInWorkload(quantity, here, request) {
+				return nil
+			}
 		}
 		return request
 	}))

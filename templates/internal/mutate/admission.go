@@ -33,6 +33,10 @@ type admission struct {
 	podTemplateAt []string
 	// claimedVolumes are those that the Pod's controller will add.
 	claimedVolumes []string
+	// writtenPodTemplate is what the author wrote in the Pod's workload. A preview sets it, and otherwise
+	// it is read when it is first needed.
+	writtenPodTemplate *jsontree.Node
+	hasReadOwner       bool
 	// onlyNamed switches the policies off.
 	onlyNamed bool
 
@@ -125,7 +129,7 @@ func (a *admission) admitNew() (*jsontree.Node, error) {
 	if err := p.checkParams(); err != nil {
 		return nil, err
 	}
-	return a.markApplied(p.recordOverridden(a.withoutStrayPodTemplate(p.result)), applied), nil
+	return a.markApplied(p.recordOverridden(a.withoutStrayPodTemplate(p.deferPullSecrets(p.result))), applied), nil
 }
 
 // isMirrorPod reports whether the object only shows what a kubelet already runs, so that changing it

@@ -7,7 +7,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
@@ -30,7 +29,7 @@ func (p *pass) compute(sofar *jsontree.Node, isNewPlan bool) (computedValues, er
 	if isNewPlan && p.plan.readsObject {
 		// An expression should see what the templates add, such as a sidecar, from the first round on.
 		var err error
-		if sofar, err = p.merge(sofar, p.fixedPartials(), authorship.New(p.object, p.admission.arrival)); err != nil {
+		if sofar, err = p.merge(sofar, p.fixedPartials(), p.admission.authorOf(p.object)); err != nil {
 			return computedValues{}, err
 		}
 	}

@@ -40,7 +40,7 @@ type Builder struct {
 	Build    func(ctx context.Context, object []byte) ([]byte, error)
 }
 
-// Request is one object, and the means to learn more about it. Both functions may be nil, and are
+// Request is one object, and the means to learn more about it. The functions may be nil, and are
 // called only if a template needs their answer.
 type Request struct {
 	Object *jsontree.Node
@@ -54,6 +54,10 @@ type Request struct {
 	Use []string
 	// LookUpNamespace returns a namespace's metadata, or nil to use the Namespaces in files.
 	LookUpNamespace func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
+	// LookUpOwner returns the JSON of what the author wrote in the pod template of a Pod's workload, or nil.
+	LookUpOwner func(ctx context.Context, owner Owner) ([]byte, error)
+	// IsReinvoked says that the API server calls again if its plugins change the result.
+	IsReinvoked bool
 	// AdmissionRequest returns the JSON of the request around the object.
 	AdmissionRequest func() []byte
 }

@@ -68,6 +68,10 @@ func (a *admission) previewPodsOf(workload, template *jsontree.Node, use []strin
 	// A sandbox is stored as the preview shows it, and a policy for Pods does not change that.
 	pods.onlyNamed = a.podTemplateAt != nil
 	pods.claimedVolumes = kube.ClaimedVolumes(a.object.Get("spec"))
+	// The webhook reads the built-in workloads, and no other kind that makes Pods.
+	if _, isRead := kube.WorkloadOf(a.kind); isRead {
+		pods.writtenPodTemplate = template
+	}
 	pod, err := pods.admit()
 	if err != nil {
 		return template, err

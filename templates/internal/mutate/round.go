@@ -26,7 +26,7 @@ type round struct {
 }
 
 func (p *pass) startRound(previous *jsontree.Node) round {
-	return round{author: authorship.New(p.object, p.admission.arrival), result: p.object, previous: previous}
+	return round{author: p.admission.authorOf(p.object), result: p.object, previous: previous}
 }
 
 func (p *pass) merge(object *jsontree.Node, partials []merge.Partial, author *authorship.Author) (*jsontree.Node, error) {
@@ -80,6 +80,9 @@ func (r *round) warnings() []string {
 	var warnings []string
 	for _, leftOut := range r.conflicts {
 		warnings = append(warnings, leftOut.String())
+	}
+	for _, late := range r.author.LeftOut {
+		warnings = append(warnings, conflict.Conflict{Template: late.Template, Path: late.Path, Reason: late.Reason}.String())
 	}
 	for _, replaced := range r.author.Replaced {
 		warnings = append(warnings, fmt.Sprintf(

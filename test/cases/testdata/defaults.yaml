@@ -100,13 +100,13 @@ templates: {t: {target: {kind: PersistentVolumeClaim}, template: {spec: {storage
 object: {apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
 want: {spec: {storageClassName: fast, volumeMode: Block}}
 ---
-name: render warns where a workload's Pods will lose a written default
+name: render warns where a workload's Pods will lose an empty string
 only: offline
 template: {spec: {dnsPolicy: Default, restartPolicy: Never}}
 use: null
 object:
   apiVersion: apps/v1
   kind: Deployment
-  spec: {template: {metadata: {annotations: {undercoat.dev/template: t}}, spec: {dnsPolicy: ClusterFirst, containers: [{name: web, image: "web:1"}]}}}
+  spec: {template: {metadata: {annotations: {undercoat.dev/template: t}}, spec: {dnsPolicy: "", containers: [{name: web, image: "web:1"}]}}}
 want: {spec: {template: {spec: {dnsPolicy: Default, restartPolicy: null}}}}
 warns: [spec.dnsPolicy, undercoat.dev/keep]
