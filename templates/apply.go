@@ -44,8 +44,12 @@ type Request struct {
 	// that would keep an admission plugin from doing its work is then left to the second call.
 	IsReinvoked bool
 	// Admission is called when a template needs the request around the object, and returns the JSON
-	// of an AdmissionRequest. When it is nil, the request is one by nobody.
+	// of an AdmissionRequest. When it is nil, the request is one by User.
 	Admission func() []byte
+	// User and Groups are who sends the object when Admission is nil, and may be empty. A user also gets
+	// the groups that the API server adds, such as system:authenticated.
+	User   string
+	Groups []string
 }
 
 // Owner is the workload that controls a Pod, as the Pod's owner reference names it.
@@ -97,6 +101,8 @@ func (r Request) parse() (mutate.Request, error) {
 		LookUpNamespace:  r.LookUpNamespace,
 		IsReinvoked:      r.IsReinvoked,
 		AdmissionRequest: r.Admission,
+		User:             r.User,
+		Groups:           r.Groups,
 	}
 	if lookUp := r.LookUpOwner; lookUp != nil {
 		parsed.LookUpOwner = func(ctx context.Context, owner mutate.Owner) ([]byte, error) { return lookUp(ctx, Owner(owner)) }

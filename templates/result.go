@@ -19,6 +19,9 @@ type Result struct {
 	Audits  []Audit
 	// Conflicts are the values that were left out. Warnings tell of each.
 	Conflicts []Conflict
+	// UnknownNamespace is set by [Catalog.Preview] when a selector needed the labels of a namespace that
+	// neither the request nor a source has. That namespace counted as having none.
+	UnknownNamespace string
 
 	details mutate.Result
 }
@@ -43,7 +46,9 @@ func newResult(details *mutate.Result, err error) (*Result, error) {
 		Applied:   details.Applied,
 		Audits:    convertAll(details.Audits, func(a mutate.Audit) Audit { return Audit(a) }),
 		Conflicts: convertAll(details.Conflicts, func(c conflict.Conflict) Conflict { return Conflict(c) }),
-		details:   *details,
+
+		UnknownNamespace: details.UnknownNamespace,
+		details:          *details,
 	}, nil
 }
 

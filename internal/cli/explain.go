@@ -89,6 +89,8 @@ func explainArgs(cmd *cobra.Command, flags *previewFlags, args []string) ([]*exp
 		return nil, usageError(fmt.Errorf("%s is no file: give either files or KIND/NAME, not both", args[at]))
 	case len(flags.old) > 0:
 		return nil, usageError(errors.New("--old is for files: give the update as a file, in place of KIND/NAME"))
+	case flags.user != "" || len(flags.groups) > 0 || flags.strict:
+		return nil, usageError(errors.New("--user, --group and --strict are for files: a stored object has already been admitted"))
 	case len(flags.use) > 0:
 		return nil, usageError(errors.New("--use is for files: a stored object has already named its templates"))
 	}

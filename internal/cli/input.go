@@ -54,7 +54,7 @@ func loadSource(path string, stdin io.Reader) (*templates.Source, error) {
 	return templates.Parse(stdinName, data)
 }
 
-// readDocuments reads files, folders and standard input, in the order given.
+// readDocuments reads the objects in files, folders and standard input, in the order given.
 func readDocuments(paths []string, stdin io.Reader) ([]*manifest.Document, error) {
 	var documents []*manifest.Document
 	var errs []error
@@ -65,13 +65,13 @@ func readDocuments(paths []string, stdin io.Reader) ([]*manifest.Document, error
 		if path == stdinPath {
 			data, err := readStdin(stdin)
 			keep(nil, err)
-			keep(manifest.Parse(stdinName, data))
+			keep(manifest.ParseObjects(stdinName, data))
 			continue
 		}
 		files, err := manifest.Files(path)
 		keep(nil, err)
 		for _, file := range files {
-			keep(manifest.ReadFile(file))
+			keep(manifest.ReadObjects(file))
 		}
 	}
 	return documents, errors.Join(errs...)

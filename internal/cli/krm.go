@@ -24,7 +24,7 @@ import (
 )
 
 // functionFlags are the flags of render that a ConfigMap, as the functionConfig, may set.
-var functionFlags = []string{"templates", "use", "namespace", "cluster-name", "cluster-label", "annotation", "sandbox-kind", "exclude-namespace"}
+var functionFlags = []string{"templates", "use", "namespace", "user", "group", "strict", "cluster-name", "cluster-label", "annotation", "sandbox-kind", "exclude-namespace"}
 
 // stdinPatience bounds the wait on a pipe that a script left open. kustomize writes at once.
 const stdinPatience = 3 * time.Second
@@ -144,6 +144,10 @@ func functionSources(set *pflag.FlagSet, list *manifest.Document) ([]*templates.
 		}
 	default:
 		errs = append(errs, fmt.Errorf("functionConfig: the kind is %q: give a ConfigMap, a ClusterBaseTemplate or a BaseTemplate", kind.Kind))
+	}
+	// Templates are read strictly, and these were read with the objects.
+	if len(sources) > 0 {
+		errs = append(errs, list.RepeatedKeys...)
 	}
 	return sources, errors.Join(errs...)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/undercoat-dev/undercoat/internal/cli/lint"
 	"github.com/undercoat-dev/undercoat/internal/cli/patchcheck"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
@@ -26,6 +28,9 @@ type previewFlags struct {
 	use       []string
 	old       []string
 	namespace string
+	user      string
+	groups    []string
+	strict    bool
 }
 
 func (f *previewFlags) register(flags *pflag.FlagSet) {
@@ -35,6 +40,9 @@ func (f *previewFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&f.use, "use", nil, "template `NAMES` to apply to everything that is or holds a Pod, as if its annotation ended with them")
 	flags.StringArrayVar(&f.old, "old", nil, "a `FILE` or folder of stored objects, which the input updates (repeatable)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "default", "the `NAMESPACE` of objects and BaseTemplates that name none")
+	flags.StringVar(&f.user, "user", "", "the `NAME` of whoever sends the objects, for conditions and computed values")
+	flags.StringArrayVar(&f.groups, "group", nil, "the `NAME` of a group of that user (repeatable)")
+	flags.BoolVar(&f.strict, "strict", false, "print nothing and fail if any template is broken or waits for a CRD")
 }
 
 // outcome is what admission makes of one document.
@@ -46,14 +54,21 @@ type outcome struct {
 
 // previewer admits documents. It gathers refusals, so that one does not hide the next.
 type previewer struct {
-	cmd             *cobra.Command
-	catalog         *templates.Catalog
-	use             []string
-	namespace       string
-	old             map[objectKey]*manifest.Document // the stored objects
-	refusals        []error
-	lookUpNamespace func(context.Context, string) (*metav1.ObjectMeta, error) // nil offline
-	// preview is catalog.Preview, except in the test that needs an engine whose patch is wrong.
+	cmd       *cobra.Command
+	catalog   *templates.Catalog
+	use       []string
+	namespace string
+	old       map[objectKey]*manifest.Document // the stored objects
+	refusals  []error
+	user      string
+	groups    []string
+	kinds     lint.Kinds
+
+	lookUpNamespace   func(context.Context, string) (*metav1.ObjectMeta, error) // nil offline
+	namespaces        map[string]*jsontree.Node                                 // the Namespaces of the input and of --old
+	unknownNamespaces map[string]bool                                           // those that have had their warning
+
+	// preview is previewAndWarn, except in the test that needs an engine whose patch is wrong.
 	preview func(context.Context, templates.Request) (*templates.Result, error)
 }
 
@@ -70,7 +85,7 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	if _, given := f.cluster.impersonation(); given && !f.live {
 		return nil, usageError(errors.New("--as, --as-uid and --as-group say whose rights read the cluster: add --live"))
 	}
-	p := &previewer{cmd: cmd, namespace: f.namespace}
+	p := &previewer{cmd: cmd, namespace: f.namespace, user: f.user, groups: f.groups, unknownNamespaces: map[string]bool{}}
 	var unloaded error
 	if f.live {
 		unloaded = f.goLive(p, documents)
@@ -81,12 +96,20 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	if err := errors.Join(unloaded, unreadOld, unread); err != nil {
 		return nil, err
 	}
+	if err := problemsOf(p.catalog); err != nil && f.strict {
+		return nil, err
+	}
+	for _, document := range slices.Concat(old, documents) {
+		for _, repeated := range document.RepeatedKeys {
+			warn(cmd, "%v", repeated)
+		}
+	}
 	if len(f.old) > 0 {
 		if err := p.pairWithOld(old, documents); err != nil {
 			return nil, err
 		}
 	}
-	p.preview = p.catalog.Preview
+	p.preview, p.kinds = p.previewAndWarn, lint.KindsOf(p.catalog)
 	if len(documents) == 0 {
 		warn(cmd, "no objects found in the input")
 	}
@@ -95,7 +118,19 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 			p.use = append(p.use, name)
 		}
 	}
+	p.learnNamespaces(old, documents)
 	return p, nil
+}
+
+// problemsOf joins the problems of every template that is not Ready.
+func problemsOf(catalog *templates.Catalog) error {
+	var errs []error
+	for _, template := range catalog.Templates() {
+		for _, problem := range template.Problems {
+			errs = append(errs, problem)
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // previewDocuments returns the outcome of each document that is not refused, and the refusals.
@@ -153,6 +188,9 @@ func (p *previewer) requestFor(document *manifest.Document) (templates.Request, 
 	if document.Root.Get("apiVersion").Text() == "" || document.Root.Get("kind").Text() == "" {
 		return templates.Request{}, errors.New("apiVersion or kind is missing: add both, or if this is a template, give it with -t")
 	}
+	if warning := p.kinds.Check(document.Root); warning != "" {
+		warn(p.cmd, "%s:%d: %s", document.File, document.LineOf("kind"), warning)
+	}
 	old, err := p.oldOf(document)
 	if err != nil {
 		return templates.Request{}, err
@@ -162,7 +200,9 @@ func (p *previewer) requestFor(document *manifest.Document) (templates.Request, 
 		OldObject:       old,
 		Namespace:       cmp.Or(document.Root.At("metadata", "namespace").Text(), p.namespace),
 		Use:             p.use,
-		LookUpNamespace: p.lookUpNamespace,
+		LookUpNamespace: p.findNamespace,
+		User:            p.user,
+		Groups:          p.groups,
 	}, nil
 }
 

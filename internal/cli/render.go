@@ -41,6 +41,9 @@ and takes its place whole, as with kubectl replace.`,
 		Example: `  # A Pod that names its template in the annotation undercoat.dev/template
   undercoat render -t templates/ pod.yaml
 
+  # In CI: fail if a template is broken, and send the objects as Argo CD would
+  undercoat render --strict -t templates/ --user system:serviceaccount:argocd:argocd-application-controller app.yaml
+
   # Try a template on a whole chart
   helm template shop ./chart | undercoat render -t templates/ --use web -
 

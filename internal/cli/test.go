@@ -37,7 +37,7 @@ A case uses the templates in its own folder, unless -t or spec.templates names o
       kind: Pod
       metadata: {name: shop}
       spec: {containers: [{name: app, image: nginx}]}
-    expect:        # result, contains, unchanged or refusal; and warnings
+    expect:        # result, resultFile, contains, unchanged or refusal; and warnings
       contains:
         spec: {securityContext: {runAsNonRoot: true}}
 
@@ -59,7 +59,7 @@ With a stored object in spec.old, the input is an update of it.`,
 		RunE: flags.run,
 	}
 	flags.engine.register(command.Flags())
-	command.Flags().BoolVar(&flags.update, "update", false, "rewrite expect.result and expect.warnings where they differ, and fill in cases that expect nothing")
+	command.Flags().BoolVar(&flags.update, "update", false, "rewrite expect.result, expect.resultFile and expect.warnings where they differ, and fill in cases that expect nothing")
 	command.Flags().StringVar(&flags.junit, "junit", "", "also write a JUnit XML report to `FILE`")
 	return command
 }
@@ -87,6 +87,9 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 			updated++
 		}
 		fmt.Fprintf(&out, "%-4s %s:%d: %s%s\n", label, c.File, c.Line, c.Name, details)
+		for _, notice := range verdict.Notices {
+			warn(cmd, "%s:%d: %s: %s", c.File, c.Line, c.Name, notice)
+		}
 		verdicts = append(verdicts, verdict)
 	}
 	if len(found) > 0 {

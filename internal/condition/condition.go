@@ -25,6 +25,13 @@ import (
 // maxConditions is what one webhook may have.
 const maxConditions = 64
 
+const (
+	// RegisteredCostLimit is for the conditions of a cluster's template, which the API server runs as one expression.
+	RegisteredCostLimit uint64 = celconfig.PerCallLimit
+	// SharedCostLimit is for conditions that only Undercoat runs. It is what all of one webhook's may cost.
+	SharedCostLimit uint64 = celconfig.RuntimeCELCostBudgetMatchConditions
+)
+
 var compiler = sync.OnceValue(func() admissioncel.Compiler {
 	return admissioncel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
 })
@@ -104,11 +111,12 @@ type Verdict struct {
 }
 
 // Evaluate runs the conditions in order. As in the API server, one false condition decides, and an
-// error counts only if no condition is false. It adds its cost to spent, which sets may share.
-func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64) (Verdict, error) {
+// error counts only if no condition is false. It adds its cost to spent, which sets may share,
+// and fails when that is over the limit.
+func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64, limit uint64) (Verdict, error) {
 	var failures []error
 	for i, condition := range s {
-		if *spent > celconfig.RuntimeCELCostBudgetMatchConditions {
+		if *spent > limit {
 			return Verdict{False: -1}, overBudget(condition.name)
 		}
 		value, details, err := condition.program.ContextEval(ctx, input.variables)
@@ -116,7 +124,7 @@ func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64) (Verdict,
 			*spent += *cost
 		}
 		switch {
-		case *spent > celconfig.RuntimeCELCostBudgetMatchConditions:
+		case *spent > limit:
 			return Verdict{False: -1}, overBudget(condition.name)
 		case err != nil:
 			failures = append(failures, fmt.Errorf("condition %q failed: %w; guard optional fields with has(), and stay inside the cost limit for CEL", condition.name, err))

@@ -39,6 +39,7 @@ func (r *reader) addYAML(root *yaml.Node, s section, keepText bool) {
 		c.budget, c.limit = r.aliasBudget, "8 MiB a file"
 	}
 	budget, faults := c.budget, len(r.faults)
+	r.repeatedKeys = nil
 	at := c.value(root, 1, false)
 	r.aliasBudget -= budget - c.budget
 	if !keepText {
@@ -142,9 +143,12 @@ func (c *converter) object(at *position, fields []field, depth int) {
 // fields lists a map's keys in order. Its own keys beat merged ones, and earlier merges later ones.
 func (c *converter) fields(n *yaml.Node, depth int, aliased bool) []field {
 	fields := make([]field, 0, len(n.Content)/2)
-	taken := c.ownKeys(n, aliased)
+	taken, shadowed := c.ownKeys(n, aliased), shadowedKeys(n)
 	for i := 0; i+1 < len(n.Content) && !c.stopped; i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
+		if shadowed[key] {
+			continue
+		}
 		if !isMergeKey(key) {
 			fields = append(fields, field{resolved(key).Value, c.line(key), value, aliased})
 			continue
@@ -157,6 +161,22 @@ func (c *converter) fields(n *yaml.Node, depth int, aliased bool) []field {
 		}
 	}
 	return fields
+}
+
+// shadowedKeys returns the keys of a map that come again further down, and so count for nothing.
+func shadowedKeys(n *yaml.Node) map[*yaml.Node]bool {
+	shadowed, latest := map[*yaml.Node]bool{}, map[string]*yaml.Node{}
+	for i := 0; i < len(n.Content); i += 2 {
+		key := n.Content[i]
+		if isMergeKey(key) {
+			continue
+		}
+		if earlier := latest[resolved(key).Value]; earlier != nil {
+			shadowed[earlier] = true
+		}
+		latest[resolved(key).Value] = key
+	}
+	return shadowed
 }
 
 // ownKeys checks the keys written in a map, and returns their lines.
@@ -172,10 +192,10 @@ func (c *converter) ownKeys(n *yaml.Node, aliased bool) map[string]int {
 		case isMergeKey(key):
 		case resolved(key).Kind != yaml.ScalarNode:
 			c.report(key, aliased, `a map or list is used as a key; quote a value that starts with "{{"`)
-		case seen:
-			c.report(key, aliased, duplicateKey, text, first)
-		default:
+		case !seen:
 			lines[text] = c.line(key)
+		case !aliased:
+			c.reader.repeated(repeat{key: text, line: c.line(key), first: first})
 		}
 	}
 	return lines

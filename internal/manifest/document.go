@@ -22,6 +22,8 @@ type Document struct {
 	// Before is the text of the documents without an object, such as those of comments alone,
 	// that lead up to this one. After is that of those that end the file.
 	Before, After string
+	// RepeatedKeys holds an *Error for each key that [ParseObjects] found twice in one map.
+	RepeatedKeys []error
 
 	position *position
 }

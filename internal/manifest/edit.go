@@ -60,13 +60,13 @@ func (e *editor) edit(n *yaml.Node, before, after *jsontree.Node) *yaml.Node {
 }
 
 func (e *editor) entries(n *yaml.Node, before, after *jsontree.Node) (content []*yaml.Node) {
-	written := map[string]bool{}
+	written, shadowed := map[string]bool{}, shadowedKeys(n)
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
 		switch name := resolved(key).Value; {
 		case isMergeKey(key) && e.keepsMerge(n, value, before, after, written):
 			content = append(content, &yaml.Node{Kind: yaml.ScalarNode, Value: key.Value, HeadComment: key.HeadComment}, value)
-		case isMergeKey(key), after.Get(name) == nil:
+		case isMergeKey(key), shadowed[key], after.Get(name) == nil:
 			e.spoil(value)
 		default:
 			written[name] = true

@@ -30,12 +30,17 @@ func Files(path string) ([]string, error) {
 }
 
 // ReadFile parses one file.
-func ReadFile(file string) ([]*Document, error) {
+func ReadFile(file string) ([]*Document, error) { return readWith(Parse, file) }
+
+// ReadObjects is [ReadFile] by the rules of [ParseObjects].
+func ReadObjects(file string) ([]*Document, error) { return readWith(ParseObjects, file) }
+
+func readWith(parse func(file string, data []byte) ([]*Document, error), file string) ([]*Document, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, explainPath(file, err)
 	}
-	return Parse(file, data)
+	return parse(file, data)
 }
 
 func expandHome(path string) (string, error) {

@@ -15,7 +15,7 @@ import (
 type jsonValue struct {
 	text     string
 	position position
-	faults   []error
+	repeats  []repeat
 }
 
 type jsonParser struct {
@@ -24,7 +24,7 @@ type jsonParser struct {
 	decoder *jsontext.Decoder
 	offset  int // how far line has counted
 	line    int
-	faults  []error
+	repeats []repeat
 }
 
 func parseJSON(file string, s section) ([]jsonValue, error) {
@@ -36,15 +36,39 @@ func parseJSON(file string, s section) ([]jsonValue, error) {
 		if err != nil {
 			return nil, p.explain(err)
 		}
-		values = append(values, jsonValue{s.text[start:p.offset], at, p.faults})
-		p.faults = nil
+		values = append(values, jsonValue{s.text[start:p.offset], at, p.repeats})
+		p.repeats = nil
 	}
 	return values, nil
 }
 
 func (r *reader) addJSON(value jsonValue) {
-	if r.faults = append(r.faults, value.faults...); len(value.faults) == 0 {
-		r.add([]byte(value.text), value.position, "")
+	r.repeatedKeys = nil
+	for _, at := range value.repeats {
+		r.repeated(at)
+	}
+	data := []byte(value.text)
+	if len(value.repeats) > 0 {
+		if !r.allowsRepeats {
+			return
+		}
+		// If the text does not parse, add reports that.
+		if root, err := jsontree.Parse(data); err == nil {
+			data = withoutRepeats(root).Append(nil)
+		}
+	}
+	r.add(data, value.position, "")
+}
+
+// withoutRepeats rebuilds a tree, which would otherwise be encoded as the text that it was parsed from.
+func withoutRepeats(n *jsontree.Node) *jsontree.Node {
+	switch n.Kind() {
+	case jsontree.Array:
+		return jsontree.NewArray(n.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return withoutRepeats(item) }).Items()...)
+	case jsontree.Object:
+		return jsontree.NewObject(n.MapMembers(func(_ string, value *jsontree.Node) *jsontree.Node { return withoutRepeats(value) }).Members()...)
+	default:
+		return n
 	}
 }
 
@@ -96,23 +120,24 @@ func (p *jsonParser) items(list *position) error {
 }
 
 func (p *jsonParser) members(object *position) error {
-	lines := map[string]int{}
+	places := map[string]int{}
 	for p.decoder.PeekKind() != '}' {
 		token, err := p.token()
 		if err != nil {
 			return err
 		}
 		key, line := token.String(), p.line
-		if first, seen := lines[key]; seen {
-			p.faults = append(p.faults, errorAt(p.file, line, duplicateKey, key, first))
-		} else {
-			lines[key] = line
-		}
 		value, err := p.value()
 		if err != nil {
 			return err
 		}
 		value.line = line
+		if at, seen := places[key]; seen {
+			p.repeats = append(p.repeats, repeat{key: key, line: line, first: object.children[at].line})
+			object.children[at] = value
+			continue
+		}
+		places[key] = len(object.children)
 		object.children = append(object.children, value)
 		object.members = append(object.members, jsontree.Member{Key: key})
 	}

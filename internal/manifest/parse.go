@@ -17,11 +17,21 @@ const byteOrderMark = "\ufeff"
 // Parse returns the objects in a stream of YAML documents or JSON values, less the empty ones.
 // The error joins an *Error for each fault; the sound documents are returned with it.
 func Parse(file string, data []byte) ([]*Document, error) {
-	text, err := decodeText(file, data)
+	return (&reader{file: file}).parse(data)
+}
+
+// ParseObjects is [Parse] for objects that are on their way to a cluster. As in kubectl and Helm, a
+// repeated key is no fault, and its last value counts. [Document.RepeatedKeys] tells of each.
+func ParseObjects(file string, data []byte) ([]*Document, error) {
+	return (&reader{file: file, allowsRepeats: true}).parse(data)
+}
+
+func (r *reader) parse(data []byte) ([]*Document, error) {
+	text, err := decodeText(r.file, data)
 	if err != nil {
 		return nil, err
 	}
-	r := reader{file: file, aliasBudget: maxAliasBytesPerFile}
+	r.aliasBudget = maxAliasBytesPerFile
 	var skipped strings.Builder
 	for _, s := range splitSections(text) {
 		first := len(r.documents)
@@ -119,6 +129,24 @@ type reader struct {
 	documents   []*Document
 	faults      []error
 	aliasBudget int
+
+	allowsRepeats bool
+	// repeatedKeys are those of the document that is being read.
+	repeatedKeys []error
+}
+
+// repeat is a key that one map has twice.
+type repeat struct {
+	key         string
+	line, first int
+}
+
+func (r *reader) repeated(at repeat) {
+	if r.allowsRepeats {
+		r.repeatedKeys = append(r.repeatedKeys, errorAt(r.file, at.line, toleratedKey, at.key, at.first))
+	} else {
+		r.fail(at.line, duplicateKey, at.key, at.first)
+	}
 }
 
 func (r *reader) fail(line int, format string, args ...any) {
@@ -164,7 +192,7 @@ func (r *reader) add(data []byte, at position, text string) {
 	case root.IsNull():
 		return
 	}
-	document := &Document{File: r.file, Line: at.line, Root: jsontree.Freeze(root), Text: text, position: &at}
+	document := &Document{File: r.file, Line: at.line, Root: jsontree.Freeze(root), Text: text, RepeatedKeys: r.repeatedKeys, position: &at}
 	before := len(r.faults)
 	for _, item := range document.Items() {
 		if kind := item.Root.Kind(); kind != jsontree.Object {
@@ -178,5 +206,6 @@ func (r *reader) add(data []byte, at position, text string) {
 
 const (
 	duplicateKey = "duplicate key %q, first written on line %d; remove one of them, or put \"---\" between two objects"
+	toleratedKey = "duplicate key %q, first written on line %d; the last one counts, so remove the other, or put \"---\" between two objects"
 	tooDeep      = "nested deeper than the limit of 1,000 levels; flatten the document"
 )

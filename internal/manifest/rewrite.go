@@ -16,7 +16,7 @@ func (d *Document) Rewrite(after *jsontree.Node) string {
 		for _, attempt := range []func(*rewriter, *yaml.Node, *jsontree.Node, *jsontree.Node) string{(*rewriter).splice, (*rewriter).encode} {
 			r := &rewriter{lines: slices.Collect(strings.Lines(d.Text)), editor: editor{spoiled: map[*yaml.Node]bool{}}}
 			// YAML has many layouts, so no text is trusted until it has been read back.
-			if text := attempt(r, roots[0], d.Root, after); holds(text, after) {
+			if text := attempt(r, roots[0], d.Root, after); d.isHeldBy(text, after) {
 				return text
 			}
 		}
@@ -24,9 +24,11 @@ func (d *Document) Rewrite(after *jsontree.Node) string {
 	return string(ToYAML(after))
 }
 
-func holds(text string, value *jsontree.Node) bool {
-	documents, err := Parse("", []byte(text))
-	return err == nil && len(documents) == 1 && jsontree.Equal(documents[0].Root, value)
+// isHeldBy reports whether a rewritten text has the value, and has gained no repeated key.
+func (d *Document) isHeldBy(text string, value *jsontree.Node) bool {
+	documents, err := ParseObjects("", []byte(text))
+	return err == nil && len(documents) == 1 && jsontree.Equal(documents[0].Root, value) &&
+		len(documents[0].RepeatedKeys) <= len(d.RepeatedKeys)
 }
 
 // rewriter edits block collections line by line. Ranges of lines are from an index up to another.
@@ -75,7 +77,7 @@ func isBlock(n *yaml.Node, after *jsontree.Node) bool {
 func (r *rewriter) mapping(n *yaml.Node, before, after *jsontree.Node, from, to int) string {
 	indent := IndentOf(r.lines[lineIndex(n.Content[0])])
 	var out strings.Builder
-	written := map[string]bool{}
+	written, shadowed := map[string]bool{}, shadowedKeys(n)
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
 		start, end := lineIndex(key), to
@@ -94,7 +96,7 @@ func (r *rewriter) mapping(n *yaml.Node, before, after *jsontree.Node, from, to 
 		case isMergeKey(key), now == nil:
 			r.editor.spoil(value)
 			continue
-		case r.editor.isIntact(value, old, now):
+		case shadowed[key], r.editor.isIntact(value, old, now):
 			out.WriteString(r.text(start, end))
 		case isBlock(value, now):
 			out.WriteString(r.lines[start] + r.block(value, old, now, start+1, end))

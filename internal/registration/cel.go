@@ -75,10 +75,16 @@ func conditionsExpression(policy Policy) string {
 	for i, condition := range policy.Match.Conditions {
 		// The line break ends a trailing comment.
 		tests[i] = "(" + condition.Expression + "\n)"
-		if !policy.lenient() {
+		switch {
+		case policy.lenient():
+			// Nobody sees the error of a lenient entry, so it needs no name.
+		case countLoops(condition.Expression) > 0:
+			// A second run would halve the cost limit. The API server's error quotes this comment.
+			tests[i] = fmt.Sprintf("(// template %q: match condition %s\n%s\n)", policy.Name, condition.Name, condition.Expression)
+		default:
 			// CEL cannot catch an error, so the API server refuses the object without calling us. But &&
 			// and || report their first error, and drop it once the result is known: this lookup always
-			// fails, and shows only when the condition does.
+			// fails, and shows only when the condition does. It takes a second run of the condition.
 			message := fmt.Sprintf("template %s: match condition %s failed on this object", policy.Name, condition.Name)
 			tests[i] = fmt.Sprintf(`({"": true}[%q] && %[2]s || %[2]s)`, message, tests[i])
 		}

@@ -54,6 +54,8 @@ type term struct {
 	test string
 	// monotonic says that it cannot fail, and that adding to an object does not make it false.
 	monotonic bool
+	// isCostly says that it has more than one loop, so that its cost may grow faster than the object.
+	isCostly bool
 }
 
 // precision is how much of the policies a plan keeps. Each step sends more, never less.
@@ -76,7 +78,7 @@ const (
 func planPolicies(policies []Policy, room budget) ([]entry, precision) {
 	for level := exact; level < kindsOnly; level++ {
 		if entries := planAt(policies, level); room.fits(entries) {
-			return entries, level
+			return separateCostly(entries, room), level
 		}
 	}
 	return planAt(policies, kindsOnly), kindsOnly
@@ -207,7 +209,11 @@ func newTerm(labels selector, conditions string) term {
 	if len(tests) == 0 {
 		return allObjects
 	}
-	return term{test: strings.Join(tests, " && "), monotonic: conditions == "" && !slices.ContainsFunc(labels, isNegative)}
+	return term{
+		test:      strings.Join(tests, " && "),
+		monotonic: conditions == "" && !slices.ContainsFunc(labels, isNegative),
+		isCostly:  countLoops(conditions) > 1,
+	}
 }
 
 // splitIntoEntries spreads the terms over as many entries as maxEntryBytes requires.

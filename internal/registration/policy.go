@@ -166,6 +166,9 @@ func (c Config) policyHook(name string, e entry, later []term) registrationv1.Mu
 		require("is-selected", test)
 	}
 	hook.NamespaceSelector.MatchExpressions = c.namespacesOf(e)
+	if e.class.kind == namespaceKind {
+		excludeByName(&hook)
+	}
 	return hook
 }
 

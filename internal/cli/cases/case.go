@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -29,8 +30,9 @@ func SpecSchema() *schema.Schema {
 		"templates": texts, "use": texts, "input": anyMap, "inputFile": text, "old": anyMap, "oldFile": text,
 		"cluster":   object(fields{"name": text, "labels": labels}),
 		"namespace": object(fields{"name": text, "labels": labels, "annotations": labels}),
+		"user":      object(fields{"name": text, "groups": texts}),
 		"expect": object(fields{
-			"result": anyMap, "contains": anyMap, "unchanged": {Type: schema.Boolean}, "refusal": text, "warnings": texts,
+			"result": anyMap, "resultFile": text, "contains": anyMap, "unchanged": {Type: schema.Boolean}, "refusal": text, "warnings": texts,
 		}),
 	})
 }
@@ -43,6 +45,8 @@ type Case struct {
 
 	document *manifest.Document
 	spec     *jsontree.Node
+	// notices are those of the current run.
+	notices []string
 }
 
 // Find returns the cases in files and folders, each once. Other documents are skipped.
@@ -67,10 +71,16 @@ func Find(paths []string) ([]*Case, error) {
 }
 
 func readFile(file string) ([]*Case, error) {
-	documents, err := manifest.ReadFile(file)
+	// A case's inputFile may lie among the cases, and may repeat a key. A case may not.
+	documents, err := manifest.ReadObjects(file)
 	errs := []error{err}
 	var found []*Case
+	isCase := func(item *manifest.Document) bool { return item.Root.Get("kind").Text() == Kind }
 	for _, document := range documents {
+		if len(document.RepeatedKeys) > 0 && (slices.ContainsFunc(document.Items(), isCase) || document.Root.At("spec", "expect") != nil) {
+			errs = append(errs, document.RepeatedKeys...)
+			continue
+		}
 		for _, item := range document.Items() {
 			kind := item.Root.Get("kind").Text()
 			switch {
@@ -108,6 +118,9 @@ func (c *Case) validate() error {
 	if refusal := expect.Get("refusal"); refusal != nil && (refusal.Text() == "" || expect.Len() > 1) {
 		errs = append(errs, c.fault("give a part of the message, and expect nothing else beside it", "spec", "expect", "refusal"))
 	}
+	if file := expect.Get("resultFile"); file != nil && (file.Text() == "" || expect.Get("result") != nil) {
+		errs = append(errs, c.fault("give the path of a file, and no result beside it", resultFilePath...))
+	}
 	if expect.Get("contains") != nil && expect.Get("contains").Len() == 0 {
 		errs = append(errs, c.fault("every result would pass: give at least one field", "spec", "expect", "contains"))
 	}
@@ -131,7 +144,7 @@ func (c *Case) object(field string) (*jsontree.Node, error) {
 	object := c.spec.Get(field)
 	if object.IsNull() {
 		field += "File"
-		documents, err := manifest.ReadFile(c.beside(c.spec.Get(field).Text()))
+		documents, err := manifest.ReadObjects(c.beside(c.spec.Get(field).Text()))
 		if err != nil {
 			return nil, c.fault(err.Error(), "spec", field)
 		}
@@ -139,6 +152,9 @@ func (c *Case) object(field string) (*jsontree.Node, error) {
 			return nil, c.fault(fmt.Sprintf("the file holds %d objects: a case takes one", len(documents)), "spec", field)
 		}
 		object = documents[0].Root
+		for _, repeated := range documents[0].RepeatedKeys {
+			c.notices = append(c.notices, repeated.Error())
+		}
 	}
 	if object.Get("apiVersion").Text() == "" || object.Get("kind").Text() == "" {
 		return nil, c.fault("apiVersion or kind is missing: add both", "spec", field)

@@ -32,13 +32,13 @@ func (o *outcome) compare(expect *jsontree.Node) error {
 	}
 	errs := o.compareWarnings(textsOf(expect.Get("warnings")))
 	if want := withoutRevisions(expect.Get("result")); want != nil {
-		errs = append(errs, differences("expect.result", want, inOrderOf(want, o.object)))
+		errs = append(errs, differences("expect.result", want, inOrderOf(want, o.resultFor(want))))
 	}
 	if want := withoutRevisions(expect.Get("contains")); want != nil {
 		errs = append(errs, differences("expect.contains", want, project(want, o.object)))
 	}
 	if expect.Get("unchanged").IsTrue() {
-		errs = append(errs, differences("expect.unchanged", o.input, o.object))
+		errs = append(errs, differences("expect.unchanged", o.input, o.resultFor(o.input)))
 	} else if expect.Get("unchanged").IsFalse() && jsontree.Equal(o.input, o.object) {
 		errs = append(errs, errors.New("nothing changes, but expect.unchanged is false"))
 	}
@@ -55,7 +55,7 @@ func expectsNothing(expect *jsontree.Node) bool {
 func (o *outcome) compareWarnings(expected []string) []error {
 	var errs []error
 	for _, part := range expected {
-		if !slices.ContainsFunc(o.warnings, func(warning string) bool { return strings.Contains(warning, part) }) {
+		if !slices.ContainsFunc(slices.Concat(o.warnings, o.notices), func(warning string) bool { return strings.Contains(warning, part) }) {
 			errs = append(errs, fmt.Errorf("no warning holds %q", part))
 		}
 	}

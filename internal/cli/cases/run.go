@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/undercoat-dev/undercoat/internal/cli/lint"
 	"github.com/undercoat-dev/undercoat/internal/cli/patchcheck"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
@@ -28,43 +29,58 @@ type Runner struct {
 	Update bool
 
 	catalogs map[string]*templates.Catalog
+	// kinds are those of the last catalog.
+	kinds lint.Kinds
 }
 
 // Verdict is how a case went.
 type Verdict struct {
 	*Case
 	// Failure says how the outcome differs, or why the case could not run. It is empty for a pass.
-	Failure  string
+	Failure string
+	// Notices are warnings about the case's own input. A case may expect them, and need not.
+	Notices  []string
 	Updated  bool
 	Duration time.Duration
 }
 
 // outcome is what the engine made of a case's input.
 type outcome struct {
-	input, object *jsontree.Node
-	warnings      []string
-	refusal       error
+	input, object     *jsontree.Node
+	warnings, notices []string
+	refusal           error
 }
 
 // Run runs one case.
 func (r *Runner) Run(ctx context.Context, c *Case) Verdict {
 	start, verdict := time.Now(), Verdict{Case: c}
-	got, err := r.admit(ctx, c)
-	if err == nil {
-		expect := c.spec.Get("expect")
-		if err = got.compare(expect); err != nil && r.Update && got.refusal == nil {
-			expect = got.recordedIn(expect)
-			if err = got.compare(expect); err == nil {
-				err = c.rewrite(expect)
-				verdict.Updated = err == nil
-			}
-		}
-	}
-	if err != nil {
+	c.notices = nil
+	var err error
+	if verdict.Updated, err = r.run(ctx, c); err != nil {
 		verdict.Failure = err.Error()
 	}
-	verdict.Duration = time.Since(start)
+	verdict.Notices, verdict.Duration = c.notices, time.Since(start)
 	return verdict
+}
+
+func (r *Runner) run(ctx context.Context, c *Case) (updated bool, err error) {
+	got, err := r.admit(ctx, c)
+	if err != nil {
+		return false, err
+	}
+	got.notices = c.notices
+	expect, err := c.expectations(r.Update)
+	if err != nil {
+		return false, err
+	}
+	if err = got.compare(expect); err == nil || !r.Update || got.refusal != nil {
+		return false, err
+	}
+	expect = got.recordedIn(expect)
+	if err = got.compare(expect); err == nil {
+		err = c.record(expect)
+	}
+	return err == nil, err
 }
 
 func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
@@ -82,6 +98,10 @@ func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
 		return nil, c.fault(fmt.Sprintf("the input is in %q: make them agree, or leave one out", own), "spec", "namespace", "name")
 	}
 	request := templates.Request{Object: input.Append(nil), Namespace: cmp.Or(own, given, "default"), Use: textsOf(c.spec.Get("use"))}
+	request.User, request.Groups = c.spec.At("user", "name").Text(), textsOf(c.spec.At("user", "groups"))
+	if warning := r.kinds.Check(input); warning != "" {
+		c.notices = append(c.notices, warning)
+	}
 	old, err := c.old(input, request.Namespace)
 	if err != nil {
 		return nil, err
@@ -100,6 +120,9 @@ func (r *Runner) admit(ctx context.Context, c *Case) (*outcome, error) {
 	result, refusal := catalog.Preview(ctx, request)
 	if refusal != nil {
 		return &outcome{input: withoutRevisions(input), refusal: refusal}, ctx.Err()
+	}
+	if name := result.UnknownNamespace; name != "" {
+		c.notices = append(c.notices, fmt.Sprintf("the namespace %s is not known, so selectors see no label but its name: give spec.namespace.labels, if only as {}", name))
 	}
 	return outcomeOf(input, result)
 }
@@ -139,7 +162,7 @@ func (r *Runner) catalog(c *Case) (*templates.Catalog, error) {
 	catalog, err := compile(options, paths)
 	if err == nil {
 		// Neighbours share their templates, so only the last catalog is worth its memory.
-		r.catalogs = map[string]*templates.Catalog{key: catalog}
+		r.catalogs, r.kinds = map[string]*templates.Catalog{key: catalog}, lint.KindsOf(catalog)
 	}
 	return catalog, err
 }

@@ -12,10 +12,13 @@ import (
 // recordedIn brings the whole result and the warnings up to date. The other expectations state
 // what the author intends, so they stay.
 func (o *outcome) recordedIn(expect *jsontree.Node) *jsontree.Node {
-	if expectsNothing(expect) {
+	switch old := expect.Get("result"); {
+	case expectsNothing(expect):
 		expect = jsontree.NewObject().With("result", o.object)
-	} else if old := expect.Get("result"); old != nil {
-		expect = expect.With("result", inOrderOf(old, o.object))
+	case old.Len() > 0:
+		expect = expect.With("result", inOrderOf(old, o.resultFor(old)))
+	case old != nil:
+		expect = expect.With("result", o.object)
 	}
 	if len(o.compareWarnings(textsOf(expect.Get("warnings")))) == 0 {
 		return expect

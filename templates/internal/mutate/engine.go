@@ -60,6 +60,12 @@ type Request struct {
 	IsReinvoked bool
 	// AdmissionRequest returns the JSON of the request around the object.
 	AdmissionRequest func() []byte
+	// User and Groups are who sends the object, where there is no AdmissionRequest.
+	User   string
+	Groups []string
+
+	// onUnknownNamespace is set in a preview. It is called when a selector needs labels that are not known.
+	onUnknownNamespace func(name string)
 }
 
 // Result is what an object becomes. Its trees live only as long as the request's.
@@ -70,6 +76,8 @@ type Result struct {
 	Applied   []string
 	Audits    []Audit
 	Conflicts []conflict.Conflict
+	// UnknownNamespace names the namespace whose labels a preview needed and did not have.
+	UnknownNamespace string
 
 	// passes are those whose results count: the object's own, then in a preview its pod templates'.
 	// They are kept so that the result can be explained.

@@ -1,11 +1,6 @@
 package mutate
 
 import (
-	"fmt"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -20,61 +15,6 @@ type inputs struct {
 	admissionRequest *jsontree.Node
 	// conditions holds what CEL sees, for each version of the object that it has been asked about.
 	conditions map[*jsontree.Node]condition.Input
-}
-
-type namespaceMetadata struct {
-	labels      labels.Set
-	annotations map[string]string
-	// input is .namespace, or nil until a computed value reads it.
-	input *jsontree.Node
-}
-
-func (a *admission) isNamespace() bool { return a.kind.Group == "" && a.kind.Kind == "Namespace" }
-
-// selectedNamespace is the namespace that selectors look at: for a Namespace object, itself.
-func (a *admission) selectedNamespace() string {
-	if a.isNamespace() {
-		return a.object.At("metadata", "name").Text()
-	}
-	return a.namespace
-}
-
-func (a *admission) namespaceLabels() (labels.Set, error) {
-	namespace, err := a.namespaceMetadata()
-	if err != nil {
-		return nil, err
-	}
-	return namespace.labels, nil
-}
-
-func (a *admission) namespaceMetadata() (*namespaceMetadata, error) {
-	if a.inputs.namespace != nil {
-		return a.inputs.namespace, nil
-	}
-	var err error
-	a.inputs.namespace, err = a.readNamespace(a.selectedNamespace())
-	return a.inputs.namespace, err
-}
-
-func (a *admission) readNamespace(name string) (*namespaceMetadata, error) {
-	metadata := a.catalog.NamespaceFromFiles(name)
-	if a.isNamespace() {
-		metadata = a.object.Get("metadata")
-	} else if a.request.LookUpNamespace != nil && name != "" {
-		live, err := a.request.LookUpNamespace(a.ctx, name)
-		if err != nil {
-			return nil, fmt.Errorf("the namespace %s, whose labels select templates, cannot be read: %w", name, err)
-		}
-		if live != nil {
-			return &namespaceMetadata{labels: live.Labels, annotations: live.Annotations}, nil
-		}
-	}
-	namespace := &namespaceMetadata{labels: metadata.Get("labels").StringMap(), annotations: metadata.Get("annotations").StringMap()}
-	// The API server gives every namespace this label.
-	if name != "" {
-		namespace.labels[corev1.LabelMetadataName] = name
-	}
-	return namespace, nil
 }
 
 // input returns .cluster, .user or .namespace for a computed value.
@@ -107,9 +47,9 @@ func (a *admission) conditionInput(object *jsontree.Node) condition.Input {
 		}
 		var old *jsontree.Node
 		if a.request.OldObject != nil {
-			old = a.objectAsInput(a.request.OldObject)
+			old = a.objectForConditions(a.request.OldObject)
 		}
-		input = condition.NewInput(a.objectAsInput(object), old, a.admissionRequest)
+		input = condition.NewInput(a.objectForConditions(object), old, a.admissionRequest)
 		a.inputs.conditions[object] = input
 	}
 	return input
@@ -125,14 +65,25 @@ func (a *admission) objectAsInput(object *jsontree.Node) *jsontree.Node {
 	if a.namespace != "" {
 		object = object.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(a.namespace))
 	}
-	if spec := object.Get("spec"); a.kind == kube.Pod && spec.Get("serviceAccountName").Text() == "" {
-		account := spec.Get("serviceAccount")
-		if account.Text() == "" {
-			account = jsontree.NewString("default")
-		}
-		object = object.With("spec", spec.With("serviceAccountName", account))
+	return kube.AsSent(object, a.shape)
+}
+
+// objectForConditions also gives a Pod from a file the list items that plugins add. Computed values do
+// not see those, because they could copy them into the output.
+func (a *admission) objectForConditions(object *jsontree.Node) *jsontree.Node {
+	object = a.objectAsInput(object)
+	if a.arrival != authorship.Admitted && a.kind == kube.Pod {
+		return kube.WithPluginItems(object)
 	}
-	return kube.WithDefaults(object, a.shape)
+	return object
+}
+
+// selectedLabels returns the labels that an object selector sees on the result so far.
+func (a *admission) selectedLabels(sofar *jsontree.Node) objectLabels {
+	if a.arrival == authorship.Admitted {
+		return labelsOf(sofar)
+	}
+	return objectLabels{node: kube.SentLabels(sofar, a.object, a.shape)}
 }
 
 func withoutApplied(object *jsontree.Node) *jsontree.Node {
@@ -155,22 +106,4 @@ func (a *admission) admissionRequest() *jsontree.Node {
 		a.inputs.admissionRequest = a.offlineRequest()
 	}
 	return a.inputs.admissionRequest
-}
-
-// offlineRequest stands in where there is no real request: one by nobody.
-func (a *admission) offlineRequest() *jsontree.Node {
-	quote := func(text string) string { return jsontree.NewString(text).String() }
-	resource := ""
-	if kind := a.catalog.KindOf(a.kind); kind != nil {
-		resource = kind.Resource
-	}
-	operation := "CREATE"
-	if a.request.OldObject != nil {
-		operation = "UPDATE"
-	}
-	group := fmt.Sprintf(`"group":%s,"version":%s`, quote(a.kind.Group), quote(kube.KindOf(a.object).Version))
-	return jsontree.MustParse(fmt.Sprintf(`{"kind":{%[1]s,"kind":%[2]s},"requestKind":{%[1]s,"kind":%[2]s},
-		"resource":{%[1]s,"resource":%[3]s},"requestResource":{%[1]s,"resource":%[3]s},"name":%[4]s,"namespace":%[5]s,
-		"operation":%[6]q,"dryRun":false,"userInfo":{"username":"","groups":[]}}`,
-		group, quote(a.kind.Kind), quote(resource), quote(a.object.At("metadata", "name").Text()), quote(a.namespace), operation))
 }

@@ -1,9 +1,12 @@
 package mutate
 
 import (
+	"cmp"
+
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/update"
 )
 
@@ -63,15 +66,21 @@ type overrideValues struct {
 
 	// One operation can reach many items of the same object, so its form as an input is kept.
 	lastPart, lastInput *jsontree.Node
+	// itemInputs holds the list items of lastPart that have another form in lastInput.
+	itemInputs map[*jsontree.Node]*jsontree.Node
 }
 
 // compute is an override.Compute. The part is what the template is shaped like, as the entry has left it so far.
 func (v *overrideValues) compute(value *compute.Partial, part, item *jsontree.Node, place string) *jsontree.Node {
 	if v.lastInput == nil || part != v.lastPart {
 		v.lastPart, v.lastInput = part, v.pass.admission.objectAsInput(v.object.WithAt(v.step.at, part))
+		if v.pass.admission.arrival != authorship.Admitted {
+			v.itemInputs = map[*jsontree.Node]*jsontree.Node{}
+			pairItems(v.itemInputs, part, v.lastInput.At(v.step.at...))
+		}
 	}
 	evaluation := v.pass.newEvaluation(v.step, v.lastInput)
-	evaluation.Scope.Item = item
+	evaluation.Scope.Item = cmp.Or(v.itemInputs[item], item)
 	evaluation.Place += place
 	computed := evaluation.Value(value)
 	if v.err == nil || compute.IsFinal(evaluation.Err) {

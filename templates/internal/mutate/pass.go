@@ -82,7 +82,8 @@ func (p *pass) hasTemplates() bool {
 // this makes that pass now, and fails if it would change anything.
 func (p *pass) checkSecondPass(result *jsontree.Node) error {
 	mayStopMatching := func(policy *catalog.Entry) bool {
-		return len(policy.Match.Conditions) > 0 || !policy.Match.Objects.Matches(labelsOf(result))
+		selectsItself := p.admission.isNamespace() && !policy.Match.Namespaces.Empty()
+		return len(policy.Match.Conditions) > 0 || selectsItself || !policy.Match.Objects.Matches(p.admission.selectedLabels(result))
 	}
 	hasOtherTemplates := len(p.admission.named)+len(p.matched) > 1
 	if p.isSecondPass || !hasOtherTemplates || !slices.ContainsFunc(p.matched, mayStopMatching) {

@@ -39,6 +39,8 @@ func (p *pass) newPlan() (*plan, error) {
 		plan.computes = plan.computes || s.template.Computes()
 		plan.readsObject = plan.readsObject || s.template.ReadsObject()
 	}
+	// For a Namespace, .namespace is the result so far too.
+	plan.readsObject = plan.readsObject || plan.computes && p.admission.isNamespace()
 	plan.shape = p.admission.shape.WithListKeys(listKeys)
 
 	for _, steps := range [][]step{plan.merges, plan.overrides} {

@@ -2,6 +2,10 @@ package mutate
 
 import (
 	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -14,6 +18,7 @@ import (
 // The pod templates of a workload show what its Pods will get.
 func (e *Engine) Preview(ctx context.Context, request Request) (*Result, error) {
 	result := &Result{Before: request.Object}
+	request.onUnknownNamespace = func(name string) { result.UnknownNamespace = name }
 	a := e.newAdmission(ctx, request, authorship.Applied, result)
 	if request.OldObject != nil {
 		request.OldObject, request.Object = update.WithOwners(request.OldObject, request.Object, a.shape)
@@ -25,6 +30,9 @@ func (e *Engine) Preview(ctx context.Context, request Request) (*Result, error) 
 	}
 	var err error
 	if result.After, err = a.preview(); err != nil {
+		if result.UnknownNamespace != "" {
+			err = fmt.Errorf("%w (no Namespace %s is given, so it counts as having no labels)", err, result.UnknownNamespace)
+		}
 		return nil, err
 	}
 	if request.OldObject != nil {
@@ -63,6 +71,11 @@ func (a *admission) previewPodsOf(workload, template *jsontree.Node, use []strin
 		Namespace:       a.namespace,
 		Use:             use,
 		LookUpNamespace: a.request.LookUpNamespace,
+
+		onUnknownNamespace: a.request.onUnknownNamespace,
+	}
+	if maker.Account != "" {
+		request.User = serviceaccount.MakeUsername(metav1.NamespaceSystem, maker.Account)
 	}
 	pods := a.engine.newAdmission(a.ctx, request, authorship.FromWorkload, a.result)
 	// A sandbox is stored as the preview shows it, and a policy for Pods does not change that.

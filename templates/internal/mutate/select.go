@@ -40,20 +40,22 @@ const (
 // A policy that has matched stays, so that "add a label where it is missing" settles.
 func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 	a := p.admission
+	a.followNamespace(object)
 	if !a.policiesApply() {
 		return false, nil
 	}
 	var namespaceLabels func() (labels.Set, error)
-	if a.selectedNamespace() != "" {
+	if a.hasNamespace() {
 		namespaceLabels = a.namespaceLabels
 	}
-	before := len(p.matched)
+	before, selectedLabels := len(p.matched), a.selectedLabels(object)
 	p.rejected = p.rejected[:0]
 	for _, index := range a.policyIndexes() {
-		candidates, err := index.Select(labelsOf(object).node, namespaceLabels)
+		candidates, err := index.Select(selectedLabels.node, namespaceLabels)
 		if err != nil {
 			return false, err
 		}
+		a.noteUnknownNamespaceFor(index.All(), selectedLabels)
 		for _, policy := range candidates {
 			if slices.Contains(p.matched, policy) {
 				continue
@@ -159,12 +161,12 @@ func mustApply(policy *catalog.Entry) bool {
 }
 
 func (a *admission) evaluateConditions(policy *catalog.Entry, object *jsontree.Node) (condition.Verdict, error) {
-	spent := new(uint64)
+	spent, limit := new(uint64), condition.RegisteredCostLimit
 	// A hundred BaseTemplates do not get a hundred budgets.
 	if policy.Key.IsTenant() {
-		spent = &a.tenantConditionsCost
+		spent, limit = &a.tenantConditionsCost, condition.SharedCostLimit
 	}
-	return policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), spent)
+	return policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), spent, limit)
 }
 
 // hasParameterSets reports whether the generators of every part leave a set for this object. Only a
@@ -189,7 +191,7 @@ func (p *pass) hasParameterSets(policy *catalog.Entry) (bool, error) {
 // unmetUsableIn returns a usableIn of the entry that does not select the object's namespace, or nil.
 // It does not look at the one that the template except has itself.
 func (a *admission) unmetUsableIn(entry *catalog.Entry, except *compile.Template) (*catalog.UsableIn, error) {
-	if a.selectedNamespace() == "" {
+	if !a.hasNamespace() {
 		return nil, nil
 	}
 	for i, usableIn := range entry.UsableIn {
@@ -200,6 +202,7 @@ func (a *admission) unmetUsableIn(entry *catalog.Entry, except *compile.Template
 		if err != nil {
 			return nil, err
 		}
+		a.noteUnknownNamespace(usableIn.Namespaces)
 		if !usableIn.Namespaces.Matches(namespaceLabels) {
 			return &entry.UsableIn[i], nil
 		}

@@ -61,13 +61,13 @@ func (p *pass) whyUnmatched(policy *catalog.Entry) string {
 		return a.describeRejection(p.rejected[at])
 	}
 	// Selection never saw the policy, so the index has ruled it out by its selectors.
-	reasons := describeUnmetTerms("objectSelector", policy.Match.Objects, labelsOf(p.result), "the object")
-	if name := a.selectedNamespace(); name != "" && !policy.Match.Namespaces.Empty() {
+	reasons := describeUnmetTerms("objectSelector", policy.Match.Objects, a.selectedLabels(p.result), "the object")
+	if a.hasNamespace() && !policy.Match.Namespaces.Empty() {
 		namespaceLabels, err := a.namespaceLabels()
 		if err != nil {
 			return err.Error()
 		}
-		reasons = append(reasons, describeUnmetTerms("namespaceSelector", policy.Match.Namespaces, namespaceLabels, "the namespace "+name)...)
+		reasons = append(reasons, describeUnmetTerms("namespaceSelector", policy.Match.Namespaces, namespaceLabels, strings.TrimSpace("the namespace "+a.selectedNamespace()))...)
 	}
 	return strings.Join(reasons, "; ")
 }
@@ -90,7 +90,7 @@ func (a *admission) describeRejection(r rejection) string {
 	}
 	written := r.policy.Match.Written.Conditions[r.condition]
 	text := fmt.Sprintf("condition %q is false: %s", written.Name, strings.Join(strings.Fields(written.Expression), " "))
-	knowsRequester := a.request.AdmissionRequest != nil && a.arrival == authorship.Admitted
+	knowsRequester := a.request.AdmissionRequest != nil && a.arrival == authorship.Admitted || a.request.User != "" || len(a.request.Groups) > 0
 	if !knowsRequester && strings.Contains(written.Expression, "userInfo") {
 		text += " (who sends the request is not known here)"
 	}

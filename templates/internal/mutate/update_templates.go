@@ -214,7 +214,7 @@ func (u *updating) mayMatchAgain(item appliedItem) bool {
 		if itemOf(policy) != item || objects.Matches(labelsOf(u.stored)) && !objects.Matches(labelsOf(u.write)) {
 			return false
 		}
-		if policy.Match.Namespaces.Empty() || u.admission.selectedNamespace() == "" {
+		if policy.Match.Namespaces.Empty() || !u.admission.hasNamespace() {
 			return true
 		}
 		namespaceLabels, err := u.admission.namespaceLabels()
