@@ -22,6 +22,8 @@ type Contents struct {
 	CRDs []*CRD
 	// ConfigMaps hold parameter sets. Only those labelled undercoat.dev/params in Undercoat's namespace count.
 	ConfigMaps []*corev1.ConfigMap
+	// APIServer is nil where there is no cluster to ask.
+	APIServer *APIServer
 }
 
 // Compiler makes catalogs, and compiles again only what changed since the last one.
@@ -34,6 +36,9 @@ type Compiler struct {
 	mutex sync.Mutex
 	// compiled holds the templates of the last catalog, and tried those of a trial after it.
 	compiled, tried catalog.Cache
+	// serverSettings are the settings with what is known of server. A template is compiled again when they change.
+	server         *APIServer
+	serverSettings *compile.Settings
 }
 
 // NewCompiler checks the options.
@@ -45,7 +50,7 @@ func NewCompiler(options Options) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Compiler{settings: settings, engine: options.engine(settings)}, nil
+	return &Compiler{settings: settings, serverSettings: settingsFor(settings, nil), engine: options.engine(settings)}, nil
 }
 
 // Compile never fails: a bad template is in the catalog with its problems, and harms no other.
@@ -72,7 +77,10 @@ func (c *Compiler) build(contents Contents) *catalog.Catalog {
 	for _, layer := range contents.Sources {
 		sources = append(sources, &layer.content)
 	}
-	return catalog.Build(c.settings, catalog.Contents{
+	if !contents.APIServer.equal(c.server) {
+		c.server, c.serverSettings = contents.APIServer, settingsFor(c.settings, contents.APIServer)
+	}
+	return catalog.Build(c.serverSettings, catalog.Contents{
 		Sources:          sources,
 		ClusterTemplates: contents.ClusterTemplates,
 		Templates:        contents.Templates,

@@ -22,5 +22,5 @@ func (r *Result) Offered() (*jsontree.Node, error) { return r.details.Offered() 
 // Deprecated: no other program can use its types.
 func (c *Catalog) Shape(object *jsontree.Node) kube.Shape {
 	kind := kube.KindOf(object)
-	return kube.ShapeOf(c.engine.Catalog.KindOf(kind.GroupKind()), kind.Version)
+	return kube.ShapeOf(c.engine.Catalog.KindOf(kind.GroupKind()), kind.Version).WithServer(c.engine.Catalog.Settings().Server)
 }

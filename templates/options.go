@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
@@ -26,6 +27,9 @@ type Options struct {
 	// ClusterName and ClusterLabels pick the overrides that run.
 	ClusterName   string
 	ClusterLabels map[string]string
+	// ClusterVersion is the version of Kubernetes, such as 1.35 or v1.35.2. Where no API server is
+	// asked, that version's default feature gates count too.
+	ClusterVersion string
 	// Namespace is Undercoat's own, undercoat-system when empty. No match applies there, nor in
 	// ExcludeNamespaces, which is kube-system when nil.
 	Namespace         string
@@ -78,6 +82,9 @@ func (o Options) annotations() []Annotation {
 
 func (o Options) validate() error {
 	var errs []error
+	if _, err := version.ParseGeneric(o.ClusterVersion); err != nil && o.ClusterVersion != "" {
+		errs = append(errs, fmt.Errorf("the cluster version %q is malformed: write one like 1.35 or v1.35.2", o.ClusterVersion))
+	}
 	seen := map[string]bool{}
 	for _, annotation := range o.annotations() {
 		if faults := content.IsLabelKey(strings.ToLower(annotation.Key)); len(faults) > 0 {
@@ -113,13 +120,14 @@ func (o Options) compileSettings() (*compile.Settings, error) {
 	}
 	cluster := jsontree.NewObject().With("name", jsontree.NewString(o.ClusterName)).With("labels", jsontree.FromStringMap(o.ClusterLabels))
 	settings := &compile.Settings{
-		ClusterName:   o.ClusterName,
-		ClusterLabels: o.ClusterLabels,
-		Cluster:       jsontree.Freeze(cluster),
-		Namespace:     cmp.Or(o.Namespace, "undercoat-system"),
-		Sandboxes:     map[runtimeschema.GroupKind][]string{},
-		Functions:     functions,
-		Generators:    map[string]func([]byte) ([]map[string]string, error){},
+		ClusterName:    o.ClusterName,
+		ClusterLabels:  o.ClusterLabels,
+		ClusterVersion: o.ClusterVersion,
+		Cluster:        jsontree.Freeze(cluster),
+		Namespace:      cmp.Or(o.Namespace, "undercoat-system"),
+		Sandboxes:      map[runtimeschema.GroupKind][]string{},
+		Functions:      functions,
+		Generators:     map[string]func([]byte) ([]map[string]string, error){},
 	}
 	for _, annotation := range o.annotations() {
 		settings.ReservedAnnotations = append(settings.ReservedAnnotations, annotation.Key)

@@ -26,6 +26,9 @@ type Problem struct {
 	missingTemplate string
 }
 
+// FieldDropped is the Reason of a warning that a field is left out because the API server would not keep it.
+const FieldDropped = string(source.FieldDropped)
+
 func problemOf(p source.Problem) Problem {
 	return Problem{
 		Template: p.Template, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message,

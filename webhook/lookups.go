@@ -51,6 +51,7 @@ type lookups struct {
 	firstCall  lookup[*templates.Catalog]
 	latest     lookup[*templates.Catalog]
 	crd        lookup[*templates.CRD]
+	schemas    lookup[struct{}]
 }
 
 // lookup is the result of one call.
@@ -174,6 +175,24 @@ func addedToApplied(object, oldObject *jsontree.Node) string {
 
 func (l *lookups) latestCatalog() (*templates.Catalog, error) {
 	return l.latest.get(l, l.catalogs.Latest)
+}
+
+// schemaReader is a [Catalogs] that reads the API server's own schemas of built-in kinds as they are needed.
+type schemaReader interface {
+	ReadSchemas(ctx context.Context, kinds ...schema.GroupKind)
+}
+
+// readSchemaOf has the latest catalog know a kind as the API server does. Its only error is errPending.
+func (l *lookups) readSchemaOf(kind schema.GroupKind) error {
+	reader, ok := l.catalogs.(schemaReader)
+	if !ok {
+		return nil
+	}
+	_, err := l.schemas.get(l, func(ctx context.Context) (struct{}, error) {
+		reader.ReadSchemas(ctx, kind)
+		return struct{}{}, nil
+	})
+	return err
 }
 
 // definitionOf returns the CRD of a template's target. It is nil if there is none, or while the call is pending.

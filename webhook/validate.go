@@ -42,6 +42,9 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 	// A policy that was saved a moment ago must already protect its parents. Tenants cannot break
 	// one, so they cause no reads.
 	if req.Namespace == "" {
+		if target, ok := targetOf(req.Object.Raw); ok && lookups.readSchemaOf(target) != nil {
+			return starting // This answer is thrown away, and the review runs again after the read.
+		}
 		var err error
 		if catalog, err = lookups.latestCatalog(); err != nil {
 			return refused(http.StatusServiceUnavailable, fmt.Sprintf("cannot tell whether a policy depends on this template: %v: try again", err))
@@ -59,6 +62,17 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 		return responseTo(catalog.Review("", template.Metadata.Name, nil))
 	}
 	return reviewSave(catalog, req.Namespace, template, lookups)
+}
+
+// targetOf returns the target that a template names, if it names one and can be read.
+func targetOf(template []byte) (schema.GroupKind, bool) {
+	var stored struct {
+		Spec struct{ Target *schema.GroupKind }
+	}
+	if json.Unmarshal(template, &stored) != nil || stored.Spec.Target == nil {
+		return schema.GroupKind{}, false
+	}
+	return *stored.Spec.Target, true
 }
 
 func reviewSave(catalog *templates.Catalog, namespace string, template storedTemplate, lookups *lookups) response {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/undercoat-dev/undercoat/internal/apiserver"
 	"github.com/undercoat-dev/undercoat/internal/cli/doctor"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -18,8 +20,9 @@ func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that the install works",
-		Long: `Check the CRDs, the off switch, the registration, the certificate, the replicas and the templates,
-and send a dry-run Pod through the API server. Each finding comes with its fix. Nothing is stored.
+		Long: `Check the CRDs, the off switch, the registration, the certificate, the replicas, the templates and
+whether the API server keeps their fields, and send a dry-run Pod through the API server. Each finding
+comes with its fix. Nothing is stored.
 
 The Pod goes to the namespace of -n or of the context. BaseTemplates are checked in that namespace,
 or with -A in all. The exit status is 1 if a check failed; a warning leaves it 0.`,
@@ -66,16 +69,21 @@ func findInstall(cmd *cobra.Command, f *surveyFlags) (*doctor.Install, error) {
 	if err != nil {
 		return nil, err
 	}
+	reader, err := apiserver.NewReader(cluster.Config, cmp.Or(f.namespace, current))
+	if err != nil {
+		return nil, err
+	}
 	value := func(name string) string { return installed.Lookup(name).Value.String() }
 	return &doctor.Install{
 		Client: cluster.Client, Deployment: deployment, DeploymentForbidden: cluster.DeploymentForbidden,
 		Namespace: value("namespace"), Service: value("service"), Configuration: value("webhook-configuration"),
 		Secret: cmp.Or(value("cert-secret"), value("ca-secret")), ProvidedCertificate: value("cert-secret") != "",
 		ProbeNamespace: cmp.Or(f.namespace, current), TemplateNamespace: f.scope(current),
-		Catalog: func() (*templates.Catalog, error) {
+		DryRun: reader.DryRun,
+		Catalog: sync.OnceValues(func() (*templates.Catalog, error) {
 			cluster.Warnings = nil // reading the catalog gives them again
 			return liveCatalog(cmd, cluster, &engineFlags{}, f.scope(current))
-		},
+		}),
 	}, nil
 }
 

@@ -14,18 +14,20 @@ import (
 
 // engineFlags are the flags of every command that runs the engine, so that all of them agree.
 type engineFlags struct {
-	paths         []string
-	clusterName   string
-	clusterLabels []string
-	annotations   []string
-	sandboxKinds  []string
-	excluded      []string
+	paths          []string
+	clusterName    string
+	clusterLabels  []string
+	clusterVersion string
+	annotations    []string
+	sandboxKinds   []string
+	excluded       []string
 }
 
 func (f *engineFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.paths, "templates", "t", nil, "a file or folder of templates; each `PATH` is a layer above the one before")
 	flags.StringVar(&f.clusterName, "cluster-name", "", "the cluster's `NAME`, for overrides with a clusterName")
 	flags.StringSliceVar(&f.clusterLabels, "cluster-label", nil, "a `KEY=VALUE` label of the cluster, for overrides with a clusterSelector (repeatable)")
+	flags.StringVar(&f.clusterVersion, "cluster-version", "", "the cluster's Kubernetes `VERSION`, such as 1.35, for its default feature gates and its rules for pod-level resources")
 	flags.StringArrayVar(&f.annotations, "annotation", nil, "a further annotation that names templates, as `KEY[=GLOB]`; the glob limits the names (repeatable)")
 	flags.StringArrayVar(&f.sandboxKinds, "sandbox-kind", nil, "a further kind that takes Pod templates, as `KIND.GROUP=PATH` to its pod template (repeatable)")
 	flags.StringSliceVar(&f.excluded, "exclude-namespace", []string{"kube-system"}, "a namespace `NAME` where match never applies, in place of the default; empty for none (repeatable)")
@@ -34,7 +36,7 @@ func (f *engineFlags) register(flags *pflag.FlagSet) {
 // options returns the engine's options, or a usage error with everything that is wrong.
 func (f *engineFlags) options() (templates.Options, error) {
 	labels, err := parseClusterLabels(f.clusterLabels)
-	options := templates.Options{ClusterName: f.clusterName, ClusterLabels: labels}
+	options := templates.Options{ClusterName: f.clusterName, ClusterLabels: labels, ClusterVersion: f.clusterVersion}
 	errs := []error{err}
 	if slices.Contains(f.paths, "") || slices.Contains(f.paths, stdinPath) {
 		errs = append(errs, errors.New("-t needs the path of a file or folder"))

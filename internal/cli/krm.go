@@ -24,7 +24,7 @@ import (
 )
 
 // functionFlags are the flags of render that a ConfigMap, as the functionConfig, may set.
-var functionFlags = []string{"templates", "use", "namespace", "user", "group", "strict", "cluster-name", "cluster-label", "annotation", "sandbox-kind", "exclude-namespace"}
+var functionFlags = []string{"templates", "use", "namespace", "user", "group", "strict", "cluster-name", "cluster-label", "cluster-version", "annotation", "sandbox-kind", "exclude-namespace"}
 
 // stdinPatience bounds the wait on a pipe that a script left open. kustomize writes at once.
 const stdinPatience = 3 * time.Second

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/undercoat-dev/undercoat/internal/apiserver"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -13,8 +14,10 @@ type Catalogs struct {
 	paths            []string
 	firstFingerprint uint64
 	compiler         *templates.Compiler
-	current          atomic.Pointer[templates.Catalog]
-	history          *history
+	// apiServer is nil without a cluster.
+	apiServer *apiserver.Reader
+	current   atomic.Pointer[templates.Catalog]
+	history   *history
 	// onReload is called when the files have changed, and onSwap when the catalog has. Neither may block.
 	onReload, onSwap func()
 
@@ -25,17 +28,17 @@ type Catalogs struct {
 }
 
 // NewCatalogs reads the paths, which must be good. There is no catalog until UseFilesAlone is
-// called or a Cluster has read its templates.
-func NewCatalogs(options templates.Options, paths []string) (*Catalogs, error) {
+// called or a Cluster has read its templates. The API server's reader is nil without a cluster.
+func NewCatalogs(ctx context.Context, options templates.Options, paths []string, apiServer *apiserver.Reader) (*Catalogs, error) {
 	compiler, err := templates.NewCompiler(options)
 	if err != nil {
 		return nil, err
 	}
 	c := &Catalogs{
 		paths: paths, firstFingerprint: fingerprint(paths),
-		compiler: compiler, history: newHistory(), onReload: func() {}, onSwap: func() {},
+		compiler: compiler, apiServer: apiServer, history: newHistory(), onReload: func() {}, onSwap: func() {},
 	}
-	if c.contents.Sources, c.fromFiles, err = c.loadFiles(nil); err != nil {
+	if c.contents.Sources, c.fromFiles, err = c.loadFiles(ctx, nil); err != nil {
 		return nil, err
 	}
 	return c, nil

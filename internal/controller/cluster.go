@@ -132,6 +132,7 @@ func (c *Cluster) addJobs(mgr manager.Manager) error {
 			c.watch(clusterTemplates, onAnyChange(c.statusJob)),
 			c.watch(tenantTemplates, onAnyChange(c.statusJob))),
 		mgr.Add(manager.RunnableFunc(c.campaign)),
+		mgr.Add(manager.RunnableFunc(c.followAPIServer)),
 	)
 }
 

@@ -41,7 +41,7 @@ func (c *Catalogs) WatchFiles(ctx context.Context) {
 		if now == loaded || !settled {
 			continue
 		}
-		sources, alone, err := c.loadFiles(c.sources())
+		sources, alone, err := c.loadFiles(ctx, c.sources())
 		if fingerprint(c.paths) != now {
 			continue
 		}
@@ -56,7 +56,7 @@ func (c *Catalogs) WatchFiles(ctx context.Context) {
 }
 
 // loadFiles reads the paths and compiles them alone. What the cluster may supply, such as a CRD, is no fault.
-func (c *Catalogs) loadFiles(earlier []*templates.Source) ([]*templates.Source, *templates.Catalog, error) {
+func (c *Catalogs) loadFiles(ctx context.Context, earlier []*templates.Source) ([]*templates.Source, *templates.Catalog, error) {
 	var sources []*templates.Source
 	var faults []error
 	for i, path := range c.paths {
@@ -70,7 +70,18 @@ func (c *Catalogs) loadFiles(earlier []*templates.Source) ([]*templates.Source, 
 	if err := errors.Join(faults...); err != nil {
 		return nil, nil, err
 	}
-	alone := c.compiler.Trial(templates.Contents{Sources: sources})
+	alone, err := c.compileAlone(sources)
+	if err != nil && c.apiServer != nil {
+		// A field that this build does not know may be one that the API server has.
+		c.readSchemas(ctx, targetsOf(alone, nil))
+		alone, err = c.compileAlone(sources)
+	}
+	return sources, alone, err
+}
+
+func (c *Catalogs) compileAlone(sources []*templates.Source) (*templates.Catalog, error) {
+	alone := c.compiler.Trial(templates.Contents{Sources: sources, APIServer: c.server()})
+	var faults []error
 	for _, info := range alone.Templates() {
 		for _, problem := range info.Problems {
 			if !problem.Pending {
@@ -78,7 +89,7 @@ func (c *Catalogs) loadFiles(earlier []*templates.Source) ([]*templates.Source, 
 			}
 		}
 	}
-	return sources, alone, errors.Join(faults...)
+	return alone, errors.Join(faults...)
 }
 
 // fingerprint changes when a file in the paths is added, removed or written.

@@ -33,7 +33,7 @@ func TestWhatTheWatchHasNotDeliveredIsReadLive(t *testing.T) {
 	_, err = cluster.Kubectl(ctx, "wait", "--for=condition=Established", "crd", "--all")
 	check(err)
 
-	catalogs, err := NewCatalogs(templates.Options{}, nil)
+	catalogs, err := NewCatalogs(t.Context(), templates.Options{}, nil, nil)
 	check(err)
 	names := Names{Namespace: localcluster.Namespace}
 	options, err := ManagerOptions(names)

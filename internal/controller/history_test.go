@@ -27,7 +27,7 @@ func edit(t *testing.T, catalogs *Catalogs, generation int) string {
 
 func newEmptyCatalogs(t *testing.T) *Catalogs {
 	t.Helper()
-	catalogs, err := NewCatalogs(templates.Options{}, nil)
+	catalogs, err := NewCatalogs(t.Context(), templates.Options{}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

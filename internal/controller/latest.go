@@ -30,7 +30,7 @@ func (c *Cluster) Latest(ctx context.Context) (*templates.Catalog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the ClusterBaseTemplates: %w", err)
 	}
-	if slices.Equal(stored, contents.ClusterTemplates) {
+	if slices.Equal(stored, contents.ClusterTemplates) && contents.APIServer == c.catalogs.server() {
 		return catalog, nil
 	}
 	c.building.Lock()
@@ -39,6 +39,8 @@ func (c *Cluster) Latest(ctx context.Context) (*templates.Catalog, error) {
 	if err := c.crds.refresh(ctx, slices.Concat(c.targets, targets)); err != nil {
 		return nil, fmt.Errorf("reading the templates' targets: %w", err)
 	}
+	c.ReadSchemas(ctx, targets...)
+	contents.APIServer = c.catalogs.server()
 	contents.ClusterTemplates, contents.CRDs = stored, c.crds.of(targets...)
 	return c.catalogs.compiler.Compile(contents), nil
 }

@@ -62,9 +62,12 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 		ConfigMaps:       gather(parameters.Items, nil, nil), // ConfigMaps have no generation.
 	}
 
+	c.targets = targetsOf(c.catalogs.filesAlone(), contents.ClusterTemplates)
+	c.catalogs.readSchemas(ctx, c.targets)
+	contents.APIServer = c.catalogs.server()
+
 	ctx, cancel := context.WithTimeout(ctx, crdTimeout)
 	defer cancel()
-	c.targets = targetsOf(c.catalogs.filesAlone(), contents.ClusterTemplates)
 	err := c.crds.refresh(ctx, c.targets)
 	if err != nil && c.Current() == nil {
 		return err

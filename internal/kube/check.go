@@ -26,7 +26,7 @@ func (s Shape) Check(value *jsontree.Node, skip func(*jsontree.Node) bool) []sch
 	}
 	problems := rules.Check(value, schema.CheckOptions{Skip: skip, FreeForm: func(n *jsontree.Node) *schema.Schema {
 		if holdsContainers(n) && mostlyPodFields(n) {
-			return podSpecSchema()
+			return s.server.podSpecSchema()
 		}
 		return nil
 	}})

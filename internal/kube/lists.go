@@ -75,7 +75,8 @@ var listRules = map[FieldID]ListRule{
 
 // List returns the rule for a list at this position.
 func (s Shape) List() ListRule {
-	if rule, ok := listRules[s.field]; ok || s.inPod {
+	// In a pod spec the table decides, except for a list that is too new to have a row.
+	if rule, ok := listRules[s.field]; ok || s.inPod && (s.rules == nil || !s.rules.Newer) {
 		return rule
 	}
 	switch {

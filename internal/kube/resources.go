@@ -39,6 +39,7 @@ func WithRequestsFromLimits(container *jsontree.Node) *jsontree.Node {
 }
 
 // DerivedPodRequest returns the pod-level request that Kubernetes gives a spec with pod-level limits.
+// It holds for versions that derive it before admission: see [Server.DerivesPodResourcesLate].
 func DerivedPodRequest(spec *jsontree.Node, name string) (resource.Quantity, bool) {
 	limits := PodLimits(spec)
 	if limits.Len() == 0 {

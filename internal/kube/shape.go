@@ -30,6 +30,7 @@ type Shape struct {
 	served            *schema.Schema // the kind's own schema
 	field             FieldID
 	keyed             *ListKeys
+	server            *Server
 	kind              string
 	builtin           bool
 	inPod             bool
@@ -53,6 +54,15 @@ func (s Shape) WithListKeys(keys *ListKeys) Shape {
 	s.keyed = keys
 	return s
 }
+
+// WithServer returns the root with what is known of the cluster's API server.
+func (s Shape) WithServer(server *Server) Shape {
+	s.server = server
+	return s
+}
+
+// Server returns what is known of the cluster's API server, which may be nil.
+func (s Shape) Server() *Server { return s.server }
 
 // IsPodSpec reports whether this position is a pod spec.
 func (s Shape) IsPodSpec() bool { return s.TypeName() == PodSpecType }
@@ -116,7 +126,7 @@ func (s Shape) withRules() Shape {
 		return s // The pod spec was swapped whole.
 	}
 	if s.IsPodSpec() || !s.builtin && describesPodSpec(s.rules) {
-		s.rules, s.inPod = podSpecSchema(), true
+		s.rules, s.inPod = s.server.podSpecSchema(), true
 	} else if !s.builtin && s.rules.Name == "" {
 		s.rules = asBuiltin(s.rules)
 	}
@@ -159,7 +169,7 @@ func isCopyOf(s, builtin *schema.Schema) bool {
 // Seeing refines the shape by a value found there: a schemaless map may be a pod spec.
 func (s Shape) Seeing(value *jsontree.Node) Shape {
 	if !s.inPod && !s.onlyText && s.schemaless() && holdsContainers(value) {
-		s.rules, s.inPod = podSpecSchema(), true
+		s.rules, s.inPod = s.server.podSpecSchema(), true
 	}
 	return s
 }

@@ -9,7 +9,7 @@ var spreadDefaults = map[string]func(at Shape, value *jsontree.Node) *jsontree.N
 			return spec
 		}
 		for _, name := range []string{"cpu", "memory"} {
-			if request, ok := DerivedPodRequest(spec, name); ok && spec.At("resources", "requests", name).IsNull() {
+			if request, ok := DerivedPodRequest(spec, name); ok && spec.At("resources", "requests", name).IsNull() && !at.server.DerivesPodResourcesLate() {
 				spec = spec.WithAt([]string{"resources", "requests", name}, jsontree.NewString(request.String()))
 			}
 		}

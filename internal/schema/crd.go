@@ -32,7 +32,7 @@ type crdVersion struct {
 	Schema struct{ OpenAPIV3Schema *openAPI }
 }
 
-// openAPI is the part of a CRD's schema that is kept. Descriptions, most of its size, are not.
+// openAPI is the part of an OpenAPI schema that is kept. Descriptions, most of its size, are not.
 type openAPI struct {
 	Properties           map[string]*openAPI
 	Items                *openAPI
@@ -44,6 +44,11 @@ type openAPI struct {
 	Minimum, Maximum     *float64
 	Validations          []struct{ Rule string } `json:"x-kubernetes-validations"`
 	keywords
+
+	// Only an API server's own documents use these three.
+	Ref   string `json:"$ref"`
+	AllOf []*openAPI
+	Kinds []struct{ Group, Version, Kind string } `json:"x-kubernetes-group-version-kind"`
 }
 
 // keywords are the parts of a schema that == can compare.

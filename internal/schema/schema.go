@@ -3,6 +3,8 @@
 package schema
 
 import (
+	"slices"
+
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
@@ -55,6 +57,8 @@ type Schema struct {
 	Immutable bool
 	// FixedPresence marks a field that such a rule lets no update set or remove.
 	FixedPresence bool
+	// Newer marks a value that an API server's own schema has and the built-in ones do not.
+	Newer bool
 	// OmitsZero marks a field from which the API server drops false, 0 and "".
 	OmitsZero bool
 	Required  []string
@@ -63,7 +67,20 @@ type Schema struct {
 	format  string  // as in OpenAPI: int32, byte, date-time
 	limits  *limits // nil when there are none
 	fromCRD bool    // validated by OpenAPI's rules, not by Go's decoder
+	// lacking holds the Fields that an API server's own schema does not have.
+	lacking []string
 }
+
+// ServerLacks reports whether a field is in the built-in schema and not in the API server's own.
+func (s *Schema) ServerLacks(key string) bool { return s != nil && slices.Contains(s.lacking, key) }
+
+// Prunes reports whether this is a map with fixed fields, of which the key is none.
+func (s *Schema) Prunes(key string) bool {
+	return s != nil && s.Type == Object && !s.Open && s.Child(key) == nil
+}
+
+// Takes reports whether the value has the schema's JSON type. Null fits anywhere, and nil takes anything.
+func (s *Schema) Takes(value *jsontree.Node) bool { return s == nil || value.IsNull() || s.fits(value) }
 
 // Child returns the schema of a field or map value, or nil when it is unknown.
 func (s *Schema) Child(key string) *Schema {
@@ -93,7 +110,12 @@ type Kind struct {
 
 	typeNames []string  // of a built-in kind, by version
 	schemas   []*Schema // of a custom kind, by version
+	// onServer has the schema of each version that an API server serves. It is nil unless the kind is from an [OpenAPI].
+	onServer map[string]*Schema
 }
+
+// Serves reports whether objects can be written in one of the kind's Versions, as far as is known.
+func (k *Kind) Serves(version string) bool { return k.onServer == nil || k.onServer[version] != nil }
 
 // Schema returns the schema of a version, or of the preferred one when the
 // version is unknown. A nil kind has none.
@@ -109,6 +131,9 @@ func (k *Kind) Schema(version string) *Schema {
 	}
 	if k.Custom() {
 		return k.schemas[at]
+	}
+	if served := k.onServer[k.Versions[at]]; served != nil {
+		return served
 	}
 	return Named(k.typeNames[at])
 }

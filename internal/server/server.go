@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/undercoat-dev/undercoat/internal/apiserver"
 	"github.com/undercoat-dev/undercoat/internal/controller"
 	"github.com/undercoat-dev/undercoat/templates"
 	"github.com/undercoat-dev/undercoat/webhook"
@@ -94,7 +95,14 @@ func Run(ctx context.Context, options Options) (err error) {
 
 // newManager returns a manager that runs everything but the ports, and the backend that it keeps current.
 func newManager(ctx context.Context, options Options) (manager.Manager, backend, error) {
-	catalogs, err := controller.NewCatalogs(options.Engine, options.Paths)
+	var apiServer *apiserver.Reader
+	if options.Cluster != nil {
+		var err error
+		if apiServer, err = apiserver.NewReader(options.Cluster, options.Names.Namespace); err != nil {
+			return nil, nil, err
+		}
+	}
+	catalogs, err := controller.NewCatalogs(ctx, options.Engine, options.Paths, apiServer)
 	if err != nil {
 		return nil, nil, err
 	}

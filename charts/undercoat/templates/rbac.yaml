@@ -81,6 +81,10 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
+# Dry runs that show which feature gates are off. A PodTemplate runs nothing, and none is ever stored.
+- apiGroups: [""]
+  resources: [podtemplates]
+  verbs: [create]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [{{ $name }}]

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -43,6 +44,8 @@ type Install struct {
 	ProvidedCertificate bool
 	// Catalog compiles what the webhook has.
 	Catalog func() (*templates.Catalog, error)
+	// DryRun returns a pod spec as the API server would store it.
+	DryRun func(ctx context.Context, spec *jsontree.Node) (*jsontree.Node, error)
 
 	// ProbeNamespace is where the dry-run Pod goes.
 	ProbeNamespace string
@@ -70,6 +73,7 @@ func (in *Install) Examine(ctx context.Context) []Finding {
 	add("certificate", "it is current, and the webhooks trust it", in.checkCertificate(ctx, registered))
 	add("replicas", "all are ready", in.checkReplicas(len(admission) == 0))
 	add("templates", "all are Ready", in.checkTemplates(ctx))
+	add("fields", "the API server keeps what the templates set", in.checkFields(ctx))
 	add("admission", "the API server sent a dry-run Pod to Undercoat, which answered", admission)
 	return all
 }

@@ -59,7 +59,7 @@ func (c *Cluster) Catalog(ctx context.Context, query Query) (*templates.Catalog,
 	if err := c.addCRDs(ctx, &contents, catalog); err != nil {
 		return nil, err
 	}
-	return compiler.Compile(contents), nil
+	return c.compileForAPIServer(ctx, compiler, contents, catalog)
 }
 
 // addStored also returns which of the replaced names the cluster has.

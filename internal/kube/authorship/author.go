@@ -135,11 +135,11 @@ func (a *Author) decidedElsewhere(at kube.Shape, path kube.Path, parent *jsontre
 	case field{kube.PodSpecType, "serviceAccount"}:
 		return parent.Base().Get("serviceAccountName").Text() != ""
 	}
-	return at.InPod() && a.derivedFromLimits(path)
+	return at.InPod() && a.derivedFromLimits(at, path)
 }
 
 // derivedFromLimits reports whether path is a resource that Kubernetes derives from the object's limits.
-func (a *Author) derivedFromLimits(path kube.Path) bool {
+func (a *Author) derivedFromLimits(at kube.Shape, path kube.Path) bool {
 	n := len(path)
 	if n < 4 || path[n-3].Key != "resources" {
 		return false
@@ -148,6 +148,9 @@ func (a *Author) derivedFromLimits(path kube.Path) bool {
 	if container := path[n-4].Item; container != nil {
 		limit := container.At("resources", "limits", name)
 		return isRequest && !limit.IsNull() && !limit.IsFromTemplate()
+	}
+	if at.Server().DerivesPodResourcesLate() {
+		return false // The Pod's own resources are still unset when a template's arrive.
 	}
 	spec := a.object
 	for _, step := range path[:n-3] {

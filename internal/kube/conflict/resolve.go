@@ -131,7 +131,7 @@ func (r *resolver) applyRules(parent *jsontree.Node, key string, shape kube.Shap
 			return nil
 		}
 	}
-	if shape.IsPodSpec() && shape.Kind() == kube.Pod.Kind && r.arrival != authorship.Admitted {
+	if shape.IsPodSpec() && r.precedesDerivedPodRequests(shape) {
 		return keepDerivedPodRequests(parent, key)
 	}
 	return parent

@@ -92,7 +92,7 @@ func (s *scope) requestsFitThePod(pod ref, name string) {
 	const reason = "the containers would request more than the Pod has"
 	bound := pod.at("requests", name).or(pod.at("limits", name))
 	most, ok := kube.ParseQuantity(bound.node.Text())
-	if pod.node.At("requests", name).IsNull() && s.shape.Kind() == kube.Pod.Kind && s.resolver.arrival != authorship.Admitted {
+	if pod.node.At("requests", name).IsNull() && s.resolver.precedesDerivedPodRequests(s.shape) {
 		if derived, found := kube.DerivedPodRequest(s.self.node.Base(), name); found && (!ok || derived.Cmp(most) < 0) {
 			most, ok, bound = derived, true, ref{}
 		}
@@ -106,6 +106,12 @@ func (s *scope) requestsFitThePod(pod ref, name string) {
 		slices.Reverse(atPeak) // The last container's request goes first.
 		s.conflict(reason, append(s.requestsOf(atPeak, name), bound)...)
 	}
+}
+
+// precedesDerivedPodRequests reports whether the object is a Pod from a file, to which the API server
+// would give pod-level requests before it called the webhook.
+func (r *resolver) precedesDerivedPodRequests(shape kube.Shape) bool {
+	return shape.Kind() == kube.Pod.Kind && r.arrival != authorship.Admitted && !shape.Server().DerivesPodResourcesLate()
 }
 
 // keepDerivedPodRequests writes out a pod-level request that the API server derives before any

@@ -40,6 +40,7 @@ type cacheKey struct {
 	uid        types.UID
 	generation int64
 
+	settings   *compile.Settings
 	kind       *schema.Kind
 	configMaps [sha256.Size]byte
 }
@@ -78,7 +79,7 @@ func (c *Catalog) compileAll(earlier []Cache) []*compile.Template {
 	templates := make([]*compile.Template, len(definitions))
 	c.cache = make(Cache, len(definitions))
 	for i, definition := range definitions {
-		key := cacheKey{uid: definition.UID, generation: definition.Generation, kind: c.KindOf(definition.Target())}
+		key := cacheKey{uid: definition.UID, generation: definition.Generation, settings: c.settings, kind: c.KindOf(definition.Target())}
 		if definition.UID == "" {
 			key.definition = definition
 		}

@@ -66,7 +66,7 @@ func (c *Catalog) Targets(kind runtimeschema.GroupKind) bool { return c.targeted
 
 // KindOf returns the schema of a built-in kind or of a CRD, or nil.
 func (c *Catalog) KindOf(kind runtimeschema.GroupKind) *schema.Kind {
-	if builtin := schema.Builtin(kind.Group, kind.Kind); builtin != nil {
+	if builtin := c.settings.Server.Builtin(kind.Group, kind.Kind); builtin != nil {
 		return builtin
 	}
 	return c.crds[kind]

@@ -29,6 +29,8 @@ type compiler struct {
 	expressions *compute.Compiler
 	// overrideWarnings are those for the version of the target that the overrides were last compiled for.
 	overrideWarnings []schema.Problem
+	// trialText is what templateText gives for no input at all, or nil.
+	trialText *jsontree.Node
 }
 
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
@@ -69,6 +71,7 @@ func Compile(definition *source.Definition, kind *schema.Kind, settings *Setting
 	c.add(t.checkInSomeVersion(c.compileOverrides))
 	c.checkMistakes()
 	c.warnUnder([]string{"spec", "overrides"}, c.overrideWarnings)
+	c.warnOfDroppedFields()
 	return t
 }
 

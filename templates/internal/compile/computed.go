@@ -51,7 +51,8 @@ func (c *compiler) compileText() {
 	// What the text gives for no input at all is the author's alone, so a wrong field there is certain
 	// to be wrong. Invalid text is not: with no input, a label such as "{{ .x }}-suffix" comes out bad.
 	trial := compute.Evaluation{Session: &compute.Session{Budget: compute.NewBudget(context.Background(), compute.MaxSteps)}}
-	c.checkTextGlobs(at, trial.Render(t.Text))
+	c.trialText = trial.Render(t.Text)
+	c.checkTextGlobs(at, c.trialText)
 	isCertain := func(p source.Problem) bool { return p.Cause != schema.InvalidText }
 	if fault, ok := errors.AsType[*documentError](trial.Err); ok && slices.ContainsFunc(fault.problems, isCertain) {
 		c.report(at, "%v", fault)

@@ -16,7 +16,7 @@ type listKey struct{ path, fields []string }
 // Shape returns the root of one version of the target, with the template's own list keys. An empty
 // version is the preferred one.
 func (t *Template) Shape(version string) kube.Shape {
-	return kube.ShapeOf(t.Kind, version).WithListKeys(t.AddListKeys(nil))
+	return kube.ShapeOf(t.Kind, version).WithServer(t.server).WithListKeys(t.AddListKeys(nil))
 }
 
 // AddListKeys returns the keys with the template's own added. For one list, the template's win.

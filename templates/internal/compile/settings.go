@@ -7,6 +7,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // Settings are what compiling needs to know of the cluster and the program. They never change.
@@ -16,6 +17,10 @@ type Settings struct {
 	ClusterLabels map[string]string
 	// Cluster is both of those as templates see them, in .cluster.
 	Cluster *jsontree.Node
+	// ClusterVersion is the API server's, such as v1.34.3, or empty if it is not known.
+	ClusterVersion string
+	// Server has that version with the server's own schemas and feature gates. It is nil if none is known.
+	Server *kube.Server
 	// Namespace is Undercoat's own, which holds the ConfigMaps with parameter sets.
 	Namespace string
 	// ReservedAnnotations steer Undercoat itself, so no template may write them.

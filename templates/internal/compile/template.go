@@ -12,6 +12,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/override"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
@@ -57,11 +58,14 @@ type Template struct {
 	GoTemplate     bool
 	ReplaceLists   bool
 	SkipContainers []string
+	// MayBeDropped says that the template may write a value which the API server would not keep.
+	MayBeDropped bool
 	// OnlyMetadata marks the result of [Template.CutToMetadata].
 	OnlyMetadata bool
 
 	listKeys            []listKey
 	reservedAnnotations []string
+	server              *kube.Server
 }
 
 // Partial is a partial object: spec.template, or a generator's own.
@@ -80,6 +84,7 @@ func newTemplate(definition *source.Definition, settings *Settings) *Template {
 		Key:                 definition.Key,
 		Definition:          definition,
 		reservedAnnotations: settings.ReservedAnnotations,
+		server:              settings.Server,
 	}
 }
 

@@ -93,7 +93,7 @@ func (e *Engine) newAdmission(ctx context.Context, request Request, arrival auth
 		arrival:       arrival,
 		namespace:     namespace,
 		kind:          kind.GroupKind(),
-		shape:         kube.ShapeOf(known, kind.Version),
+		shape:         kube.ShapeOf(known, kind.Version).WithServer(e.Catalog.Settings().Server),
 		podTemplateAt: e.Catalog.Settings().Sandboxes[kind.GroupKind()],
 	}
 }

@@ -68,7 +68,7 @@ func (p *pass) run() (*jsontree.Node, error) {
 			return nil, p.plan.notConverged(last.previous, last.result)
 		}
 
-		r := p.startRound(last.result)
+		r, dropping := p.startRound(last.result), p.startDropping()
 		for !r.settled {
 			if err := p.admission.ctx.Err(); err != nil {
 				return nil, fmt.Errorf("the request's deadline passed: %w", err)
@@ -78,8 +78,8 @@ func (p *pass) run() (*jsontree.Node, error) {
 			if err != nil {
 				return nil, err
 			}
-			// Drop the API server's defaults that the merge has made stale.
-			refreshed := r.author.Refresh(merged, p.plan.shape)
+			// Drop the values that this API server would not keep, and its defaults that the merge has made stale.
+			refreshed := r.author.Refresh(dropping.from(merged), p.plan.shape)
 			// Drop the templates' values that conflict with the object, or with a higher template.
 			resolved, conflicts := conflict.Resolve(refreshed, p.plan.shape, p.conflictOptions())
 			// Override, on top of it all.
@@ -87,9 +87,12 @@ func (p *pass) run() (*jsontree.Node, error) {
 			if err != nil {
 				return nil, err
 			}
+			if overridden.changed {
+				overridden.object = dropping.from(overridden.object)
+			}
 			// Repeat unless that has changed nothing.
 			onlyMerged := refreshed == merged && overridden.object == resolved
-			if err := r.advance(p.plan, overridden, conflicts, onlyMerged); err != nil {
+			if err := r.advance(p.plan, overridden, dropping.addTo(conflicts), onlyMerged); err != nil {
 				return nil, err
 			}
 		}

@@ -45,6 +45,9 @@ const (
 	Cycle          Reason = "Cycle"
 )
 
+// FieldDropped is the reason of a warning that the API server would not keep a field.
+const FieldDropped Reason = "FieldDropped"
+
 func (p Problem) Error() string {
 	text := fmt.Sprintf("template %q: ", p.Template)
 	if p.File != "" {
