@@ -7,7 +7,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
-	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
@@ -49,7 +48,7 @@ type stage struct {
 
 // stages repeats the pass one step at a time, which tells what removed a value.
 func (p *pass) stages() []stage {
-	object, err := p.merge(p.object, p.partials, authorship.New(p.object, p.admission.arrival))
+	object, err := p.merge(p.object, p.partials, p.admission.authorOf(p.object))
 	if err != nil {
 		object = p.result
 	}
