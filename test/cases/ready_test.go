@@ -57,8 +57,8 @@ func (s *server) awaitPlugin(t *testing.T, namespace string, object *jsontree.No
 	var filledIn []string
 	kind := object.Get("kind").Text()
 	switch kind {
-	case "ServiceAccount":
-		return // its plugin reads what its cache lacks
+	case "ServiceAccount", "RuntimeClass":
+		return // their plugins read what their caches lack
 	case "PriorityClass":
 		probe = pod.WithAt([]string{"spec", "priorityClassName"}, object.At("metadata", "name"))
 		filledIn = []string{"spec", "priority"}
