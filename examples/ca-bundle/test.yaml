@@ -69,6 +69,7 @@ spec:
     kind: Pod
     metadata:
       name: elsewhere
+      namespace: internet
     spec:
       containers:
       - name: app
@@ -79,6 +80,7 @@ spec:
       kind: Pod
       metadata:
         name: elsewhere
+        namespace: internet
       spec:
         containers:
         - name: app

@@ -49,6 +49,23 @@ spec:
   versions:
   - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 `,
+	"sees.yaml": templateHead + `metadata: {name: sees}
+spec:
+  goTemplate: true
+  match: {}
+  template:
+    metadata:
+      annotations:
+        user: '{{ .user.name }} in {{ join "," .user.groups }}.'
+        pod: '{{ range .object.metadata.ownerReferences }}{{ .kind }} {{ .name }}{{ end }} makes {{ .object.metadata.name | default .object.metadata.generateName }}.'
+        labels: 'with {{ range $key, $_ := .object.metadata.labels }}{{ $key }} {{ end }}.'
+`,
+	"named.yaml": templateHead + "metadata: {name: named}\nspec: {match: {conditions: [{name: has-name, expression: 'request.name != \"\"'}]}}\n",
+	"gold.yaml":  goldTemplate,
+	"by-name.yaml": templateHead + "metadata: {name: by-name}\n" +
+		"spec: {match: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: shop, tier: gold}}}}\n",
+	"gilds.yaml": templateHead + "metadata: {name: gilds}\n" +
+		"spec: {target: {kind: Namespace}, match: {namespaceSelector: {matchLabels: {paid: fully}}}, template: {metadata: {labels: {tier: gold}}}}\n",
 	"tab.yaml":        "spec:\n\thostname: x\n",
 	"empty/notes.txt": "",
 	"pods/pod.yaml":   pod("undercoat.dev/template: web"),

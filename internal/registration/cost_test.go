@@ -1,0 +1,62 @@
+package registration
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/user"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+)
+
+func withConditions(count int, expression string) Config {
+	config := Config{Annotations: []string{templateKey}}
+	for i := range count {
+		match := v1alpha1.Match{Conditions: []v1alpha1.Condition{{Name: "check", Expression: expression}}}
+		config.Policies = append(config.Policies, Policy{Name: fmt.Sprint("p", i), Kind: podKind, Match: match})
+	}
+	return config
+}
+
+func TestOnlyConditionsWithSeveralLoopsGetEntriesOfTheirOwn(t *testing.T) {
+	const one, two = `object.metadata.labels.exists(a, a == "x")`, `object.metadata.labels.exists(a, a.matches("x"))`
+	for _, test := range []struct {
+		expression        string
+		policies, entries int
+	}{{one, 3, 1}, {two, 1, 1}, {two, 3, 3}, {two, 40, 1 + maxCostlyEntries}} {
+		hooks := withConditions(test.policies, test.expression).policyHooks()
+		if runs := strings.Count(fmt.Sprint(hooks), test.expression); len(hooks) != test.entries || runs != test.policies {
+			t.Errorf("%d policies with %s: %d entries run it %d times, want %d entries", test.policies, test.expression, len(hooks), runs, test.entries)
+		}
+	}
+}
+
+func TestALoopThatFailsGivesItsTemplateAndItsCause(t *testing.T) {
+	got := sample{}.route(t, withConditions(1, `object.metadata.labels.exists(a, a == "x") // a comment`).Mutating())
+	if !strings.Contains(got, `template "p0": match condition check`) || !strings.HasSuffix(got, "no such key: labels") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestANamespaceIsExcludedByItsNameAndNotByItsLabel(t *testing.T) {
+	hooks := Config{Annotations: []string{templateKey}, ExcludedNamespaces: []string{"kube-system"}, Policies: []Policy{{Name: "all", Kind: namespaceKind}}}.Mutating()
+	for name, want := range map[string]string{"kube-system": notSent, "shop": strict, "": strict} {
+		kind, object := namespaceKind.WithVersion("v1"), &unstructured.Unstructured{}
+		object.SetGroupVersionKind(kind)
+		object.SetName(name)
+		object.SetLabels(labels.Set{corev1.LabelMetadataName: "kube-system"})
+		// The namespace in the attributes is what routeOf gives to selectors as the label.
+		attributes := admission.NewAttributesRecord(object, nil, kind, "kube-system", name, kind.GroupVersion().WithResource("namespaces"),
+			"", admission.Create, &metav1.CreateOptions{}, false, &user.DefaultInfo{})
+		versioned := &admission.VersionedAttributes{Attributes: attributes, VersionedKind: kind, VersionedObject: admission.NewLazyObject(object)}
+		if got := routeOf(t, hooks, versioned, nil); got != want {
+			t.Errorf("the Namespace %q is %s, want %s", name, got, want)
+		}
+	}
+}
