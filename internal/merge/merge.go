@@ -26,6 +26,14 @@ type Partial struct {
 	PodTemplateAt []string
 }
 
+// Placed returns Root where it stands in the object.
+func (p *Partial) Placed() *jsontree.Node {
+	if p.PodTemplateAt == nil {
+		return p.Root
+	}
+	return jsontree.NewObject().WithAt(p.PodTemplateAt, p.Root)
+}
+
 // part is what one partial has at one position.
 type part struct {
 	node    *jsontree.Node
@@ -57,12 +65,10 @@ func Under(object *jsontree.Node, shape kube.Shape, partials []Partial, author *
 		if partial.Root.Len() == 0 {
 			continue
 		}
-		root := partial.Root
 		if partial.PodTemplateAt != nil {
 			m.podTemplateAt = partial.PodTemplateAt
-			root = jsontree.NewObject().WithAt(partial.PodTemplateAt, root)
 		}
-		m.parts = append(m.parts, part{root, partial})
+		m.parts = append(m.parts, part{partial.Placed(), partial})
 	}
 	if len(m.parts) == 0 {
 		return object, nil

@@ -23,8 +23,9 @@ type Kept struct {
 // refuses the write, as it would without Undercoat.
 //
 // Outdated says that the stored object has values which today's templates may not give again.
-func KeepImmutable(stored, write, result *jsontree.Node, shape kube.Shape, outdated bool) (*jsontree.Node, []Kept) {
-	k := &keeper{stored: stored, write: write, outdated: outdated, overridden: overriddenIn(stored)}
+// Partials are the partial objects of those templates.
+func KeepImmutable(stored, write, result *jsontree.Node, shape kube.Shape, outdated bool, partials ...*jsontree.Node) (*jsontree.Node, []Kept) {
+	k := &keeper{stored: stored, write: write, outdated: outdated, partials: partials, overridden: overriddenIn(stored)}
 	root := position{
 		stored: stored, write: write, result: result,
 		shape: shape, mutability: kube.MutabilityOf(stored, write), owner: authorship.OwnershipOf(stored),
@@ -35,6 +36,7 @@ func KeepImmutable(stored, write, result *jsontree.Node, shape kube.Shape, outda
 type keeper struct {
 	stored, write *jsontree.Node
 	outdated      bool
+	partials      []*jsontree.Node
 	overridden    []string
 	kept          []Kept
 }
@@ -164,15 +166,33 @@ func (p position) writesNothing() bool {
 }
 
 // mayBeATemplates covers the stored values whose owner is known, and that a template may have written
-// all the same. Today's templates would have given such a value again, so only an older one can have.
+// all the same. Today's templates would have given such a value again, so only an older one can have,
+// unless the merge now leaves the value out.
 func (k *keeper) mayBeATemplates(p position) bool {
 	if p.writesNothing() {
 		// A template can add to an atomic list, and replace a default that the client is recorded as owning.
-		return (p.owner.IsWhole() || p.fallback != nil) && (k.outdated || !p.result.IsOwn())
+		return (p.owner.IsWhole() || p.fallback != nil) && (k.outdated || !p.result.IsOwn() || k.isInAPartial(p))
 	}
 	// Without a record of what was overridden, as in an object from an earlier release, an override that
 	// is still at work in this field is taken to be what made the difference.
 	return k.outdated && len(k.overridden) == 0 && !p.result.IsOwn()
+}
+
+// isInAPartial reports whether a template has the stored value in this place. An earlier release may
+// have added what this one leaves out of the same revision, such as a toleration that the author's covers.
+func (k *keeper) isInAPartial(p position) bool {
+	if len(p.path) == 0 {
+		return false
+	}
+	isStored := func(value *jsontree.Node) bool { return same(p.shape, value, p.stored) }
+	parentPath, last := p.path[:len(p.path)-1], p.path[len(p.path)-1]
+	return slices.ContainsFunc(k.partials, func(partial *jsontree.Node) bool {
+		parent := authorship.Follow(partial, parentPath)
+		if last.Item != nil {
+			return slices.ContainsFunc(parent.Items(), isStored)
+		}
+		return parent.Get(last.Key) != nil && isStored(parent.Get(last.Key))
+	})
 }
 
 func (k *keeper) noteKept(p position) {

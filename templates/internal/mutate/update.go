@@ -122,7 +122,7 @@ func (u *updating) finish(result updated) updated {
 		shape = result.pass.shape()
 	}
 	if slices.ContainsFunc(u.had, u.isSentForUpdates) || result.object != u.write {
-		result.object, result.kept = update.KeepImmutable(u.stored, u.write, result.object, shape, u.mayHoldOlderValues(result.pass))
+		result.object, result.kept = update.KeepImmutable(u.stored, u.write, result.object, shape, u.mayHoldOlderValues(result.pass), partialsOf(result.pass)...)
 	}
 	if len(result.kept) > 0 && result.pass != nil && result.pass.plan != nil {
 		var conflicts []conflict.Conflict
@@ -137,6 +137,18 @@ func (u *updating) finish(result updated) updated {
 	result.object = u.withRecords(result, shape)
 	result.object = update.AsEditOf(u.write, result.object, shape)
 	return result
+}
+
+// partialsOf returns what a pass has merged underneath the object. The pass may be nil.
+func partialsOf(p *pass) []*jsontree.Node {
+	if p == nil {
+		return nil
+	}
+	roots := make([]*jsontree.Node, len(p.partials))
+	for i := range p.partials {
+		roots[i] = p.partials[i].Placed()
+	}
+	return roots
 }
 
 // given is what the templates make of an object as its author wrote it.
