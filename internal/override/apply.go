@@ -3,6 +3,7 @@
 package override
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -220,9 +221,11 @@ func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest
 	itemShape := shape.Item()
 	keepsPicked := r.op.computed != nil || r.op.isOnCommandLine()
 	var extensions map[int]bool
-	if r.op.setsValue(t, rest) && shape.List().Env {
+	setsVariable := r.op.setsValue(t, rest) && shape.List().Env
+	if setsVariable {
 		extensions = kube.Extensions(list)
 	}
+	var extension *jsontree.Node
 	var err error
 	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 		if err != nil || !t.picks(i, item, itemShape) || r.skips(t, item, shape) {
@@ -235,11 +238,21 @@ func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest
 		var result *jsontree.Node
 		result, err = r.at(item, itemShape, rest)
 		r.picked = outer
-		if extensions[i] && result != item {
+		switch {
+		case result == item:
+		case setsVariable && kube.RefersToItself(result) && result.TextOf("name") == item.TextOf("name"):
+			// Written over the entry, the value would lose what it refers to.
+			extension = cmp.Or(extension, result)
+			return item
+		case extensions[i]:
 			return nil // The first entry of this name has the new value, as in insert.
 		}
 		return result
 	})
+	if extension != nil && err == nil {
+		r.value = extension.With("valueFrom", nil).WithOrigin(r.op.origin)
+		return r.extendVariable(list, shape, 0)
+	}
 	return edited, err
 }
 

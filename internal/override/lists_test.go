@@ -96,6 +96,8 @@ func TestAVariableThatRefersToItselfExtendsTheExistingOne(t *testing.T) {
 		{"after an override of its value", []string{`{path: "/spec/containers/*/env/[name=X]/value", value: plain}`, adding("*/env/-", more)}, env(own), env(plain, more)},
 		{"before an override that sets it", []string{adding("*/env/-", more, plain)}, env(own), env(plain)},
 		{"an escaped reference is text", []string{adding("*/env/-", escaped)}, env(own), env(escaped)},
+		{"through its name", []string{`{path: "/spec/containers/*/env/[name=X]/value", value: "$(X) more"}`}, env(own, most, other), env(own, most, more, other)},
+		{"through a name that is absent", []string{`{path: "/spec/containers/*/env/[name=X]", value: ` + more + `}`}, env(other), env(other)},
 	} {
 		t.Run(c.name, func(t *testing.T) { settle(t, c.entries, c.container, c.want) })
 	}
