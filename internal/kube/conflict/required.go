@@ -1,7 +1,9 @@
 package conflict
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -78,6 +80,12 @@ func (r *resolver) reportIncomplete(node *jsontree.Node, path kube.Path, missing
 	return true
 }
 
+// needsOneOf holds the types that must name a source. No schema says so, since each field alone is optional.
+var needsOneOf = map[string][]string{
+	"core/v1.EnvFromSource":    {"configMapRef", "secretRef"},
+	"core/v1.PodResourceClaim": {"resourceClaimName", "resourceClaimTemplateName"},
+}
+
 // lacking returns the path of a field that a map of a built-in type needs and lacks, or "". It looks
 // into the maps that are required themselves.
 func lacking(node *jsontree.Node, shape kube.Shape) string {
@@ -96,6 +104,10 @@ func lacking(node *jsontree.Node, shape kube.Shape) string {
 				return name + "." + inside
 			}
 		}
+	}
+	isSet := func(name string) bool { return !node.Get(name).IsNull() }
+	if sources := needsOneOf[shape.TypeName()]; sources != nil && !slices.ContainsFunc(sources, isSet) {
+		return strings.Join(sources, " or ")
 	}
 	// A CRD's copy of a pod spec may require more.
 	return missingRequired(shape, node)

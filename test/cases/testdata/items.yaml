@@ -186,3 +186,32 @@ templates:
     target: {group: apps, kind: StatefulSet}
     overrides: [{patch: [{op: remove, path: "/spec/volumeClaimTemplates/[metadata.title=a]"}]}]
 invalid: [metadata.title]
+---
+name: a variable that is picked by its name is extended, not written over
+templates:
+  t:
+    overrides:
+    - patch:
+      - {path: "/spec/containers/*/env/[name=OPTS]/value", value: "$(OPTS) -v"}
+      - {path: "/spec/containers/*/env/[name=DIRS]", value: {name: DIRS, value: "/opt:$(DIRS)"}}
+pod:
+  spec:
+    containers:
+    - {name: app, image: "app:1", env: [{name: OPTS, valueFrom: {configMapKeyRef: {name: c, key: k}}}, {name: DIRS, value: /bin}]}
+    - {name: other, image: "other:1"}
+want:
+  spec:
+    containers:
+    - env: [{name: OPTS, value: null}, {name: OPTS, value: "$(OPTS) -v", valueFrom: null}, {value: /bin}, {value: "/opt:$(DIRS)"}]
+    - env: null
+---
+name: an item whose only source is computed and empty is left out
+templates:
+  t:
+    goTemplate: true
+    template:
+      spec:
+        resourceClaims: [{name: gpu, resourceClaimTemplateName: "{{ .params.none }}"}]
+        containers: [{name: "*", envFrom: [{prefix: A_, configMapRef: {name: "{{ .params.none }}"}}]}]
+want: {spec: {resourceClaims: null, containers: [{envFrom: null}]}}
+warns: [configMapRef or secretRef, resourceClaimName or resourceClaimTemplateName]
