@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
-// SideEffects returns a warning for each container that was added to a result, and that changes how
-// the whole Pod behaves. Such a container stays, since the Pod may be of no use without it.
+// SideEffects returns a warning for each addition to a result that changes how the whole Pod behaves:
+// a container, or the host's network. It stays, since the Pod may be of no use without it.
 func SideEffects(result *jsontree.Node, shape kube.Shape) []string {
 	if shape.IsBuiltin() && shape.Kind() == kube.Pod.Kind {
 		owner, _ := kube.ControllerOf(result)
@@ -39,7 +40,29 @@ func sideEffectsBeneath(node *jsontree.Node, shape kube.Shape, inJob bool) (warn
 	return warnings
 }
 
-func sideEffectsInPod(spec *jsontree.Node, isJob, hasLimitRange bool) (warnings []string) {
+func sideEffectsInPod(spec *jsontree.Node, isJob, hasLimitRange bool) []string {
+	return append(sideEffectsOfContainers(spec, isJob, hasLimitRange), sideEffectsOfHostNetwork(spec)...)
+}
+
+// sideEffectsOfHostNetwork warns where the API server will make host ports of the author's plain ports.
+func sideEffectsOfHostNetwork(spec *jsontree.Node) []string {
+	hostNetwork := spec.Get("hostNetwork")
+	if !hostNetwork.IsFromTemplate() || !hostNetwork.IsTrue() {
+		return nil
+	}
+	isPlain := func(port *jsontree.Node) bool { return ref{node: port}.at("hostPort").is("", "0") }
+	hasPlainPort := func(container *jsontree.Node) bool {
+		return slices.ContainsFunc(container.Get("ports").Items(), isPlain)
+	}
+	if !slices.ContainsFunc(slices.Concat(spec.Base().Get("initContainers").Items(), spec.Base().Get("containers").Items()), hasPlainPort) {
+		return nil
+	}
+	return []string{fmt.Sprintf(
+		"template %q: hostNetwork turns the Pod's own ports into host ports, so a node can run only one such Pod: to avoid it, write hostNetwork: false, and list it in the annotation %s",
+		hostNetwork.Origin().Template, v1alpha1.KeepAnnotation)}
+}
+
+func sideEffectsOfContainers(spec *jsontree.Node, isJob, hasLimitRange bool) (warnings []string) {
 	addedInit, added := addedContainers(spec, "initContainers"), addedContainers(spec, "containers")
 	if len(addedInit)+len(added) == 0 || spec.Base().Get("containers").Len() == 0 {
 		return nil

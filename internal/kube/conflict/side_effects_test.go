@@ -26,6 +26,9 @@ func TestSideEffects(t *testing.T) {
 		{"an init container that requests less than its limit", "Pod", `spec: {` + guaranteed + `}`,
 			`spec: {initContainers: [{name: init, image: i, resources: {` + limits + `, requests: {cpu: 10m}}}]}`, "init costs the Pod its Guaranteed"},
 		{"a sidecar with limits", "Pod", `spec: {` + guaranteed + `}`, `spec: {containers: [{name: side, image: s, resources: {` + limits + `}}]}`, ""},
+		{"the host's network under a port", "Pod", `spec: {containers: [{name: app, ports: [{containerPort: 80}]}]}`, `spec: {hostNetwork: true}`, "into host ports"},
+		{"the host's network under a host port", "Pod", `spec: {containers: [{name: app, ports: [{containerPort: 80, hostPort: 80}]}]}`, `spec: {hostNetwork: true}`, ""},
+		{"the host's network under a template's port", "Pod", plain, `spec: {hostNetwork: true, containers: [{name: app, ports: [{containerPort: 80}]}]}`, ""},
 		{"pod-level resources decide the class", "Pod", `spec: {resources: {` + limits + `}, ` + guaranteed + `}`, sidecar, ""},
 		{"a LimitRange will fill in the sidecar", "Pod", `metadata: {annotations: {kubernetes.io/limit-ranger: set}}, spec: {` + guaranteed + `}`, sidecar, ""},
 	} {
