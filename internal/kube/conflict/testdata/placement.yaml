@@ -163,7 +163,7 @@ conflicts: ["spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuring
 ---
 name: replicas that stay together are not spread out
 object: {metadata: {labels: {app: a}}, spec: {affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: a}}}]}}}}
-template: {spec: {topologySpreadConstraints: [{topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}]}}
+template: {spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {}}]}}
 conflicts: ["spec.topologySpreadConstraints[0]: the Pod's replicas would have to stay together and spread out (spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution[0] is set)"]
 ---
 name: replicas that need a zone each are not held to one
