@@ -132,8 +132,14 @@ func ownTermsKeepTheirPods(s *scope) {
 	if !labels.IsTouched() {
 		return
 	}
+	added := slices.DeleteFunc(slices.Clone(labels.Members()), func(label jsontree.Member) bool { return !label.Value.IsFromTemplate() })
+	// Only the object's own terms count, and only those that read a template's label.
+	isConcerned := func(term ref) bool {
+		written := writtenSelector(term.node)
+		return !term.node.IsFromTemplate() && slices.ContainsFunc(added, func(label jsontree.Member) bool { return written[label.Key] != nil })
+	}
 	for _, term := range s.termsForTheScheduler() {
-		if term.node.IsFromTemplate() || !canSelectItself(term.node) {
+		if !isConcerned(term) || !canSelectItself(term.node) {
 			continue
 		}
 		for _, label := range s.labelsThatDeselect(term) {
@@ -141,11 +147,11 @@ func ownTermsKeepTheirPods(s *scope) {
 		}
 	}
 	for _, term := range s.requiredTerms("podAntiAffinity") {
-		if term.node.IsFromTemplate() || !s.selectsItself(term) {
+		if !isConcerned(term) || !s.selectsItself(term) {
 			continue
 		}
 		values, written := []ref{term}, writtenSelector(term.node)
-		for _, label := range labels.Members() {
+		for _, label := range added {
 			if slices.ContainsFunc(written[label.Key], requirement.needsLabel) {
 				values = append(values, s.newLabel(label.Key))
 			}
@@ -178,22 +184,39 @@ func togetherIsNotApart(s *scope) {
 	if !s.self.node.Get("affinity").IsTouched() && !s.self.node.Get("topologySpreadConstraints").IsTouched() {
 		return
 	}
-	for _, together := range s.requiredTerms("podAffinity") {
+	affinity, antiAffinity, spreads := s.requiredTerms("podAffinity"), rivalsOf(s.requiredTerms("podAntiAffinity")), rivalsOf(s.hardSpread())
+	for _, together := range affinity {
 		// Pods on one node are in one domain of every topology.
 		sharesDomain := func(apart ref) bool {
 			return together.at("topologyKey").is(apart.node.TextOf("topologyKey"), corev1.LabelHostname)
 		}
-		for _, apart := range s.requiredTerms("podAntiAffinity") {
+		for _, apart := range antiAffinity.against(together) {
 			if sharesDomain(apart) && s.selectsAllOf(apart.node, together.node) {
 				s.conflict("the Pod would have to be near the Pods that it must avoid", apart, together)
 			}
 		}
-		for _, spread := range s.hardSpread() {
+		for _, spread := range spreads.against(together) {
 			if sharesDomain(spread) && !s.fromOneTemplate(spread, together) && s.selectsItself(together) && s.selectsItself(spread) {
 				s.conflict("the Pod's replicas would have to stay together and spread out", spread, together)
 			}
 		}
 	}
+}
+
+// rivals are the values that a rule compares with each of some others. Two of the object's own values
+// cannot lose to each other, and to compare all such pairs would take seconds in a large Pod.
+type rivals struct{ all, fromTemplates []ref }
+
+func rivalsOf(values []ref) rivals {
+	return rivals{values, slices.DeleteFunc(slices.Clone(values), func(value ref) bool { return !value.node.IsFromTemplate() })}
+}
+
+// against returns the rivals that can conflict with a value.
+func (r rivals) against(value ref) []ref {
+	if value.node.IsFromTemplate() {
+		return r.all
+	}
+	return r.fromTemplates
 }
 
 // selectsAllOf reports whether the wide term selects every Pod that the narrow one does.
@@ -218,8 +241,9 @@ func replicasHaveRoom(s *scope) {
 	if len(needSeveral) == 0 {
 		return
 	}
+	terms := rivalsOf(needSeveral)
 	for _, d := range s.nodeSelection() {
-		for _, term := range needSeveral {
+		for _, term := range terms.against(d.value) {
 			if key := term.node.TextOf("topologyKey"); d.fixes(key) && !s.fromOneTemplate(d.value, term) {
 				s.conflict("the Pod's replicas need more than one value of "+key, d.value, term)
 			}

@@ -169,7 +169,10 @@ func (f *nodeFilter) narrow(d demand) bool {
 	}
 	f.oneOf = possible
 	for key, all := range term {
-		f.all[key] = append(f.all[key], all...)
+		// Every term of one topology asks that its label exists, and the list must not grow with them.
+		if asksNoMore := len(all) == 1 && all[0].operator == opExists && slices.ContainsFunc(f.all[key], requirement.needsLabel); !asksNoMore {
+			f.all[key] = append(f.all[key], all...)
+		}
 	}
 	return true
 }
