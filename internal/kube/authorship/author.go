@@ -114,6 +114,10 @@ func (a *Author) Reserves(at kube.Shape, path kube.Path, parent, value *jsontree
 		if !at.Served().OmitsZero || !parent.IsOwn() {
 			return false
 		}
+		// The owner of an atomic list, such as volumeClaimTemplates, did not write the items that a template adds.
+		if slices.ContainsFunc(path, func(step kube.Step) bool { return step.Item.IsFromTemplate() }) {
+			return false
+		}
 		return a.wrote(path) || parent != nil && value.Kind() != jsontree.String && a.wroteInWorkload(at, path, nil)
 	}
 	return a.kept(path) && (at.Served().OmitsZero || at.DefaultIn(parent) != nil)
