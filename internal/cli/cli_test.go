@@ -60,6 +60,15 @@ spec:
         pod: '{{ range .object.metadata.ownerReferences }}{{ .kind }} {{ .name }}{{ end }} makes {{ .object.metadata.name | default .object.metadata.generateName }}.'
         labels: 'with {{ range $key, $_ := .object.metadata.labels }}{{ $key }} {{ end }}.'
 `,
+	"tolerates.yaml": templateHead + `metadata: {name: tolerates}
+spec:
+  match: {}
+  template:
+    spec:
+      tolerations:
+      - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 20}
+      - {key: node.kubernetes.io/network-unavailable, operator: Exists, effect: NoSchedule}
+`,
 	"named.yaml": templateHead + "metadata: {name: named}\nspec: {match: {conditions: [{name: has-name, expression: 'request.name != \"\"'}]}}\n",
 	"gold.yaml":  goldTemplate,
 	"by-name.yaml": templateHead + "metadata: {name: by-name}\n" +

@@ -24,6 +24,11 @@ func TestAWorkloadsPodsAreThoseOfItsController(t *testing.T) {
 			stdout: texts(controller+"job-controller", "Job w-00000000 makes w-00000000-0-.", "batch.kubernetes.io/job-name")},
 		{name: "none of it is printed", args: "render -t templates --use web -o patch -", stdin: workload("apps/v1", "StatefulSet", "serviceName: s, "+template),
 			stdout: texts(`[{"op":"add","path":"/spec/template/metadata","value":{"annotations":{"undercoat.dev/applied":"web@`, `"}}}]`)},
+		{name: "a DaemonSet's tolerations win, and are not printed", args: "render -t tolerates.yaml -o json -", stdin: workload("apps/v1", "DaemonSet", template),
+			stdout: texts(`"tolerations":[{"key":"node.kubernetes.io/network-unavailable","operator":"Exists","effect":"NoSchedule"}]`)},
+		{name: "on the host's network it has one more", args: "render -t tolerates.yaml -o json -",
+			stdin:  workload("apps/v1", "DaemonSet", "template: {spec: {hostNetwork: true, tolerations: [{key: own}]}}"),
+			stdout: texts(`"tolerations":[{"key":"own"}]`)},
 		{name: "a generated name is no name", args: "render -t named.yaml -", stdin: deployment, exit: 1, stderr: texts("has-name", "no such key: name")},
 	})
 }

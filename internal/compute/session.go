@@ -106,6 +106,9 @@ func (s *Session) share(other, own *result) (*jsontree.Node, error) {
 	return other.value, cmp.Or(other.err, overBudget)
 }
 
+// ForgetConstants is for when an input other than .object and .item may have changed.
+func (s *Session) ForgetConstants() { clear(s.constants) }
+
 func (s *Session) rememberConstant(p *Partial, value *jsontree.Node) {
 	if s.constants == nil {
 		s.constants = make(map[*Partial]*jsontree.Node, 8)

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
@@ -19,7 +20,10 @@ const (
 	placeholderUID    = "00000000-0000-0000-0000-000000000000"
 )
 
-var ownersPath = []string{"metadata", "ownerReferences"}
+var (
+	ownersPath      = []string{"metadata", "ownerReferences"}
+	tolerationsPath = []string{"spec", "tolerations"}
+)
 
 // PodMaker is the controller that makes Pods of a workload's pod template.
 type PodMaker struct {
@@ -27,6 +31,8 @@ type PodMaker struct {
 	Account string
 
 	owner *jsontree.Node
+	// tolerations are those that the controller adds to the pod template's.
+	tolerations []*jsontree.Node
 	// fields are what the controller sets in each Pod. A nil value is one that it does not copy.
 	fields []podField
 }
@@ -54,9 +60,7 @@ func PodMakerOf(workload *jsontree.Node) *PodMaker {
 		m.ownedBy("apps/v1", "ReplicaSet", name+"-"+placeholderHash)
 		m.label(appsv1.DefaultDeploymentUniqueLabelKey, placeholderHash)
 	case "DaemonSet.apps":
-		m.Account = "daemon-set-controller"
-		m.label(appsv1.ControllerRevisionHashLabelKey, placeholderHash)
-		m.label("pod-template-generation", "1")
+		m.forDaemonSet(spec.At("template", "spec"))
 	case "StatefulSet.apps":
 		m.forStatefulSet(name, spec)
 	case "Job.batch":
@@ -68,6 +72,32 @@ func PodMakerOf(workload *jsontree.Node) *PodMaker {
 		m.set(nil, "metadata", "generateName")
 	}
 	return m
+}
+
+func (m *PodMaker) forDaemonSet(podSpec *jsontree.Node) {
+	m.Account = "daemon-set-controller"
+	m.label(appsv1.ControllerRevisionHashLabelKey, placeholderHash)
+	m.label("pod-template-generation", "1")
+
+	written := podSpec.Get("tolerations").Items()
+	tolerate := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			isWritten := func(own *jsontree.Node) bool {
+				return own.TextOf("key") == key && own.TextOf("operator") == "Exists" && own.TextOf("effect") == string(effect)
+			}
+			if !slices.ContainsFunc(written, isWritten) {
+				toleration := jsontree.FromStringMap(map[string]string{"key": key, "operator": "Exists", "effect": string(effect)})
+				m.tolerations = append(m.tolerations, toleration)
+			}
+		}
+	}
+	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if podSpec.Get("hostNetwork").IsTrue() {
+		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	m.set(jsontree.NewArray(slices.Concat(written, m.tolerations)...), tolerationsPath...)
 }
 
 func (m *PodMaker) forStatefulSet(name string, spec *jsontree.Node) {
@@ -142,7 +172,14 @@ func (m *PodMaker) Template(pod, template *jsontree.Node) *jsontree.Node {
 		}
 		return owner
 	}))
-	for _, path := range [][]string{{"metadata", "labels"}, {"metadata", "annotations"}, {"metadata"}} {
+	// So are its tolerations. One that an override has edited stays, to show that.
+	pod = pod.WithAt(tolerationsPath, pod.At(tolerationsPath...).MapItems(func(_ int, toleration *jsontree.Node) *jsontree.Node {
+		if slices.Contains(m.tolerations, toleration) {
+			return nil
+		}
+		return toleration
+	}))
+	for _, path := range [][]string{{"metadata", "labels"}, {"metadata", "annotations"}, {"metadata"}, tolerationsPath, {"spec"}} {
 		if now, written := pod.At(path...), template.At(path...); now.Len() == 0 && written.Len() == 0 {
 			pod = pod.WithAt(path, written)
 		}

@@ -62,6 +62,18 @@ func SentLabels(object, written *jsontree.Node, shape Shape) *jsontree.Node {
 	return labels
 }
 
+// FilledIn returns what [AsSent] has at this position of a map that lacks it: a default, a Pod's
+// service account or priority, or nil.
+func (s Shape) FilledIn(parent *jsontree.Node) *jsontree.Node {
+	if value := s.DefaultIn(parent); value != nil {
+		return value
+	}
+	if s.builtin && s.kind == Pod.Kind && s.field.Owner == PodSpecType {
+		return withAccountAndPriority(parent).Get(s.field.Name)
+	}
+	return nil
+}
+
 func withAccountAndPriority(spec *jsontree.Node) *jsontree.Node {
 	account := jsontree.NewString("default")
 	for _, key := range []string{"serviceAccount", "serviceAccountName"} {

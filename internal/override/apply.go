@@ -107,8 +107,10 @@ func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree
 		return r.inList(node, shape, path[0], path[1:])
 	case node.Kind() == jsontree.Object, node.IsNull():
 		child, at := node.Get(path[0].key), shape.Field(path[0].key)
-		if r.op.verb == test && child.IsNull() && !r.value.IsNull() {
-			child = at.DefaultIn(node) // Offline too, a test sees what the webhook would.
+		// Offline too, a test sees what the webhook would. A test for null still finds a field absent
+		// if it was removed, or if its map is missing or new, since the API server has not filled that in.
+		if r.op.verb == test && child.IsNull() && (!r.value.IsNull() || arrivedWithout(node, path[0].key)) {
+			child = at.FilledIn(node)
 		}
 		result, err := r.at(child, at, path[1:])
 		if err != nil || result == child {
@@ -119,6 +121,11 @@ func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree
 		return node, nil
 	}
 	return nil, fmt.Errorf("the object has %s where %q would be", node.Kind(), path[0].key)
+}
+
+// arrivedWithout reports whether a map is the object's own, and came without this key.
+func arrivedWithout(node *jsontree.Node, key string) bool {
+	return !node.IsNull() && node.IsOwn() && node.Base().Get(key).IsNull()
 }
 
 // isList reports whether an absent value would be a list, by the schema or else by the next token.

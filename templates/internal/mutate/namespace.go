@@ -47,9 +47,10 @@ func (a *admission) selectedNamespace() string {
 
 // followNamespace lets a Namespace be read as the result so far has it. That is what arrives when the
 // API server calls again, and twice must be once.
-func (a *admission) followNamespace(sofar *jsontree.Node) {
-	if a.isNamespace() {
+func (p *pass) followNamespace(sofar *jsontree.Node) {
+	if a := p.admission; a.isNamespace() {
 		a.inputs.namespace = newNamespaceMetadata(a.selectedNamespace(), withoutApplied(sofar).Get("metadata"))
+		p.computeSession().ForgetConstants()
 	}
 }
 

@@ -73,7 +73,9 @@ type overrideValues struct {
 // compute is an override.Compute. The part is what the template is shaped like, as the entry has left it so far.
 func (v *overrideValues) compute(value *compute.Partial, part, item *jsontree.Node, place string) *jsontree.Node {
 	if v.lastInput == nil || part != v.lastPart {
-		v.lastPart, v.lastInput = part, v.pass.admission.objectAsInput(v.object.WithAt(v.step.at, part))
+		sofar := v.object.WithAt(v.step.at, part)
+		v.lastPart, v.lastInput = part, v.pass.admission.objectAsInput(sofar)
+		v.pass.followNamespace(sofar)
 		if v.pass.admission.arrival != authorship.Admitted {
 			v.itemInputs = map[*jsontree.Node]*jsontree.Node{}
 			pairItems(v.itemInputs, part, v.lastInput.At(v.step.at...))

@@ -40,7 +40,7 @@ const (
 // A policy that has matched stays, so that "add a label where it is missing" settles.
 func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 	a := p.admission
-	a.followNamespace(object)
+	p.followNamespace(object)
 	if !a.policiesApply() {
 		return false, nil
 	}

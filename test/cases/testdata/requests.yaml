@@ -108,3 +108,29 @@ templates:
     template: {metadata: {labels: {seen: "yes"}}}
 pod: {metadata: {labels: {sees: too-much}, annotations: {row: xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx}}}
 refused: [again, cost limit]
+---
+name: a Namespace's computed values read the labels that their own template gives it
+templates:
+  t:
+    target: {kind: Namespace}
+    goTemplate: true
+    template: {metadata: {labels: {plan: basic, quota: '{{ .namespace.labels.plan | default "none" }}'}}}
+    overrides:
+    - patch: [{path: /metadata/labels/zone, value: east}, {path: /metadata/labels/backup, value: "{{ .namespace.labels.zone }}"}]
+object: {apiVersion: v1, kind: Namespace}
+want: {metadata: {labels: {quota: basic, backup: east}}}
+---
+name: an override's test sees the service account that a plugin gives
+templates:
+  t: {overrides: [{patch: [{op: test, path: /spec/serviceAccountName, value: default}, {path: /spec/hostname, value: h}]}]}
+want: {spec: {hostname: h}}
+---
+name: an override's test does not take a field with a default for absent
+templates:
+  t:
+    overrides:
+    - patch: [{op: test, path: /spec/serviceAccountName, value: null}, {path: /metadata/labels/account, value: absent}]
+    - patch: [{op: test, path: /spec/containers/*/imagePullPolicy, value: null}, {path: /metadata/labels/policy, value: absent}]
+    - patch: [{op: test, path: /spec/securityContext/runAsUser, value: null}, {path: /metadata/labels/user, value: absent}]
+    - patch: [{op: test, path: /spec/containers/*/livenessProbe/periodSeconds, value: null}, {path: /metadata/labels/probe, value: absent}]
+want: {metadata: {labels: {account: null, policy: null, user: absent, probe: absent}}}
