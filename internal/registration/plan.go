@@ -124,7 +124,7 @@ func exactEntries(class entryClass, policies []Policy) []entry {
 
 // sharedEntries lets policies whose namespace selectors have one shape share their namespaces.
 func sharedEntries(class entryClass, policies []Policy, level precision) []entry {
-	if level > sharedNamespaces {
+	if level >= withoutNamespaces {
 		return splitIntoEntries(class, nil, termsOf(policies, level))
 	}
 	shape := func(p Policy) string {

@@ -86,6 +86,7 @@ func (w write) route(t *testing.T, hooks []registrationv1.MutatingWebhook) strin
 		versioned := &admission.VersionedAttributes{
 			Attributes: attributes, VersionedKind: kind, VersionedObject: admission.NewLazyObject(after), VersionedOldObject: admission.NewLazyObject(before),
 		}
+		//nolint:staticcheck // API servers show objects to CEL in either way while this switch exists.
 		versioned.VersionedObject.UseSchemalessTypeRef, versioned.VersionedOldObject.UseSchemalessTypeRef = byReflection, byReflection
 		routes = append(routes, routeOf(t, hooks, versioned, nil))
 	}
