@@ -21,6 +21,9 @@ const objectMetaType = "meta/v1.ObjectMeta"
 // IsGlob reports whether a name was probably meant as a pattern.
 func IsGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
 
+// IsGlobOfVariables is [IsGlob] for a variable's name, in which brackets are usual: app.hosts[0].
+func IsGlobOfVariables(name string) bool { return strings.ContainsAny(name, "*?") }
+
 // Globs finds the names in a pod spec that were meant as patterns. The shape is that of the whole
 // object, and skip, which may be nil, picks the scalars that are computed later.
 func (s Shape) Globs(root *jsontree.Node, skip func(*jsontree.Node) bool) []Mistake {
@@ -42,8 +45,12 @@ func (s Shape) Globs(root *jsontree.Node, skip func(*jsontree.Node) bool) []Mist
 			if node.Get("name").Text() != Star {
 				report("name", `write "*" for every container, or each whole name`, at.builtin && isLiteral(node.Get("image")))
 			}
-		case "core/v1.Volume", "core/v1.VolumeMount", "core/v1.EnvVar":
+		case "core/v1.Volume", "core/v1.VolumeMount":
 			report("name", "write the whole name", false)
+		case "core/v1.EnvVar":
+			if IsGlobOfVariables(node.Get("name").Text()) {
+				report("name", "write the whole name", false)
+			}
 		case "core/v1.ResourceFieldSelector":
 			report("containerName", "name one container", false)
 		}

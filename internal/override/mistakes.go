@@ -114,8 +114,12 @@ func (c *Compiler) endOf(op operation) pathEnd {
 			end.position, _ = end.position.Field(t.key)
 			continue
 		}
+		isGlob := kube.IsGlob
+		if end.shape.List().Env {
+			isGlob = kube.IsGlobOfVariables
+		}
 		// Other fields, such as an argument or a host, can well hold a * of their own.
-		if end.shape.InPod() && slices.Contains([]string{"name", "image", "mountPath"}, t.field) && kube.IsGlob(t.value) {
+		if end.shape.InPod() && slices.Contains([]string{"name", "image", "mountPath"}, t.field) && isGlob(t.value) {
 			end.glob = t.key
 		}
 		end.shape, end.position = end.shape.Item(), end.position.Element()

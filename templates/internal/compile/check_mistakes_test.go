@@ -104,6 +104,9 @@ func TestGlobs(t *testing.T) {
 		{name: "a container that is added", spec: `template: {spec: {initContainers: [{name: "app-?", image: a}]}}`, problem: "not as a glob"},
 		{name: "one that an override adds", spec: patch(`{op: add, path: /spec/containers/-, value: {name: "a*", image: a}}`), problem: "value.name: for /spec/containers/-"},
 		{name: "a selector in a path", spec: patch(`{path: "/spec/containers/[name=app-*]/tty", value: true}`), warning: "compares [name=app-*] as it is written"},
+		{name: "a variable", spec: `template: {spec: {containers: [{name: "*", env: [{name: "AWS_*", value: a}]}]}}`, warning: "not as a glob"},
+		{name: "brackets in a variable's name", spec: `template: {spec: {containers: [{name: "*", env: [{name: "hosts[0]", value: a}]}]}}, ` +
+			patch(`{op: remove, path: "/spec/containers/*/env/[name=hosts[1]]"}`)},
 		{name: "skipContainers", spec: `skipContainers: [a, "istio-*"]`, warning: "spec.skipContainers[1]"},
 		{name: "templateText", spec: `goTemplate: true, templateText: 'spec: {containers: [{name: "a*", tty: true}]}'`, warning: "spec.templateText"},
 		{name: "a generator's template", spec: `generators: [{list: {elements: [{a: b}]}, template: {spec: {containers: [{name: "a*", image: a}]}}}]`, warning: "not as a glob"},
