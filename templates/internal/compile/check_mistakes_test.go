@@ -8,6 +8,11 @@ import (
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
+// fleetPod is in both versions, since a field that one of them lacks gets a warning of its own.
+const fleetPod = `{"type": "object", "properties": {
+	"metadata": {"type": "object", "properties": {"labels": {"type": "object", "additionalProperties": {"type": "string"}}}},
+	"spec": {"type": "object", "properties": {"containers": {"type": "array", "items": {"type": "object", "properties": {"name": {"type": "string"}}}}}}}}`
+
 const fleetCRD = `{"spec": {"group": "example.com", "names": {"kind": "Fleet", "plural": "fleets"}, "versions": [
 	{"name": "v2", "served": true, "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": {"type": "object", "properties": {
 		"size": {"type": "integer"},
@@ -15,11 +20,9 @@ const fleetCRD = `{"spec": {"group": "example.com", "names": {"kind": "Fleet", "
 		"zones": {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "object", "properties": {"id": {"type": "string"}}}}},
 		"groups": {"type": "array", "items": {"type": "object", "properties": {"id": {"type": "string"},
 			"members": {"type": "array", "items": {"type": "object", "properties": {"id": {"type": "string"}}}}}}},
-		"pod": {"type": "object", "properties": {
-			"metadata": {"type": "object", "properties": {"labels": {"type": "object", "additionalProperties": {"type": "string"}}}},
-			"spec": {"type": "object", "properties": {"containers": {"type": "array", "items": {"type": "object", "properties": {"name": {"type": "string"}}}}}}}}}}}}}},
+		"pod": ` + fleetPod + `}}}}}},
 	{"name": "v1", "served": true, "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": {"type": "object", "properties": {
-		"count": {"type": "integer"}}}}}}}]}}`
+		"count": {"type": "integer"}, "pod": ` + fleetPod + `}}}}}}]}}`
 
 const (
 	forFleet      = "target: {group: example.com, kind: Fleet}, "
