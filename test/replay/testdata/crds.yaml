@@ -100,3 +100,40 @@ spec:
                   properties:
                     id: {type: string}
                     hours: {type: integer}
+---
+# A pod spec whose env has keys, as in CRDs that are generated from recent Kubernetes types.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: runners.test.example}
+spec:
+  group: test.example
+  scope: Namespaced
+  names: {kind: Runner, plural: runners}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties:
+              containers:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    name: {type: string}
+                    env:
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys: [name]
+                      items:
+                        type: object
+                        required: [name]
+                        properties:
+                          name: {type: string}
+                          value: {type: string}
+                          valueFrom: {type: object, x-kubernetes-preserve-unknown-fields: true}
