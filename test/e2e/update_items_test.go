@@ -52,7 +52,8 @@ func TestRunsExtendedVariablesAndClaimsSurviveUpdates(t *testing.T) {
 	for name := range tools {
 		t.Run(name+" after an edit of the template", func(t *testing.T) {
 			eventually(t, func() error {
-				return holds(kubectl("", "label", "statefulset", name, "touched=1", "--dry-run=server", "-n", ns, "-o", "json"), "edited", "-b")
+				return holds(kubectl("", "patch", "statefulset", name, "-p", `{"metadata": {"labels": {"touched": "1"}}}`,
+					"--dry-run=server", "-n", ns, "-o", "json"), "edited", "-b")
 			})
 			check(t, holds(send(name, "again"), "again", "-b"))
 		})
