@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/validate/content"
@@ -34,6 +33,8 @@ const (
 	failureLifetime = time.Second
 	// maxOwnerReads bounds the memory of the workloads that are being read.
 	maxOwnerReads = 8
+	// maxNamespaceReads leaves the other namespaces room, however many owners the Pods of one name.
+	maxNamespaceReads = 2
 )
 
 // madeBy gives the workload that makes each kind of workload.
@@ -45,10 +46,10 @@ var madeBy = map[string]schema.GroupKind{
 // Owners reads what the authors of workloads wrote in their pod templates, and remembers it briefly.
 // Nothing is watched: most workloads are never asked about.
 type Owners struct {
-	client   dynamic.Interface
-	known    *cache.LRUExpireCache
-	reading  singleflight.Group
-	inFlight *semaphore.Weighted
+	client  dynamic.Interface
+	known   *cache.LRUExpireCache
+	reading singleflight.Group
+	slots   *readSlots
 }
 
 // ownerRead is the outcome of reading one owner.
@@ -63,7 +64,7 @@ func NewOwners(config *rest.Config) (*Owners, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Owners{client: client, known: cache.NewLRUExpireCache(maxOwners), inFlight: semaphore.NewWeighted(maxOwnerReads)}, nil
+	return &Owners{client: client, known: cache.NewLRUExpireCache(maxOwners), slots: newReadSlots(maxOwnerReads, maxNamespaceReads)}, nil
 }
 
 // WrittenPodTemplate fits LookUpOwner in [templates.Request]. With a context that has ended, it answers
@@ -106,10 +107,11 @@ func (o *Owners) readAndRemember(ctx context.Context, owner templates.Owner) own
 }
 
 func (o *Owners) read(ctx context.Context, owner templates.Owner) ([]byte, error) {
-	if err := o.inFlight.Acquire(ctx, 1); err != nil {
+	release, err := o.slots.acquire(ctx, owner.Namespace)
+	if err != nil {
 		return nil, err
 	}
-	defer o.inFlight.Release(1)
+	defer release()
 	direct, err := o.get(ctx, owner)
 	if direct == nil {
 		return nil, err
@@ -125,8 +127,7 @@ func (o *Owners) read(ctx context.Context, owner templates.Owner) ([]byte, error
 		}
 	}
 	madeFrom := direct.object.At(direct.holder.Path...)
-	// A StatefulSet also makes Pods of an earlier revision, whose template it no longer holds.
-	if owner.Kind == "StatefulSet" && direct.object.At("status", "updateRevision").Text() != owner.Revision {
+	if owner.Kind == "StatefulSet" && !holdsRevision(direct.object, owner.Revision) {
 		madeFrom = nil
 	}
 	if written = authorship.WithPlacementOf(written, madeFrom); written == nil {
@@ -137,6 +138,16 @@ func (o *Owners) read(ctx context.Context, owner templates.Owner) ([]byte, error
 		return nil, errors.New("what its pod template shows is over the limit of 32 KiB")
 	}
 	return data, nil
+}
+
+// holdsRevision reports whether a StatefulSet's template is that of a revision. It also makes Pods of
+// an earlier one. Its controller writes the status only after it has made a new revision's first Pod.
+func holdsRevision(statefulSet *jsontree.Node, revision string) bool {
+	status := statefulSet.Get("status")
+	if status.TextOf("observedGeneration") == statefulSet.At("metadata", "generation").Text() {
+		return revision == status.TextOf("updateRevision")
+	}
+	return revision != "" && revision != status.TextOf("updateRevision") && revision != status.TextOf("currentRevision")
 }
 
 // workload is a stored object of one of the built-in kinds that make Pods.
