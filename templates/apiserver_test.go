@@ -100,6 +100,8 @@ func TestWhatTheServerWouldDropIsLeftOutWithWhatDependsOnIt(t *testing.T) {
 			oneContainer, oneContainer, "ImageVolume", nil},
 		{"a variable from a file", `{template: {spec: {containers: [{name: "*", env: [{name: A, valueFrom: {fileKeyRef: {volumeName: v, path: p, key: k}}}, {name: B, value: b}]}]}}}`,
 			oneContainer, `{"containers":[{"name":"app","image":"app:1","env":[{"name":"B","value":"b"}]}]}`, "the variable is left out too", nil},
+		{"a projection that loses its only source", `{template: {spec: {volumes: [{name: models, projected: {defaultMode: 256, sources: [{clusterTrustBundle: {name: a, path: a}}]}}], containers: [{name: "*", volumeMounts: [` + mount + `]}]}}}`,
+			oneContainer, oneContainer, "the volume and its mounts are left out too", nil},
 		{"an emptyDir outlives its mode", `{template: {spec: {volumes: [{name: v, emptyDir: {mode: 448}}]}}}`,
 			oneContainer, `{"containers":[{"name":"app","image":"app:1"}],"volumes":[{"name":"v","emptyDir":{}}]}`, "emptyDir.mode", nil},
 		{"a sidecar stays one", `{template: {spec: {initContainers: [{name: s, image: "s:1", restartPolicy: Always}], containers: [{name: "*", restartPolicy: Never}]}}}`,

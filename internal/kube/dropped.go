@@ -48,6 +48,10 @@ func (d *Dropper) Value(node *jsontree.Node, shape Shape, path Path) *jsontree.N
 	if kept != node && kept.Len() == 0 && !node.IsOwn() && shape.field.Owner != "core/v1.Volume" {
 		return nil
 	}
+	// A projection of nothing would mount an empty folder over the image's own.
+	if kept != node && shape.field == (FieldID{"core/v1.Volume", "projected"}) && kept.Get("sources") == nil && !node.IsOwn() {
+		return nil
+	}
 	return kept
 }
 
