@@ -92,6 +92,17 @@ nodeSelector: {pool: system}
 	}
 }
 
+func TestReadOwnersDecidesBothTheRightAndTheFlag(t *testing.T) {
+	// A null removes the value, as helm upgrade --reuse-values does for a release that never had it.
+	for values, reads := range map[string]bool{"": true, "readOwners: null": true, "readOwners: false": false} {
+		objects := render(t, values)
+		hasRight, isOff := strings.Contains(objects, "replicasets"), strings.Contains(objects, "--read-owners=false")
+		if hasRight != reads || isOff == reads {
+			t.Errorf("with %q, the right is granted: %t, and reading is off: %t", values, hasRight, isOff)
+		}
+	}
+}
+
 func TestTemplatesValueBecomesOneFileEach(t *testing.T) {
 	files := renderOne[corev1.ConfigMap](t, "configmap.yaml", `
 templates:
