@@ -92,7 +92,15 @@ func alwaysPulls(spec *jsontree.Node) bool {
 // last call, even for an account that adds nothing.
 func (a *Author) WithoutPullSecrets(pod *jsontree.Node) *jsontree.Node {
 	spec := pod.Get("spec")
-	if !spec.IsEdited() || spec.Get("imagePullSecrets").Len() == 0 || !changed(spec, "serviceAccountName") {
+	if !spec.IsEdited() || spec.Get("imagePullSecrets").Len() == 0 {
+		return nil
+	}
+	// Two of Undercoat's webhook entries can select one Pod. The second call then has the marks of the last,
+	// but the priority is still missing, which shows that the plugins have yet to run again.
+	if spec.Base().Get("priority") == nil && spec.Base().Get("imagePullSecrets").Len() == 0 && a.call() == LastCall {
+		return pod.With("spec", spec.With("imagePullSecrets", nil))
+	}
+	if !changed(spec, "serviceAccountName") {
 		return nil
 	}
 	path := kube.Path{{Key: "spec"}}
