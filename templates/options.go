@@ -30,6 +30,9 @@ type Options struct {
 	// ClusterVersion is the version of Kubernetes, such as 1.35 or v1.35.2. Where no API server is
 	// asked, that version's default feature gates count too.
 	ClusterVersion string
+	// DefaultTolerationSeconds are the seconds of the not-ready and unreachable tolerations that the API
+	// server gives a Pod. Zero is 300, as in Kubernetes.
+	DefaultTolerationSeconds int
 	// Namespace is Undercoat's own, undercoat-system when empty. No match applies there, nor in
 	// ExcludeNamespaces, which is kube-system when nil.
 	Namespace         string
@@ -85,6 +88,9 @@ func (o Options) validate() error {
 	if _, err := version.ParseGeneric(o.ClusterVersion); err != nil && o.ClusterVersion != "" {
 		errs = append(errs, fmt.Errorf("the cluster version %q is malformed: write one like 1.35 or v1.35.2", o.ClusterVersion))
 	}
+	if o.DefaultTolerationSeconds < 0 {
+		errs = append(errs, fmt.Errorf("the default toleration seconds are %d: give the API server's, such as 300", o.DefaultTolerationSeconds))
+	}
 	seen := map[string]bool{}
 	for _, annotation := range o.annotations() {
 		if faults := content.IsLabelKey(strings.ToLower(annotation.Key)); len(faults) > 0 {
@@ -126,8 +132,10 @@ func (o Options) compileSettings() (*compile.Settings, error) {
 		Cluster:        jsontree.Freeze(cluster),
 		Namespace:      cmp.Or(o.Namespace, "undercoat-system"),
 		Sandboxes:      map[runtimeschema.GroupKind][]string{},
-		Functions:      functions,
-		Generators:     map[string]func([]byte) ([]map[string]string, error){},
+
+		DefaultTolerationSeconds: o.DefaultTolerationSeconds,
+		Functions:                functions,
+		Generators:               map[string]func([]byte) ([]map[string]string, error){},
 	}
 	for _, annotation := range o.annotations() {
 		settings.ReservedAnnotations = append(settings.ReservedAnnotations, annotation.Key)

@@ -53,6 +53,9 @@ func liveCatalog(cmd *cobra.Command, cluster *live.Cluster, engine *engineFlags,
 	if !cmd.Flags().Changed("cluster-name") {
 		effective.clusterName = installed.Lookup("cluster-name").Value.String()
 	}
+	if effective.tolerationSeconds, err = installed.GetInt("default-toleration-seconds"); err != nil {
+		return nil, err
+	}
 	if query.Options, err = effective.options(); err != nil {
 		return nil, err
 	}

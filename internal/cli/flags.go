@@ -21,6 +21,8 @@ type engineFlags struct {
 	annotations    []string
 	sandboxKinds   []string
 	excluded       []string
+	// tolerationSeconds has its flag only in serve, since no file has been through the plugins.
+	tolerationSeconds int
 }
 
 func (f *engineFlags) register(flags *pflag.FlagSet) {
@@ -37,6 +39,7 @@ func (f *engineFlags) register(flags *pflag.FlagSet) {
 func (f *engineFlags) options() (templates.Options, error) {
 	labels, err := parseClusterLabels(f.clusterLabels)
 	options := templates.Options{ClusterName: f.clusterName, ClusterLabels: labels, ClusterVersion: f.clusterVersion}
+	options.DefaultTolerationSeconds = f.tolerationSeconds
 	errs := []error{err}
 	if slices.Contains(f.paths, "") || slices.Contains(f.paths, stdinPath) {
 		errs = append(errs, errors.New("-t needs the path of a file or folder"))

@@ -74,6 +74,7 @@ The -t paths are reloaded when they change. While one is bad, the last good ones
 	flags.StringVar(&names.Configuration, "webhook-configuration", "undercoat", "`name` of the two webhook configurations")
 	flags.DurationVar(&names.Timeout, "timeout", 10*time.Second, "how long the API server waits for the webhook, from 1s to 30s")
 	flags.BoolVar(&f.server.ReadOwners, "read-owners", true, "read a Pod's workload, to keep a value that its author wrote and that equals the default")
+	flags.IntVar(&f.engine.tolerationSeconds, "default-toleration-seconds", 300, "the `seconds` of the not-ready and unreachable tolerations that the API server gives a Pod")
 	flags.DurationVar(&f.server.Drain, "drain", 0, "how long to keep answering after SIGTERM, while not ready")
 	return cmd
 }

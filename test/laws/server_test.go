@@ -37,7 +37,9 @@ func startServerWith(t *testing.T, morePlugins bool) server {
 	minor, err := localcluster.KubernetesMinor(t.Context())
 	must(t, err)
 	args := []string{"--allow-privileged"}
+	var webhook localcluster.WebhookOptions
 	if morePlugins {
+		webhook.Args = []string{"--default-toleration-seconds=120"}
 		args = append(args, "--enable-admission-plugins=AlwaysPullImages,ExtendedResourceToleration",
 			"--default-not-ready-toleration-seconds=120", "--default-unreachable-toleration-seconds=120")
 	}
@@ -55,7 +57,7 @@ func startServerWith(t *testing.T, morePlugins bool) server {
 	_, err = cluster.Apply(t.Context(), prerequisites)
 	must(t, err)
 	must(t, cluster.InstallChart(t.Context(), nil))
-	_, err = cluster.StartWebhook(t.Context(), localcluster.WebhookOptions{})
+	_, err = cluster.StartWebhook(t.Context(), webhook)
 	must(t, err)
 
 	config := cluster.Config()

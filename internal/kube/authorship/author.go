@@ -52,6 +52,8 @@ type Circumstances interface {
 	WrittenPodTemplate() *jsontree.Node
 	// Call returns which of the API server's calls this is.
 	Call() Call
+	// DefaultTolerationSeconds returns the seconds of the API server's default tolerations, or 0 for the usual ones.
+	DefaultTolerationSeconds() int
 }
 
 // field is a key of this package's tables.

@@ -1,7 +1,9 @@
 package authorship
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,8 +16,8 @@ import (
 // PodTolerationRestriction, ExtendedResourceToleration and RuntimeClass. managedFields records the
 // list as one value, so it shows only whether the author sent any.
 
-// usualTolerationSeconds is what DefaultTolerationSeconds gives unless the API server's flags say otherwise.
-const usualTolerationSeconds = "300"
+// UsualTolerationSeconds is what DefaultTolerationSeconds gives unless the API server's flags say otherwise.
+const UsualTolerationSeconds = 300
 
 func (a *Author) isAddedToleration(path kube.Path, list *jsontree.Node, i int) bool {
 	item := list.Items()[i]
@@ -23,7 +25,7 @@ func (a *Author) isAddedToleration(path kube.Path, list *jsontree.Node, i int) b
 	case a.kept(path):
 		return false
 	case !a.sent(path):
-		return a.hasManagedFields() || looksLikeDefaultToleration(item) && secondsOf(item) == usualTolerationSeconds
+		return a.hasManagedFields() || looksLikeDefaultToleration(item) && a.hasClustersSeconds(item)
 	case a.lastApplied != nil:
 		return !hasToleration(Follow(a.lastApplied, path), item)
 	case !looksLikeDefaultToleration(item):
@@ -38,7 +40,16 @@ func (a *Author) isAddedToleration(path kube.Path, list *jsontree.Node, i int) b
 	if sent := a.inWorkload(path); sent != nil {
 		return !hasToleration(sent, item)
 	}
-	return secondsOf(item) == usualTolerationSeconds || a.isInPluginsPair(items, at)
+	// Authors write these tolerations too, in the same place, and then nothing but the seconds differs.
+	return a.hasClustersSeconds(item)
+}
+
+func (a *Author) hasClustersSeconds(toleration *jsontree.Node) bool {
+	seconds := UsualTolerationSeconds
+	if a.circumstances != nil {
+		seconds = cmp.Or(a.circumstances.DefaultTolerationSeconds(), seconds)
+	}
+	return secondsOf(toleration) == strconv.Itoa(seconds)
 }
 
 func hasToleration(list, item *jsontree.Node) bool {
@@ -78,23 +89,6 @@ func standsWherePluginPutsIt(items []*jsontree.Node, at int) bool {
 	return !hasNotReady && (hasUnreachable || at+1 < len(items) && looksLikeDefaultToleration(items[at+1]))
 }
 
-// isInPluginsPair is the last resort for unusual seconds, which authors write too. It asks for both
-// tolerations, with equal seconds, after the author's and before nothing but other plugins'.
-func (a *Author) isInPluginsPair(items []*jsontree.Node, at int) bool {
-	if items[at].Get("key").Text() == corev1.TaintNodeUnreachable {
-		at--
-	}
-	pair := items[at:min(at+2, len(items))]
-	if len(pair) < 2 || !looksLikeDefaultToleration(pair[0]) || !looksLikeDefaultToleration(pair[1]) ||
-		!standsWherePluginPutsIt(items, at) || secondsOf(pair[0]) != secondsOf(pair[1]) {
-		return false
-	}
-	// A runtime class can add any toleration. Those for resources and for memory pressure have one form.
-	return a.object.At("spec", "runtimeClassName") != nil || !slices.ContainsFunc(items[at+2:], func(item *jsontree.Node) bool {
-		return !strings.Contains(item.TextOf("key"), "/") || item.TextOf("operator") != "Exists" || item.TextOf("effect") != "NoSchedule"
-	})
-}
-
 // refreshTolerations removes a default toleration that the plugin would not have added beside a
 // broader one. Left in, it would still evict the Pod when its seconds are up.
 func (a *Author) refreshTolerations(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
@@ -118,17 +112,32 @@ func (a *Author) refreshTolerations(at kube.Shape, path kube.Path, spec *jsontre
 func (a *Author) withoutClassTolerations(at kube.Shape, path kube.Path, spec *jsontree.Node) *jsontree.Node {
 	at, path = at.Field("tolerations"), path.With("tolerations")
 	list, arrived := spec.Get("tolerations"), spec.Base().Get("tolerations")
-	firstAdded := arrived.Len()
-	for i := range arrived.Items() {
-		if a.AddedItem(at, path, arrived, i) {
-			firstAdded = i
-			break
-		}
+	if a.kept(path) {
+		return spec
+	}
+	written := Follow(a.lastApplied, path)
+	if written == nil && a.sent(path) {
+		written = a.inWorkload(path)
+	}
+	// Where nothing shows the author's entries, the plugins' are those from the first default one on.
+	added := arrived.Items()
+	for written == nil && len(added) > 0 && !a.AddedItem(at, path, arrived, arrived.Len()-len(added)) {
+		added = added[1:]
 	}
 	return withList(spec, "tolerations", list.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
-		if slices.Contains(arrived.Items()[firstAdded:], item) && !looksLikeDefaultToleration(item) {
-			return nil
+		// DefaultTolerationSeconds and the DaemonSet controller add tolerations for Kubernetes' own taints.
+		isForOwnTaint := strings.HasPrefix(item.TextOf("key"), "node.kubernetes.io/")
+		if !slices.Contains(added, item) || isForOwnTaint || standsForWritten(item, written, arrived) {
+			return item
 		}
-		return item
+		return nil
 	}))
+}
+
+// standsForWritten reports whether a toleration is the author's, or has taken the place of one of
+// theirs: the RuntimeClass plugin deletes each entry that one of its own covers.
+func standsForWritten(item, written, arrived *jsontree.Node) bool {
+	return hasToleration(written, item) || slices.ContainsFunc(written.Items(), func(entry *jsontree.Node) bool {
+		return !hasToleration(arrived, entry) && kube.TolerationCovers(item, entry)
+	})
 }

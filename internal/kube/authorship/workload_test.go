@@ -14,8 +14,11 @@ import (
 type given struct {
 	written *jsontree.Node
 	call    Call
+	seconds int
 	reads   int
 }
+
+func (g *given) DefaultTolerationSeconds() int { return g.seconds }
 
 func (g *given) Call() Call { return g.call }
 
@@ -77,19 +80,20 @@ func TestDefaultTolerationsWithOtherSeconds(t *testing.T) {
 	sent := managed("Update", `"f:tolerations": {}`)
 	for _, c := range []struct {
 		name, metadata, list, inWorkload string
+		seconds                          int
 		want                             []bool
 	}{
-		{"none were sent", managed("Update", ``), pair, `null`, []bool{true, true}},
-		{"a pair after the author's", sent, own + pair, `null`, []bool{false, true, true}},
-		{"a pair before a resource's", sent, own + pair + `, {key: a.example/gpu, operator: Exists, effect: NoSchedule}`, `null`, []bool{false, true, true, false}},
-		{"a pair before another of the author's", sent, own + pair + `, {key: more}`, `null`, []bool{false, false, false, false}},
-		{"a pair that starts the list", sent, pair, `null`, []bool{false, false}},
-		{"the author's beside the plugin's", sent, own + shortNotReady + ", " + strings.Replace(notReady, "not-ready", "unreachable", 1), `null`, []bool{false, false, true}},
-		{"a pair that the workload has", sent, own + pair, `{spec: {tolerations: [` + own + pair + `]}}`, []bool{false, false, false}},
+		{"none were sent", managed("Update", ``), pair, `null`, 0, []bool{true, true}},
+		{"a pair with other seconds than the cluster's", sent, own + pair, `null`, 0, []bool{false, false, false}},
+		{"a pair with the cluster's seconds", sent, own + pair, `null`, 60, []bool{false, true, true}},
+		{"a pair before a resource's", sent, own + pair + `, {key: a.example/gpu, operator: Exists, effect: NoSchedule}`, `null`, 60, []bool{false, true, true, false}},
+		{"the author's beside the plugin's", sent, own + shortNotReady + ", " + strings.Replace(notReady, "not-ready", "unreachable", 1), `null`, 0, []bool{false, false, true}},
+		{"a pair that the workload has", sent, own + pair, `{spec: {tolerations: [` + own + pair + `]}}`, 60, []bool{false, false, false}},
+		{"a pair that the workload lacks", sent, own + pair, `{spec: {tolerations: [{key: own}]}}`, 0, []bool{false, true, true}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			object := pod(t, c.metadata, `tolerations: [`+c.list+`]`)
-			author, list := New(object, Admitted).In(&given{written: kubetest.Tree(t, c.inWorkload)}), object.At("spec", "tolerations")
+			author, list := New(object, Admitted).In(&given{written: kubetest.Tree(t, c.inWorkload), seconds: c.seconds}), object.At("spec", "tolerations")
 			at, path := inSpec(t, "tolerations")
 			var got []bool
 			for i := range list.Items() {
@@ -109,6 +113,26 @@ func TestANewRuntimeClassLeavesTheWorkloadsOwnSelector(t *testing.T) {
 	workload := &given{written: kubetest.Tree(t, `{spec: {nodeSelector: {disk: ssd}}}`)}
 	got := New(object, Admitted).In(workload).Refresh(edited, kubetest.Shape(t, "Pod"))
 	kubetest.WantTree(t, got, pod(t, metadata, `runtimeClassName: b, nodeSelector: {disk: ssd}`))
+}
+
+func TestANewRuntimeClassLeavesTheWorkloadsOwnTolerations(t *testing.T) {
+	const (
+		class     = `{key: class, operator: Exists}`
+		daemonSet = `{key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute}`
+	)
+	for _, c := range []struct{ name, written, arrived, want string }{
+		{"with no default toleration before the class's", `{key: own}`, `{key: own}, ` + daemonSet + `, ` + class, `{key: own}, ` + daemonSet},
+		{"the class's has swallowed the author's", `{key: class, value: a}`, notReady + `, ` + class, notReady + `, ` + class},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			metadata := managed("Update", `"f:tolerations": {}`)
+			object := pod(t, metadata, `runtimeClassName: a, tolerations: [`+c.arrived+`]`)
+			edited := overridden(object, "spec.runtimeClassName", kubetest.Tree(t, `b`))
+			workload := &given{written: kubetest.Tree(t, `{spec: {tolerations: [`+c.written+`]}}`)}
+			got := New(object, Admitted).In(workload).Refresh(edited, kubetest.Shape(t, "Pod"))
+			kubetest.WantTree(t, got, pod(t, metadata, `runtimeClassName: b, tolerations: [`+c.want+`]`))
+		})
+	}
 }
 
 func TestTheLastCallRemovesNothingThatOnlyAPluginWouldPutBack(t *testing.T) {

@@ -19,6 +19,8 @@ type Settings struct {
 	Cluster *jsontree.Node
 	// ClusterVersion is the API server's, such as v1.34.3, or empty if it is not known.
 	ClusterVersion string
+	// DefaultTolerationSeconds are those of the API server's default tolerations, or 0 for the usual ones.
+	DefaultTolerationSeconds int
 	// Server has that version with the server's own schemas and feature gates. It is nil if none is known.
 	Server *kube.Server
 	// Namespace is Undercoat's own, which holds the ConfigMaps with parameter sets.

@@ -48,6 +48,11 @@ func (a *admission) WrittenPodTemplate() *jsontree.Node {
 	return a.writtenPodTemplate
 }
 
+// DefaultTolerationSeconds implements [authorship.Circumstances].
+func (a *admission) DefaultTolerationSeconds() int {
+	return a.catalog.Settings().DefaultTolerationSeconds
+}
+
 // Call implements [authorship.Circumstances]. The first call leaves the applied annotation, and
 // managedFields shows that nobody sent it. A stored object looks the same, but has no request around it.
 func (a *admission) Call() authorship.Call {

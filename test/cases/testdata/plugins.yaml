@@ -28,6 +28,33 @@ setup: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: bare}, automount
 template: {spec: {serviceAccountName: bare, imagePullSecrets: [{name: of-template}]}}
 want: {spec: {priority: 0, imagePullSecrets: [{name: of-template}]}}
 ---
+name: the account's pull secrets arrive also when two webhook entries select the Pod
+only: cluster
+use: null
+setup: [{apiVersion: v1, kind: ServiceAccount, metadata: {name: private}, imagePullSecrets: [{name: of-account}]}]
+templates:
+  account:
+    match: {objectSelector: {matchLabels: {case: two-entries}}, namespaceSelector: {matchExpressions: [{key: a, operator: DoesNotExist}]}}
+    template: {spec: {serviceAccountName: private, imagePullSecrets: [{name: of-template}]}}
+  other:
+    match:
+      objectSelector: {matchExpressions: [{key: case, operator: In, values: [two-entries, unused]}]}
+      namespaceSelector: {matchExpressions: [{key: b, operator: DoesNotExist}]}
+    template: {spec: {hostname: h}}
+pod: {metadata: {labels: {case: two-entries}}}
+want: {spec: {hostname: h, priority: 0, imagePullSecrets: [{name: of-account}, {name: of-template}]}}
+---
+name: an author's own not-ready and unreachable tolerations stay
+raw: true
+template: {spec: {tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 20}]}}
+pod:
+  spec:
+    tolerations:
+    - {key: own, operator: Exists}
+    - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 6000}
+    - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 6000}
+want: {spec: {tolerations: [{key: own}, {tolerationSeconds: 6000}, {tolerationSeconds: 6000}]}}
+---
 name: a policy that does not match its own result gives its pull secrets at once
 only: cluster
 use: null
