@@ -145,3 +145,14 @@ func TestTheLastCallRemovesNothingThatOnlyAPluginWouldPutBack(t *testing.T) {
 		t.Errorf("left out %v, want the priority class", author.LeftOut)
 	}
 }
+
+func TestPullSecretsWaitUntilThePluginsHaveRunAgain(t *testing.T) {
+	for spec, wantWait := range map[string]bool{`serviceAccountName: a`: true, `serviceAccountName: a, priority: 0`: false} {
+		object := pod(t, managed("Update", ``), spec)
+		edited := overridden(object, "spec.imagePullSecrets", kubetest.Tree(t, `[{name: mirror}]`))
+		got := New(object, Admitted).In(&given{call: LastCall}).WithoutPullSecrets(edited)
+		if (got != nil) != wantWait || got.At("spec", "imagePullSecrets") != nil {
+			t.Errorf("with %s, got %s", spec, got)
+		}
+	}
+}
