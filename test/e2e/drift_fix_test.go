@@ -62,9 +62,11 @@ func TestDriftFixesEachRevisionAndOwnsNothing(t *testing.T) {
 				template: {metadata: {labels: {rev: REV}}, spec: {template: {spec: {nodeSelector: {pool: REV},
 					containers: [{name: "*", env: [{name: TOKEN, value: s3cret-REV}]}]}}}},
 				overrides: [{patch: [{path: /spec/template/spec/hostname, value: host-REV}]}]`
-			manifest := strings.Replace(deployment("web", "", ""), "spec: {containers", "spec: {hostname: mine, nodeName: one, containers", 1)
+			manifest := strings.Replace(deployment("web", "", ""), "spec: {containers", "spec: {hostname: mine, containers", 1)
 			check(t, apply(ns, manifest).err)
-			check(t, kubectl("", "wait", "-n", ns, "deployment/web", "--for=jsonpath={.status.replicas}").err)
+			// There is no scheduler, so this stands in for one of the Deployment's Pods that runs on a node.
+			check(t, apply(ns, `{apiVersion: v1, kind: Pod, metadata: {name: running, labels: {app: web}},
+				spec: {nodeName: one, containers: [{name: app, image: "app:1"}]}}`).err)
 			author := authorsEntry(t, ns, "deployment/web")
 
 			for _, rev := range []string{"a", "b", "c"} {

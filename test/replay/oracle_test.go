@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	oracle "gomodules.xyz/jsonpatch/v2"
 	serverpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -36,7 +37,13 @@ func TestPatchesAgreeWithAnIndependentDiff(t *testing.T) {
 			}
 			request, response := requestOf(t, call), handler.Send(t.Context(), call).Response()
 			object := request.Object.Raw
-			result, err := handler.Catalog.Apply(t.Context(), templates.Request{Object: object, Namespace: request.Namespace})
+			result, err := handler.Catalog.Apply(t.Context(), templates.Request{Object: object, Namespace: request.Namespace, Admission: func() []byte {
+				envelope := *request
+				envelope.Object, envelope.OldObject = runtime.RawExtension{}, runtime.RawExtension{}
+				encoded, err := json.Marshal(envelope)
+				must(t, err)
+				return encoded
+			}})
 			if response == nil || response.Allowed != (err == nil) {
 				t.Fatalf("the webhook answers %v, and the engine %v", response, err)
 			}
