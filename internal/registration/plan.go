@@ -87,7 +87,7 @@ func planPolicies(policies []Policy, room budget) ([]entry, precision) {
 func planAt(policies []Policy, level precision) []entry {
 	var entries []entry
 	for class, group := range groupBy(policies, Policy.class) {
-		if level == exact {
+		if level < sharedNamespaces {
 			entries = append(entries, exactEntries(class, group)...)
 		} else {
 			entries = append(entries, sharedEntries(class, group, level)...)
