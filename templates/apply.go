@@ -40,6 +40,9 @@ type Request struct {
 	// default, and a built-in workload controls that Pod. It returns the JSON of a pod template with
 	// the values that the workload's author wrote. When it is nil, fails or returns nil, the template wins.
 	LookUpOwner func(ctx context.Context, owner Owner) ([]byte, error)
+	// LookUpRuntimeClass is called when an override changes the runtime class of a Pod that has a node
+	// selector of its own. It returns the selector of the named class. When it is nil or fails, that stays.
+	LookUpRuntimeClass func(ctx context.Context, name string) (map[string]string, error)
 	// IsReinvoked promises that the request comes from a webhook with reinvocationPolicy IfNeeded. A value
 	// that would keep an admission plugin from doing its work is then left to the second call.
 	IsReinvoked bool
@@ -95,14 +98,15 @@ func (c *Catalog) Reapply(ctx context.Context, request Request) (*Result, error)
 
 func (r Request) parse() (mutate.Request, error) {
 	parsed := mutate.Request{
-		Subresource:      r.Subresource,
-		Namespace:        r.Namespace,
-		Use:              r.Use,
-		LookUpNamespace:  r.LookUpNamespace,
-		IsReinvoked:      r.IsReinvoked,
-		AdmissionRequest: r.Admission,
-		User:             r.User,
-		Groups:           r.Groups,
+		Subresource:        r.Subresource,
+		Namespace:          r.Namespace,
+		Use:                r.Use,
+		LookUpNamespace:    r.LookUpNamespace,
+		LookUpRuntimeClass: r.LookUpRuntimeClass,
+		IsReinvoked:        r.IsReinvoked,
+		AdmissionRequest:   r.Admission,
+		User:               r.User,
+		Groups:             r.Groups,
 	}
 	if lookUp := r.LookUpOwner; lookUp != nil {
 		parsed.LookUpOwner = func(ctx context.Context, owner mutate.Owner) ([]byte, error) { return lookUp(ctx, Owner(owner)) }

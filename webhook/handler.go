@@ -50,6 +50,14 @@ type Owners interface {
 	WrittenPodTemplate(ctx context.Context, owner templates.Owner) ([]byte, error)
 }
 
+// RuntimeClasses is what a [Catalogs] can add, so that a Pod whose runtime class is overridden loses the
+// old class's node selector and keeps its own.
+type RuntimeClasses interface {
+	// RuntimeClassSelector fits LookUpRuntimeClass in [templates.Request]. Like Namespace, it is first
+	// called with a context that has already ended.
+	RuntimeClassSelector(ctx context.Context, name string) (map[string]string, error)
+}
+
 // Reinvocation is what a [Catalogs] can add, so that a Pod gets the pull secrets of a template's
 // service account beside those of the template.
 type Reinvocation interface {
@@ -110,7 +118,7 @@ func apply(ctx context.Context, request templates.Request, oldObject *jsontree.N
 	if err != nil {
 		return nil, err
 	}
-	request.LookUpNamespace, request.LookUpOwner = lookups.namespace, lookups.owner
+	request.LookUpNamespace, request.LookUpOwner, request.LookUpRuntimeClass = lookups.namespace, lookups.owner, lookups.runtimeClass
 	if registered, ok := lookups.catalogs.(Reinvocation); ok {
 		request.IsReinvoked = registered.IsReinvoked()
 	}

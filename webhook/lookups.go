@@ -48,6 +48,7 @@ type lookups struct {
 	finds      int
 	namespaces map[string]*lookup[*metav1.ObjectMeta]
 	owners     map[templates.Owner]*lookup[[]byte]
+	classes    map[string]*lookup[map[string]string]
 	firstCall  lookup[*templates.Catalog]
 	latest     lookup[*templates.Catalog]
 	crd        lookup[*templates.CRD]
@@ -124,6 +125,25 @@ func (l *lookups) owner(_ context.Context, owner templates.Owner) ([]byte, error
 			defer cancel()
 		}
 		return owners.WrittenPodTemplate(ctx, owner)
+	})
+}
+
+// runtimeClass answers at once for a class that was read lately, and the same in all passes of one request.
+func (l *lookups) runtimeClass(_ context.Context, name string) (map[string]string, error) {
+	classes, canRead := l.catalogs.(RuntimeClasses)
+	if !canRead {
+		return nil, nil
+	}
+	name = strings.Clone(name)
+	if l.classes[name] == nil {
+		if l.classes == nil {
+			l.classes = map[string]*lookup[map[string]string]{}
+		}
+		cached, err := classes.RuntimeClassSelector(noWaiting, name)
+		l.classes[name] = &lookup[map[string]string]{done: err == nil, value: cached}
+	}
+	return l.classes[name].get(l, func(ctx context.Context) (map[string]string, error) {
+		return classes.RuntimeClassSelector(ctx, name)
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -57,7 +58,9 @@ type Cluster struct {
 
 	// owners is nil if Pods' workloads are not to be read.
 	owners *Owners
-	early  *earlyReads
+	// classSelectors holds the node selectors of the runtime classes that were read lately.
+	classSelectors *utilcache.LRUExpireCache
+	early          *earlyReads
 	// Each kind of read has its own budget, so that a tenant's misspelt names hold up no other kind.
 	liveReads, namespaceReads, reviewReads *rate.Limiter
 	// reviewsInFlight bounds the memory of the lists that Latest reads.
@@ -94,6 +97,7 @@ func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster,
 		keeper:          certs.NewKeeper(live, names.certificates()),
 		recorder:        mgr.GetEventRecorder("undercoat"),
 		crds:            crdReader{cached: mgr.GetCache(), live: live},
+		classSelectors:  utilcache.NewLRUExpireCache(maxRuntimeClasses),
 		early:           newEarlyReads(),
 		liveReads:       rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
 		namespaceReads:  rate.NewLimiter(liveReadsPerSecond, liveReadBurst),

@@ -28,6 +28,10 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [{{ include "undercoat.configurationName" . | quote }}]
   verbs: [get, list, watch, update, patch]
+# When an override changes a Pod's runtime class, the old class shows which node selector has to go.
+- apiGroups: [node.k8s.io]
+  resources: [runtimeclasses]
+  verbs: [get]
 {{- if include "undercoat.readsOwners" . }}
 # A Pod's workload shows which of the Pod's defaults its author wrote.
 - apiGroups: [apps]

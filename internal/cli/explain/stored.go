@@ -87,9 +87,10 @@ func (w *workloadRead) through(lookUp ownerLookup) ownerLookup {
 	}
 }
 
-func (w *workloadRead) WrittenPodTemplate() *jsontree.Node { return w.written }
-func (w *workloadRead) Call() authorship.Call              { return authorship.FirstCall }
-func (w *workloadRead) DefaultTolerationSeconds() int      { return 0 }
+func (w *workloadRead) WrittenPodTemplate() *jsontree.Node            { return w.written }
+func (w *workloadRead) RuntimeClassSelector(string) map[string]string { return nil }
+func (w *workloadRead) Call() authorship.Call                         { return authorship.FirstCall }
+func (w *workloadRead) DefaultTolerationSeconds() int                 { return 0 }
 
 func (r *Report) addPending(result *templates.Result) {
 	for _, change := range result.Changes() {

@@ -50,6 +50,8 @@ type Author struct {
 type Circumstances interface {
 	// WrittenPodTemplate returns what the author wrote in the workload that made this Pod, or nil.
 	WrittenPodTemplate() *jsontree.Node
+	// RuntimeClassSelector returns the node selector that a runtime class gives its Pods, or nil if that is not known.
+	RuntimeClassSelector(name string) map[string]string
 	// Call returns which of the API server's calls this is.
 	Call() Call
 	// DefaultTolerationSeconds returns the seconds of the API server's default tolerations, or 0 for the usual ones.

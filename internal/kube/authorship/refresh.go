@@ -138,7 +138,7 @@ func (a *Author) refreshRuntimeClass(at kube.Shape, path kube.Path, spec *jsontr
 }
 
 // withoutClassSelector removes the keys that plugins added to the node selector. PodNodeSelector adds
-// its own again. If the author sent a selector and nothing shows its keys, all of them stay.
+// its own again. If the author sent a selector and nothing shows its keys, the class has to.
 func (a *Author) withoutClassSelector(path kube.Path, spec *jsontree.Node) *jsontree.Node {
 	path = path.With("nodeSelector")
 	if spec.Base().Get("nodeSelector").Len() == 0 || !a.hasManagedFields() || a.kept(path) {
@@ -147,7 +147,7 @@ func (a *Author) withoutClassSelector(path kube.Path, spec *jsontree.Node) *json
 	written := Follow(a.lastApplied, path)
 	if written == nil && a.sent(path) {
 		if written = a.inWorkload(path); written == nil {
-			return spec
+			written = a.withoutKeysOfClass(spec.Base())
 		}
 	}
 	return withList(spec, "nodeSelector", spec.Get("nodeSelector").MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
@@ -156,6 +156,21 @@ func (a *Author) withoutClassSelector(path kube.Path, spec *jsontree.Node) *json
 		}
 		return value
 	}))
+}
+
+// withoutKeysOfClass returns the node selector of a Pod's spec, less what its runtime class is known to have added.
+func (a *Author) withoutKeysOfClass(spec *jsontree.Node) *jsontree.Node {
+	selector := spec.Get("nodeSelector")
+	if a.circumstances == nil {
+		return selector
+	}
+	ofClass := a.circumstances.RuntimeClassSelector(spec.TextOf("runtimeClassName"))
+	return selector.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
+		if added, isAdded := ofClass[key]; isAdded && added == value.Text() {
+			return nil
+		}
+		return value
+	})
 }
 
 // refreshHostPorts closes the host ports that only hostNetwork had opened.

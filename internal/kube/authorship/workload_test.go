@@ -20,6 +20,8 @@ type given struct {
 
 func (g *given) DefaultTolerationSeconds() int { return g.seconds }
 
+func (g *given) RuntimeClassSelector(string) map[string]string { return nil }
+
 func (g *given) Call() Call { return g.call }
 
 func (g *given) WrittenPodTemplate() *jsontree.Node {

@@ -48,6 +48,18 @@ func (a *admission) WrittenPodTemplate() *jsontree.Node {
 	return a.writtenPodTemplate
 }
 
+// RuntimeClassSelector implements [authorship.Circumstances]. A read that fails shows nothing.
+func (a *admission) RuntimeClassSelector(name string) map[string]string {
+	if a.request.LookUpRuntimeClass == nil {
+		return nil
+	}
+	selector, err := a.request.LookUpRuntimeClass(a.ctx, name)
+	if err != nil {
+		return nil
+	}
+	return selector
+}
+
 // DefaultTolerationSeconds implements [authorship.Circumstances].
 func (a *admission) DefaultTolerationSeconds() int {
 	return a.catalog.Settings().DefaultTolerationSeconds

@@ -56,6 +56,8 @@ type Request struct {
 	LookUpNamespace func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 	// LookUpOwner returns the JSON of what the author wrote in the pod template of a Pod's workload, or nil.
 	LookUpOwner func(ctx context.Context, owner Owner) ([]byte, error)
+	// LookUpRuntimeClass returns the node selector that a runtime class gives its Pods.
+	LookUpRuntimeClass func(ctx context.Context, name string) (map[string]string, error)
 	// IsReinvoked says that the API server calls again if its plugins change the result.
 	IsReinvoked bool
 	// AdmissionRequest returns the JSON of the request around the object.
