@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/templates"
@@ -13,6 +14,8 @@ import (
 const (
 	// No watch announces an upgrade of the API server, so each replica asks this often.
 	apiServerInterval = time.Minute
+	// retryInterval is short, because a replica whose read has failed can answer differently from the others.
+	retryInterval = 5 * time.Second
 	// gateInterval is longer, because it takes a dry run for each gate.
 	gateInterval = 10 * time.Minute
 	// apiServerTimeout allows for a server that has just started, and builds its OpenAPI on the first request.
@@ -21,14 +24,19 @@ const (
 
 // followAPIServer rebuilds the catalog when the API server's version, schemas or feature gates change.
 func (c *Cluster) followAPIServer(ctx context.Context) error {
-	ticker := time.NewTicker(apiServerInterval)
+	ticker := time.NewTicker(retryInterval)
 	defer ticker.Stop()
-	probed := time.Now()
+	asked, probed := time.Now(), time.Now()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case now := <-ticker.C:
+			if now.Sub(asked) < apiServerInterval && !c.catalogs.retriesAPIServer.Load() {
+				continue
+			}
+			asked = now
+			c.catalogs.retriesAPIServer.Store(false)
 			probeGates := now.Sub(probed) >= gateInterval
 			if probeGates {
 				probed = now
@@ -74,6 +82,8 @@ func (c *Catalogs) readAPIServer(ctx context.Context, read func(context.Context)
 	defer cancel()
 	if err := read(ctx); err != nil {
 		log.Error(err, "Cannot learn all that the API server keeps")
+		// A right that is missing stays missing, so that is tried at the usual pace.
+		c.retriesAPIServer.Store(!apierrors.IsForbidden(err))
 	}
 	if now := c.apiServer.Server(); now != before {
 		log.Info("Read the API server", "version", now.Version, "ownSchemas", now.OpenAPI != nil, "disabledGates", now.DisabledGates)

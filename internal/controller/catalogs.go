@@ -16,8 +16,10 @@ type Catalogs struct {
 	compiler         *templates.Compiler
 	// apiServer is nil without a cluster.
 	apiServer *apiserver.Reader
-	current   atomic.Pointer[templates.Catalog]
-	history   *history
+	// retriesAPIServer says that a read of it has failed, and may succeed if it is repeated.
+	retriesAPIServer atomic.Bool
+	current          atomic.Pointer[templates.Catalog]
+	history          *history
 	// onReload is called when the files have changed, and onSwap when the catalog has. Neither may block.
 	onReload, onSwap func()
 
