@@ -15,7 +15,7 @@ build: ## Build bin/undercoat
 
 # Go's test cache cannot see that a test runs the binary, hence -count=1.
 test: build ## Run every test, those on a real API server included
-	go test -count=1 $(TESTFLAGS) ./...
+	go test -count=1 -timeout 20m $(TESTFLAGS) ./...
 
 record: build ## Record the reviews of test/replay anew on a real API server, then their answers
 	go test -count=1 ./test/cases -run '^TestCluster$$' -record
