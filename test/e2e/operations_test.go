@@ -59,6 +59,9 @@ func TestAnOutageRefusesAWorkloadOnlyForATemplateOfItsKind(t *testing.T) {
 }
 
 func TestOverwrittenRegistrationAndStatusArePutBack(t *testing.T) {
+	// Once this is Ready, the registration has also lost the templates that earlier tests deleted.
+	check(t, apply("default", poolTemplate("repaired", "first")).err)
+	awaitReady(t, "True", "cbt", "repaired")
 	for _, kind := range []string{"mutatingwebhookconfiguration", "validatingwebhookconfiguration"} {
 		want := get(kind, localcluster.Release).object.Get("webhooks").String()
 		for _, damage := range []string{
@@ -77,8 +80,6 @@ func TestOverwrittenRegistrationAndStatusArePutBack(t *testing.T) {
 	eventually(t, func() error { return cluster.CheckAdmission(t.Context()) })
 
 	// A registration that differs from its stored form would be written again for every edit of a template.
-	check(t, apply("default", poolTemplate("repaired", "first")).err)
-	awaitReady(t, "True", "cbt", "repaired")
 	writes := strings.Count(replica.Logs(), "Registered the webhooks")
 	check(t, apply("default", poolTemplate("repaired", "general")).err)
 	awaitReady(t, "True", "cbt", "repaired")
