@@ -18,6 +18,8 @@ const (
 	runtimeClassLifetime = 10 * time.Second
 )
 
+var runtimeClassKind = nodev1.SchemeGroupVersion.WithKind("RuntimeClass")
+
 // RuntimeClassSelector returns the node selector that a runtime class gives its Pods, which the caller
 // must not change. With a context that has ended, it answers from memory or fails.
 func (c *Cluster) RuntimeClassSelector(ctx context.Context, name string) (map[string]string, error) {
@@ -30,7 +32,7 @@ func (c *Cluster) RuntimeClassSelector(ctx context.Context, name string) (map[st
 	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
 	defer cancel()
 	class := &unstructured.Unstructured{}
-	class.SetGroupVersionKind(nodev1.SchemeGroupVersion.WithKind("RuntimeClass"))
+	class.SetGroupVersionKind(runtimeClassKind)
 	if err := c.live.Get(ctx, client.ObjectKey{Name: name}, class); err != nil {
 		logr.FromContextOrDiscard(ctx).Error(err, "Cannot read a runtime class, so its node selector stays on a Pod that gets another class")
 		return nil, err

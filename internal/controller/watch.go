@@ -81,8 +81,9 @@ func fixedMapper() meta.RESTMapper {
 	// A cache that is limited to a namespace asks for the scope of the list that it fills.
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMapList"), meta.RESTScopeNamespace)
 	for kind, scope := range map[schema.GroupVersionKind]meta.RESTScope{
-		crdKind:       meta.RESTScopeRoot,
-		namespaceKind: meta.RESTScopeRoot,
+		crdKind:          meta.RESTScopeRoot,
+		namespaceKind:    meta.RESTScopeRoot,
+		runtimeClassKind: meta.RESTScopeRoot,
 		corev1.SchemeGroupVersion.WithKind("ConfigMap"):                              meta.RESTScopeNamespace,
 		corev1.SchemeGroupVersion.WithKind("Secret"):                                 meta.RESTScopeNamespace,
 		registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"):   meta.RESTScopeRoot,

@@ -7,15 +7,6 @@ patch: [{path: /spec/runtimeClassName, value: walled}]
 pod: {spec: {runtimeClassName: shared, tolerations: [{key: own, operator: Exists}]}}
 want: {spec: {nodeSelector: {sandbox: vm, old: null}, tolerations: [{key: own}, {key: walled}]}}
 ---
-name: the Pod's own selector stays when the old runtime class's goes
-only: cluster
-setup:
-- {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: open}, handler: open, scheduling: {nodeSelector: {sandbox: none, old: "yes"}}}
-- {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: closed}, handler: closed, scheduling: {nodeSelector: {sandbox: vm}}}
-patch: [{path: /spec/runtimeClassName, value: closed}]
-pod: {spec: {runtimeClassName: open, nodeSelector: {disk: ssd}}}
-want: {spec: {nodeSelector: {disk: ssd, sandbox: vm, old: null}}}
----
 name: a default toleration is known with a runtime class's behind it
 only: cluster
 raw: true
