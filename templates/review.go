@@ -18,7 +18,9 @@ func (c *Catalog) Review(namespace, name string, spec *v1alpha1.TemplateSpec, ex
 	var problems []source.Problem
 	if spec != nil {
 		entry := after.Catalog.Get(key)
-		problems = slices.Concat(after.Try(context.Background(), key), entry.Problems)
+		// The review of the size says more than the entry's own problem, and knows whether the template grows.
+		own := slices.DeleteFunc(slices.Clone(entry.Problems), func(p source.Problem) bool { return p.Reason == source.OverBudget })
+		problems = slices.Concat(before.ReviewSize(after.Catalog, key), after.Try(context.Background(), key), own)
 		for _, warning := range entry.Template.Warnings {
 			warning.Pending = true
 			problems = append(problems, warning)

@@ -60,3 +60,10 @@ func codeOf(text string) string {
 		}
 	}
 }
+
+// Size returns how many bytes an expression takes once compiled, without compiling it. The figures are
+// rounded up from what BenchmarkSize in templates/internal/compile measures.
+func Size(text string) int {
+	const bytesPerExpression, bytesPerAction, bytesPerCodeByte = 1536, 768, 80
+	return bytesPerExpression + 2*len(text) + strings.Count(text, "{{")*bytesPerAction + len(codeOf(text))*bytesPerCodeByte
+}

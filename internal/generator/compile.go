@@ -58,6 +58,8 @@ type Compiler struct {
 type Generators struct {
 	// Outside are the sets that came from outside the template, which its revision must follow.
 	Outside []*jsontree.Node
+	// Size is how many bytes the sets and their indexes take, beside the JSON that they were written in.
+	Size int
 
 	// table holds the sets if no request can change them. Otherwise parts make them for each request.
 	table *Table

@@ -78,6 +78,7 @@ func (c *Catalog) compileAll(earlier []Cache) []*compile.Template {
 	definitions := c.contents.definitions()
 	templates := make([]*compile.Template, len(definitions))
 	c.cache = make(Cache, len(definitions))
+	sizes := budget{}
 	for i, definition := range definitions {
 		key := cacheKey{uid: definition.UID, generation: definition.Generation, settings: c.settings, kind: c.KindOf(definition.Target())}
 		if definition.UID == "" {
@@ -89,9 +90,7 @@ func (c *Catalog) compileAll(earlier []Cache) []*compile.Template {
 		for _, cache := range earlier {
 			templates[i] = cmp.Or(templates[i], cache[key])
 		}
-		if templates[i] == nil {
-			templates[i] = compile.Compile(definition, key.kind, c.settings, configMaps)
-		}
+		templates[i] = sizes.compile(definition, templates[i], key.kind, c.settings, configMaps)
 		c.cache[key] = templates[i]
 	}
 	return templates

@@ -36,8 +36,13 @@ type compiler struct {
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
 // The kind is the target's, or nil if it is not known.
 func Compile(definition *source.Definition, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
+	return CompileSized(definition, SizeOf(definition), kind, settings, configMaps)
+}
+
+// CompileSized is [Compile] for a caller that has already asked [SizeOf] whether the template may fit.
+func CompileSized(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
 	t, spec := newTemplate(definition, settings), definition.Spec
-	t.Target, t.Kind = definition.Target(), kind
+	t.Target, t.Kind, t.Size.Written = definition.Target(), kind, size.Written
 	t.Problems = definition.ProblemsUnder(nil, definition.DecodeProblems)
 	c := &compiler{settings: settings, spec: spec, template: t}
 	if spec == nil || !c.hashSpec() {
@@ -72,6 +77,9 @@ func Compile(definition *source.Definition, kind *schema.Kind, settings *Setting
 	c.checkMistakes()
 	c.warnUnder([]string{"spec", "overrides"}, c.overrideWarnings)
 	c.warnOfDroppedFields()
+	if t.Key.IsTenant() {
+		t.Size.Derived = t.derivedSize()
+	}
 	return t
 }
 

@@ -32,6 +32,9 @@ type Template struct {
 	Problems []source.Problem
 	// Warnings tell of parts that cannot do what they seem to. They leave the template Ready.
 	Warnings []source.Problem
+	Size     Size
+	// Omitted marks the result of [Omit].
+	Omitted bool
 
 	Target runtimeschema.GroupKind
 	// Kind is the target's schema, or nil while its CRD is missing.

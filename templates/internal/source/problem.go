@@ -43,6 +43,7 @@ const (
 	NothingBeneath Reason = "NothingBeneath"
 	NameTaken      Reason = "NameTaken"
 	Cycle          Reason = "Cycle"
+	OverBudget     Reason = "OverBudget"
 )
 
 // FieldDropped is the reason of a warning that the API server would not keep a field.

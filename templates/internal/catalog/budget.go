@@ -1,0 +1,111 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/generator"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+// budget is the size that the templates of each namespace have taken so far. It must be given a
+// namespace's templates oldest first, so that what is over falls on the newest.
+type budget map[string]int
+
+// compile returns the compiled template if its namespace has room for it, and otherwise one that is not
+// Ready and holds nothing. A template that is left out takes no room, so a smaller one after it may fit.
+// cached is what an earlier catalog had for the same definition, or nil.
+func (b budget) compile(definition *source.Definition, cached *compile.Template, kind *schema.Kind, settings *compile.Settings, configMaps []generator.ConfigMap) *compile.Template {
+	t, used := cached, b[definition.Key.Namespace]
+	var size compile.Size
+	if t != nil {
+		size = t.Size
+	} else {
+		size = compile.SizeOf(definition)
+	}
+	if (t == nil || t.Omitted) && used+size.Total() <= compile.NamespaceBudget {
+		t = compile.CompileSized(definition, size, kind, settings, configMaps)
+		size = t.Size
+	}
+	if used+size.Total() <= compile.NamespaceBudget {
+		b[definition.Key.Namespace] += size.Total()
+		return t
+	}
+	problem := definition.Problem(nil, "takes %s once compiled, and the older BaseTemplates of its namespace take %s, which is over the budget of %s for a namespace: %s",
+		spellSize(size.Total()), spellSize(used), spellSize(compile.NamespaceBudget), overBudgetFix)
+	problem.Reason = source.OverBudget
+	if t != nil && t.Omitted && t.Problems[0] == problem {
+		return t
+	}
+	return compile.Omit(definition, kind, settings, size, problem)
+}
+
+const overBudgetFix = "shrink or delete a template, or move what is large into a ClusterBaseTemplate and extend it"
+
+// ReviewSize judges what saving a BaseTemplate does to its namespace's budget. It returns nothing if the
+// template fits and takes no other's room. An edit that does not grow the template gets only a warning,
+// a Pending problem, so that a namespace which is over its budget can always be repaired.
+func (c *Catalog) ReviewSize(after *Catalog, key source.Key) []source.Problem {
+	if !key.IsTenant() {
+		return nil
+	}
+	saved := after.Get(key).Template
+	var others []*compile.Template
+	isOver, othersSize := saved.Omitted, 0
+	for _, name := range after.NamesIn(key.Namespace) {
+		other := source.Key{Namespace: key.Namespace, Name: name}
+		then, now := after.Get(other), c.Get(other)
+		// A template that is left out already has no room to lose.
+		if then == nil || now == nil || other == key || now.Template.Omitted {
+			continue
+		}
+		others, othersSize = append(others, now.Template), othersSize+now.Template.Size.Total()
+		isOver = isOver || then.Template.Omitted
+	}
+	if !isOver {
+		return nil
+	}
+	problem := saved.Definition.Problem(nil, "takes %s once compiled, and the other BaseTemplates of its namespace take %s%s, which is over the budget of %s for a namespace: %s",
+		spellSize(saved.Size.Total()), spellSize(othersSize), spellLargest(others), spellSize(compile.NamespaceBudget), overBudgetFix)
+	problem.Reason = source.OverBudget
+	if stored := c.Get(key); stored != nil {
+		problem.Pending = !grows(stored.Template, saved)
+	}
+	return []source.Problem{problem}
+}
+
+func grows(before, after *compile.Template) bool {
+	// A template that is left out may never have been compiled, so only its written size is certain.
+	if before.Omitted {
+		return after.Size.Written > before.Size.Written
+	}
+	return after.Size.Total() > before.Size.Total()
+}
+
+// spellLargest names the few templates that are most worth shrinking. It sorts the slice.
+func spellLargest(templates []*compile.Template) string {
+	const most = 3
+	if len(templates) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(templates, func(a, b *compile.Template) int { return cmp.Compare(b.Size.Total(), a.Size.Total()) })
+	var names []string
+	for _, t := range templates[:min(most, len(templates))] {
+		names = append(names, fmt.Sprintf("%q %s", t.Key.Name, spellSize(t.Size.Total())))
+	}
+	return " (the largest: " + strings.Join(names, ", ") + ")"
+}
+
+// spellSize rounds up, so that sizes which are over the budget also add up to more than it.
+func spellSize(bytes int) string {
+	const kibibyte, mebibyte = 1 << 10, 1 << 20
+	if bytes < mebibyte {
+		return fmt.Sprintf("%d KiB", (bytes+kibibyte-1)/kibibyte)
+	}
+	tenths := (bytes*10 + mebibyte - 1) / mebibyte
+	return fmt.Sprintf("%g MiB", float64(tenths)/10)
+}

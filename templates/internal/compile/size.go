@@ -1,0 +1,148 @@
+package compile
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/condition"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+// A template's size is counted from what it holds and never measured, so that every replica and every
+// offline command finds the same. The weights are bytes of heap, rounded up from what BenchmarkSize
+// measures. Raising one can take a stored template over its namespace's budget.
+
+// NamespaceBudget is the size that the BaseTemplates of one namespace may have together.
+const NamespaceBudget = 24 << 20
+
+const (
+	bytesPerTemplate = 2 << 10
+	bytesPerValue    = 160
+	// Text is held by the stored spec, by the compiled tree, and by what was decoded from either.
+	copiesOfText = 3
+	// bytesPerLevel is what a level of nesting adds to the path of an expression, or of its problem.
+	bytesPerLevel = 32
+	// A step of a path in overrides or listKeys can be two bytes of text.
+	bytesPerPathStep = 128
+	// bytesPerParent covers the problem that a name in extends gives if it cannot be used. The parent
+	// itself is shared, and counts where it is defined.
+	bytesPerParent  = 2 << 10
+	bytesPerProblem = 256
+)
+
+// Size is how many bytes a BaseTemplate takes in memory. It is zero for the cluster's templates, which
+// have no budget.
+type Size struct {
+	// Written follows from the spec alone, so it is known before the template is compiled.
+	Written int
+	// Derived is what compiling added: parameter sets, their indexes, problems and warnings.
+	Derived int
+}
+
+// Total is what counts toward the budget.
+func (s Size) Total() int { return s.Written + s.Derived }
+
+// SizeOf counts what is known of a template's size without compiling it. It takes little memory itself.
+func SizeOf(definition *source.Definition) Size {
+	spec := definition.Spec
+	if spec == nil || !definition.Key.IsTenant() {
+		return Size{}
+	}
+	data, err := json.Marshal(spec)
+	if err != nil || len(data) > maxTemplateBytes {
+		// Compile reports this, and goes no further.
+		return Size{Written: bytesPerTemplate + len(data) + len(spec.Extends)*bytesPerParent}
+	}
+	size := bytesPerTemplate + len(data)*copiesOfText + sizeOfValues(data, spec.GoTemplate) + len(spec.Extends)*bytesPerParent
+	for _, entry := range spec.Overrides {
+		for _, operation := range entry.Patch {
+			size += strings.Count(operation.Path, "/") * bytesPerPathStep
+		}
+	}
+	for _, key := range spec.ListKeys {
+		size += strings.Count(key.Path, "/") * bytesPerPathStep
+	}
+	if spec.Match != nil {
+		for _, written := range spec.Match.Conditions {
+			size += condition.Size(written.Expression, NamespaceBudget-size)
+		}
+	}
+	return Size{Written: size}
+}
+
+// sizeOfValues counts the values in valid JSON, and the expressions among them.
+func sizeOfValues(data []byte, goTemplate bool) (size int) {
+	// level is a map or a list that is open.
+	type level struct {
+		pathBytes int
+		computed  bool
+	}
+	open, keyBytes := []level{{}}, 0
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		within, read := decoder.StackIndex(decoder.StackDepth())
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return size
+		}
+		switch kind := token.Kind(); {
+		case kind == '}' || kind == ']':
+			open = open[:len(open)-1]
+			continue
+		case within == '{' && read%2 == 0:
+			keyBytes = len(token.String())
+			continue
+		}
+		size += bytesPerValue
+		here := level{pathBytes: open[len(open)-1].pathBytes + keyBytes + bytesPerLevel}
+		keyBytes = 0
+		switch kind := token.Kind(); {
+		case kind == '{' || kind == '[':
+			open = append(open, here)
+		case kind == '"' && goTemplate && compute.IsExpression(token.String()):
+			// An expression keeps its whole path for messages, and so does each map and list above it.
+			size += compute.Size(token.String()) + here.pathBytes
+			for i := len(open) - 1; i >= 0 && !open[i].computed; i-- {
+				open[i].computed = true
+				size += 2*bytesPerValue + open[i].pathBytes
+			}
+		}
+	}
+}
+
+// derivedSize counts what compiling added to the template.
+func (t *Template) derivedSize() (size int) {
+	if t.Generators != nil {
+		size = t.Generators.Size
+	}
+	for _, problems := range [][]source.Problem{t.Problems, t.Warnings} {
+		for _, problem := range problems {
+			// Only a cluster knows which fields it drops, and the size must be the same offline.
+			if problem.Reason != source.FieldDropped {
+				size += bytesPerProblem + len(problem.Field) + len(problem.Message)
+			}
+		}
+	}
+	return size
+}
+
+// Omit returns what stands in a catalog for a template that its namespace has no room for. It holds
+// nothing of the spec but how the template meets others, and has this one problem.
+func Omit(definition *source.Definition, kind *schema.Kind, settings *Settings, size Size, problem source.Problem) *Template {
+	cut := *definition
+	if spec := definition.Spec; spec != nil {
+		cut.Spec = &v1alpha1.TemplateSpec{Target: spec.Target, Behavior: spec.Behavior}
+	}
+	t := newTemplate(&cut, settings)
+	t.Target, t.Kind, t.Size, t.Omitted, t.Problems = definition.Target(), kind, size, true, []source.Problem{problem}
+	if definition.Spec != nil {
+		t.OnUpdate = definition.Spec.OnUpdate
+	}
+	return t
+}

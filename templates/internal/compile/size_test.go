@@ -1,0 +1,126 @@
+package compile
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/schema"
+	"github.com/undercoat-dev/undercoat/templates/internal/source"
+)
+
+// times joins copies of the text, in which # is the number of the copy.
+func times(count int, text, between string) string {
+	copies := make([]string, count)
+	for i := range copies {
+		copies[i] = strings.ReplaceAll(text, "#", fmt.Sprint(i))
+	}
+	return strings.Join(copies, between)
+}
+
+func withConditions(count int, expression string) string {
+	return `{"match":{"conditions":[` + times(count, fmt.Sprintf(`{"name":"c#","expression":%q}`, expression), ",") + `]}}`
+}
+
+func withArgs(items string) string {
+	return `{"goTemplate":true,"template":{"spec":{"containers":[{"name":"*","args":[` + items + `]}]}}}`
+}
+
+func listOf(count int, element string) string {
+	return `{"list":{"elements":[` + times(count, element, ",") + `]}}`
+}
+
+func matrixOf(first, second string) string {
+	return `{"matrix":{"generators":[` + first + "," + second + `]}}`
+}
+
+func withGenerator(generator string) string {
+	return `{"goTemplate":true,"generators":[` + generator + `]}`
+}
+
+// ordinary is a template as teams write them. In any spec here, ~ is a number that makes each copy differ.
+const ordinary = `{"goTemplate":true,"match":{"objectSelector":{"matchLabels":{"app":"web"}},"conditions":[
+	{"name":"a","expression":"object.metadata.name != 'n~'"},
+	{"name":"b","expression":"object.spec.containers.exists(c, c.image.matches('^registry~[.]example/[a-z]+'))"}]},
+	"template":{"metadata":{"labels":{"team":"{{ .namespace.name }}","tier":"web"}},"spec":{"nodeSelector":{"pool":"web"},
+	"containers":[{"name":"*","env":[{"name":"A","value":"a"},{"name":"B","value":"b"}],"resources":{"requests":{"cpu":"100m","memory":"64Mi"}}},
+	{"name":"proxy","image":"proxy:1"}]}},"overrides":[{"patch":[{"path":"/spec/hostNetwork","value":false}]}]}`
+
+// shapes are the ways to make a template large, each with as little text as it can.
+var shapes = []struct{ name, spec string }{
+	{"ordinary", ordinary},
+	{"values", withArgs(times(5000, `"a"`, ","))},
+	{"labels", `{"template":{"metadata":{"labels":{` + times(2000, `"k#":"v"`, ",") + `}}}}`},
+	{"text", withArgs(`"` + strings.Repeat("a", 200_000) + `"`)},
+	{"computed values", withArgs(times(500, `"{{ 1 }}"`, ","))},
+	{"computed inputs", withArgs(times(500, `"{{ .object.metadata.name | upper }}"`, ","))},
+	{"actions", `{"goTemplate":true,"templateText":"metadata: {annotations: {a: x` + times(2000, `{{1}}`, "") + `}}"}`},
+	{"arguments", withArgs(`"{{ list ` + times(5000, "1", " ") + ` | len }}"`)},
+	{"pipelines", withArgs(`"{{ 1` + times(3000, "|not", "") + ` }}"`)},
+	{"definitions", withArgs(`"` + times(1000, `{{define \"d#\"}}a{{end}}`, "") + `"`)},
+	{"long paths", withGenerator(matrixOf(listOf(1, `{}`), listOf(1, `{"`+strings.Repeat("k", 5000)+`":[`+times(200, `"{{ 1 }}"`, ",")+`]}`)))},
+	{"conditions", withConditions(64, "object.metadata.name == 'n#-~'")},
+	{"long conditions", withConditions(1, "~ in ["+times(500, "object.a", ",")+"]")},
+	{"dense conditions", withConditions(1, "size([~,"+times(500, "1+1", ",")+"]) > 0")},
+	{"macros", withConditions(1, "size([~ > 0,"+times(200, "[1].all(a,a>0)", ",")+"]) > 0")},
+	{"repeats in patterns", withConditions(1, "object.a.matches('~"+times(20, "a{1000}", "")+"')")},
+	{"classes in patterns", withConditions(1, `object.a.find(string(r'^~\pL{300}$')) == ''`)},
+	{"operations", `{"overrides":[{"patch":[` + times(1000, `{"path":"/metadata/labels/k#","value":"v"}`, ",") + `]}]}`},
+	{"selectors", `{"match":{"objectSelector":{"matchLabels":{` + times(2000, `"k#":"v"`, ",") + `}}}}`},
+	{"problems", `{"template":{"spec":{` + times(2000, `"k#":1`, ",") + `}}}`},
+	{"list", withGenerator(listOf(3000, `{"a":#}`))},
+	// MATRIX
+}
+
+func tenantDefinition(tb testing.TB, text string, number int) *source.Definition {
+	tb.Helper()
+	var spec v1alpha1.TemplateSpec
+	if err := json.Unmarshal([]byte(strings.ReplaceAll(text, "~", fmt.Sprint(number))), &spec); err != nil {
+		tb.Fatal(err)
+	}
+	return source.FromCluster(&metav1.ObjectMeta{Name: "t"}, "shop", &spec)
+}
+
+func liveHeap() int {
+	runtime.GC()
+	runtime.GC() // The second run empties the pools.
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+// BenchmarkSize holds the weights against the heap: heap/size must stay under 1 for every shape.
+func BenchmarkSize(b *testing.B) {
+	functions, err := compute.NewFunctions(nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	settings, pod, number := &Settings{Functions: functions}, schema.Builtin("", "Pod"), 0
+	for _, shape := range shapes {
+		b.Run(shape.name, func(b *testing.B) {
+			compileNext := func() *Template {
+				number++
+				return Compile(tenantDefinition(b, shape.spec, number), pod, settings, nil)
+			}
+			first := compileNext() // This also fills what all templates share.
+			if len(first.Problems) > 0 && shape.name != "problems" {
+				b.Fatal(first.Problems[0])
+			}
+			var kept []*Template
+			before := liveHeap()
+			for b.Loop() {
+				kept = append(kept, compileNext())
+			}
+			heap := float64(liveHeap()-before) / float64(len(kept))
+			b.ReportMetric(float64(kept[0].Size.Total())/1024, "size-KiB")
+			b.ReportMetric(heap/float64(kept[0].Size.Total()), "heap/size")
+			runtime.KeepAlive(first)
+		})
+	}
+}
