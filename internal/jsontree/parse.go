@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -18,7 +17,8 @@ const MaxDepth = 1000
 // ErrTooDeep is Parse's answer to nesting beyond MaxDepth.
 var ErrTooDeep = errors.New("nested deeper than the limit of 1,000 levels")
 
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+// space holds the characters that JSON allows between values.
+const space = " \t\r\n"
 
 // Parse checks that data is one JSON value and returns it. It keeps no reference to data.
 // As in encoding/json, the last of two equal keys counts. Errors never quote the input.
@@ -29,18 +29,20 @@ func (a *Arena) Parse(data []byte, maxValues int) (*Node, error) {
 	if len(data) > math.MaxInt32 {
 		return nil, errors.New("the JSON is over 2 GiB")
 	}
-	if err := validate(data); err != nil {
+	text := string(bytes.Trim(data, space))
+	s := a.newScanner(text, maxValues)
+	if s.value(0, 0) == len(text) {
+		a.outline = s.outline
+		return a.rootOf(text), nil
+	}
+	switch err := syntaxError(data); {
+	case err != nil:
 		return nil, err
+	case s.tooDeep:
+		return nil, ErrTooDeep
+	default:
+		return nil, fmt.Errorf("it is over the limit of %d JSON values", maxValues)
 	}
-	text := string(bytes.TrimSpace(data))
-	root := a.rootOf(text)
-	if root.unsplit {
-		var err error
-		if a.outline, err = a.outlineOf(text, maxValues); err != nil {
-			return nil, err
-		}
-	}
-	return root, nil
 }
 
 // MustParse is Parse and Freeze for JSON that is written in the program.
@@ -52,14 +54,10 @@ func MustParse(text string) *Node {
 	return Freeze(n)
 }
 
-func validate(data []byte) error {
-	decoder := decoders.Get().(*jsontext.Decoder)
-	defer func() {
-		decoder.Reset(strings.NewReader(""))
-		decoders.Put(decoder)
-	}()
+// syntaxError says what is wrong with data, or returns nil if it is one JSON value.
+func syntaxError(data []byte) error {
 	// From a bytes.Buffer the decoder reads in place.
-	decoder.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	_, err := decoder.ReadValue()
 	var syntax *jsontext.SyntacticError
 	switch {
@@ -73,7 +71,7 @@ func validate(data []byte) error {
 		return fmt.Errorf("invalid JSON at byte %d", syntax.ByteOffset)
 	case err != nil:
 		return err
-	case len(bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n")) > 0:
+	case len(bytes.TrimLeft(data[decoder.InputOffset():], space)) > 0:
 		return fmt.Errorf("invalid JSON: more text after byte %d", decoder.InputOffset())
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// This file cuts up text that validate has accepted, so it has no error paths.
+// This file cuts up text that the scanner has accepted, so it has no error paths.
 
 func kindOf(text string) Kind {
 	switch text[0] {
@@ -160,8 +160,6 @@ func stringEnd(text string, i int) (end int, plain bool) {
 // skipPlain steps eight bytes at a time, up to a quote, a backslash, a byte that is not ASCII,
 // or the last few bytes of the text.
 func skipPlain(text string, i int) int {
-	const ones = 0x0101010101010101
-	const highs, quotes, backslashes = 0x80 * ones, '"' * ones, '\\' * ones
 	for ; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
 		// A byte that the xor clears gets its high bit from the subtraction.
