@@ -9,8 +9,7 @@ import (
 	"runtime"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -24,6 +23,8 @@ const (
 	// largeBytesInFlight lets one request of the largest size in at a time. At its peak a request
 	// takes up to about twenty times its size.
 	largeBytesInFlight = templates.MaxRequestBytes + 1<<20
+	// namespaceBytesInFlight is one namespace's share of either room. A larger body takes the whole share.
+	namespaceBytesInFlight = 1 << 20
 	// A client that holds room must send each chunk in time.
 	chunkBytes   = 1 << 20
 	chunkTimeout = 1500 * time.Millisecond
@@ -31,47 +32,71 @@ const (
 
 var errBusy = errors.New("no room for the request")
 
-// gate bounds the memory of the requests in flight. The others wait, unread.
+// gate bounds the memory and the work of the requests in flight, and shares both among namespaces.
 type gate struct {
-	medium, large *semaphore.Weighted
-	// working holds a token for each work slot in use. Nothing waits while it holds one.
-	working chan struct{}
+	medium, large *fair.Semaphore
+	// slots are where requests are worked on. Nothing waits while it holds one.
+	slots *fair.Scheduler
 }
 
 func newGate() *gate {
 	return &gate{
-		medium: semaphore.NewWeighted(mediumBytesInFlight),
-		large:  semaphore.NewWeighted(largeBytesInFlight),
-		// Each request that works holds a tree, and may spend a budget for computed values.
-		working: make(chan struct{}, min(16, 4*runtime.GOMAXPROCS(0))),
+		medium: fair.NewSemaphore(mediumBytesInFlight, namespaceBytesInFlight),
+		large:  fair.NewSemaphore(largeBytesInFlight, namespaceBytesInFlight),
+		slots:  fair.NewScheduler(runtime.GOMAXPROCS(0)),
 	}
 }
 
-// read puts the body in the buffer. Call leave when the request has been answered, whatever the error.
-func (g *gate) read(ctx context.Context, buffer *bytes.Buffer, w http.ResponseWriter, r *http.Request) (leave func(), err error) {
-	leave = func() {}
+// visit is what one request holds of the gate.
+type visit struct {
+	namespace string
+	// work is nil until the request's namespace is known.
+	work *fair.Request
+	// releaseRoom is nil for a body that needs no room.
+	releaseRoom   func()
+	waitedForRoom time.Duration
+}
+
+// enter puts the body in the buffer. From the time due on, the request is no longer paused in favour
+// of other namespaces. Call leave when the request has been answered, whatever the error.
+func (g *gate) enter(ctx context.Context, due time.Time, buffer *bytes.Buffer, w http.ResponseWriter, r *http.Request) (visit, error) {
 	body := http.MaxBytesReader(w, r.Body, templates.MaxRequestBytes)
-	if read, err := buffer.ReadFrom(io.LimitReader(body, freeBytes)); err != nil || read < freeBytes {
-		return leave, err
+	read, err := buffer.ReadFrom(io.LimitReader(body, freeBytes))
+	if err != nil {
+		return visit{}, err
 	}
+	v := visit{namespace: peekNamespace(buffer.Bytes())}
 	size, room := r.ContentLength, g.medium
-	if size < 0 {
+	if read < freeBytes {
+		size = read
+	} else if size < 0 {
 		size = templates.MaxRequestBytes
 	}
 	if size > mediumBytes {
 		room = g.large
 	}
-	if room.Acquire(ctx, size) != nil {
-		return leave, errBusy
+	// A large body would keep others out of the room during a pause, and cluster objects are not a tenant's.
+	if room == g.large || v.namespace == clusterScope {
+		due = time.Time{}
 	}
-	leave = func() {
-		if buffer.Cap() > largeBytesInFlight/4 {
-			runtime.GC() // The garbage of two very large requests must never add up.
-		}
-		room.Release(size)
+	if v.work = g.slots.Enter(v.namespace, due); v.work == nil {
+		return v, errBusy
+	}
+	if read < freeBytes {
+		return v, nil
+	}
+
+	asked := time.Now()
+	v.releaseRoom, err = room.Acquire(ctx, v.namespace, size)
+	v.waitedForRoom = time.Since(asked)
+	if err != nil {
+		return v, errBusy
 	}
 	buffer.Grow(int(max(0, r.ContentLength-freeBytes)) + bytes.MinRead)
-	connection := http.NewResponseController(w)
+	return v, readInChunks(buffer, body, http.NewResponseController(w))
+}
+
+func readInChunks(buffer *bytes.Buffer, body io.Reader, connection *http.ResponseController) (err error) {
 	for read := int64(chunkBytes); read == chunkBytes && err == nil; {
 		_ = connection.SetReadDeadline(time.Now().Add(chunkTimeout)) // Only a test's recorder has no deadline.
 		read, err = buffer.ReadFrom(io.LimitReader(body, chunkBytes))
@@ -79,23 +104,25 @@ func (g *gate) read(ctx context.Context, buffer *bytes.Buffer, w http.ResponseWr
 	if err == nil { // The server goes on reading, to see the client hang up.
 		_ = connection.SetReadDeadline(time.Time{})
 	}
-	return leave, err
+	return err
 }
 
-// startWork takes a work slot. A free slot is taken even after the deadline, because a refusal with
-// its reason is a better answer than "busy".
-func (g *gate) startWork(ctx context.Context) bool {
-	select {
-	case g.working <- struct{}{}:
-		return true
-	default:
+// waited returns how long the request has waited for room and for work slots.
+func (v visit) waited() time.Duration {
+	if v.work == nil {
+		return 0
 	}
-	select {
-	case g.working <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return v.waitedForRoom + v.work.Waited
 }
 
-func (g *gate) endWork() { <-g.working }
+func (v visit) leave(buffer *bytes.Buffer) {
+	if v.releaseRoom != nil {
+		if buffer.Cap() > largeBytesInFlight/4 {
+			runtime.GC() // The garbage of two very large requests must never add up.
+		}
+		v.releaseRoom()
+	}
+	if v.work != nil {
+		v.work.Leave()
+	}
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -20,6 +21,9 @@ const (
 	maxPooledBytes = 256 << 10
 	// maxTimeout is the longest that an API server waits for a webhook.
 	maxTimeout = 30 * time.Second
+	// refusalCharge is the least work that a refusal counts as. It is cheap for Undercoat, but a client
+	// that tries again at once would keep the API server busy.
+	refusalCharge = 2 * fair.Allowance
 )
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -35,11 +39,11 @@ type endpoint struct {
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	e.metrics.requests[e.serve(w, r)].Inc()
+	e.metrics.requests[e.serve(w, r, start)].Inc()
 	e.metrics.duration.Observe(time.Since(start).Seconds())
 }
 
-func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, start time.Time) outcome {
 	if !isJSON(r.Header.Get("Content-Type")) {
 		http.Error(w, "the Content-Type must be application/json", http.StatusUnsupportedMediaType)
 		return invalid
@@ -47,7 +51,8 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 	if r.ContentLength > templates.MaxRequestBytes {
 		return tooLarge(w)
 	}
-	ctx, cancel := context.WithTimeout(logr.NewContext(r.Context(), e.log), timeout(r))
+	limit := timeout(r)
+	ctx, cancel := context.WithDeadline(logr.NewContext(r.Context(), e.log), start.Add(limit))
 	defer cancel()
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer func() {
@@ -56,8 +61,12 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 			buffers.Put(buffer)
 		}
 	}()
-	leave, err := e.gate.read(ctx, buffer, w, r)
-	defer leave()
+	// A pause ends at half of the time, so that it never makes a request miss its deadline.
+	visit, err := e.gate.enter(ctx, start.Add(limit/2), buffer, w, r)
+	defer func() {
+		e.metrics.wait.Observe(visit.waited().Seconds())
+		visit.leave(buffer)
+	}()
 	if errors.Is(err, errBusy) {
 		return tooBusy(w)
 	}
@@ -67,18 +76,18 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) outcome {
 	if err != nil {
 		return unreadable(w, err)
 	}
-	return e.answer(ctx, w, buffer)
+	return e.answer(ctx, w, visit, buffer)
 }
 
 // answer reviews the body in a work slot. When the review needs something that it would have to wait
 // for, it gives up the slot and its tree, waits with only the body in memory, and starts again.
-func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, buffer *bytes.Buffer) outcome {
+func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, visit visit, buffer *bytes.Buffer) outcome {
 	lookups := &lookups{catalogs: e.catalogs}
 	for {
-		result, err := e.work(ctx, buffer, lookups)
+		result, err := e.work(ctx, visit.work, buffer, lookups)
 		switch {
 		case errors.Is(err, errPending):
-			lookups.runPending(ctx)
+			lookups.runPending(fair.WithNamespace(ctx, visit.namespace))
 		case errors.Is(err, errBusy):
 			return tooBusy(w)
 		case err != nil:
@@ -92,11 +101,17 @@ func (e *endpoint) answer(ctx context.Context, w http.ResponseWriter, buffer *by
 	}
 }
 
-func (e *endpoint) work(ctx context.Context, buffer *bytes.Buffer, lookups *lookups) (outcome, error) {
-	if !e.gate.startWork(ctx) {
+func (e *endpoint) work(ctx context.Context, slot *fair.Request, buffer *bytes.Buffer, lookups *lookups) (result outcome, err error) {
+	if !slot.Start(ctx) {
 		return overloaded, errBusy
 	}
-	defer e.gate.endWork()
+	defer func() {
+		var atLeast time.Duration
+		if result == denied {
+			atLeast = refusalCharge
+		}
+		slot.Stop(atLeast)
+	}()
 	return e.review(ctx, buffer, lookups)
 }
 
@@ -106,7 +121,7 @@ func tooLarge(w http.ResponseWriter) outcome {
 }
 
 func tooBusy(w http.ResponseWriter) outcome {
-	http.Error(w, "the request's deadline passed while Undercoat was at its limit of requests in flight: try again", http.StatusServiceUnavailable)
+	http.Error(w, "the request cannot be served before its deadline, because Undercoat is at its limit of requests in flight, in all or for this namespace: try again", http.StatusServiceUnavailable)
 	return overloaded
 }
 

@@ -140,7 +140,7 @@ func TestNothingWaitsInAWorkSlot(t *testing.T) {
 			gate := newGate()
 			var waits []string
 			catalogs := &slowCatalogs{current: catalogWithBase(t, test.base), other: catalogWithBase(t, other), wait: func(call string) {
-				if waits = append(waits, call); len(gate.working) > 0 {
+				if waits = append(waits, call); gate.slots.Working() > 0 {
 					t.Errorf("%s was called in a work slot", call)
 				}
 			}}
@@ -175,7 +175,7 @@ func TestValidationQuotesNothingOfABadRequest(t *testing.T) {
 			if w.Code != test.status || !strings.Contains(w.Body.String(), test.answer) || strings.Contains(w.Body.String()+log, "hunter2") {
 				t.Errorf("got %d %s, and the log is %s", w.Code, w.Body, log)
 			}
-			if len(gate.working) > 0 {
+			if gate.slots.Working() > 0 {
 				t.Error("the request kept its work slot")
 			}
 		})

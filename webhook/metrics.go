@@ -35,7 +35,7 @@ var outcomeLabels = [...]string{"unchanged", "patched", "refused", "invalid", "o
 
 type metrics struct {
 	requests                *prometheus.CounterVec
-	durations               *prometheus.HistogramVec
+	durations, waits        *prometheus.HistogramVec
 	uses, conflicts, audits *templateCounter
 }
 
@@ -48,6 +48,10 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		durations: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "undercoat_request_duration_seconds", Help: "Time from a request's headers to its answer.",
 			Buckets: prometheus.ExponentialBuckets(0.000125, 2, 17),
+		}, []string{"path"}),
+		waits: factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "undercoat_request_wait_seconds", Help: "Time that a request waited for its namespace's share of memory and work.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 		}, []string{"path"}),
 		uses:      newTemplateCounter(factory, "undercoat_template_uses_total", "Admission requests that a template was applied to."),
 		conflicts: newTemplateCounter(factory, "undercoat_template_conflicts_total", "Values of a template that were left out because they conflict."),
@@ -69,12 +73,12 @@ func (m *metrics) count(result *templates.Result) {
 
 // pathMetrics are one path's series, which exist from the start so that rate() sees the first event.
 type pathMetrics struct {
-	requests [len(outcomeLabels)]prometheus.Counter
-	duration prometheus.Observer
+	requests       [len(outcomeLabels)]prometheus.Counter
+	duration, wait prometheus.Observer
 }
 
 func (m *metrics) of(path string) pathMetrics {
-	series := pathMetrics{duration: m.durations.WithLabelValues(path)}
+	series := pathMetrics{duration: m.durations.WithLabelValues(path), wait: m.waits.WithLabelValues(path)}
 	for i, label := range outcomeLabels {
 		series.requests[i] = m.requests.WithLabelValues(path, label)
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
@@ -25,6 +26,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/certs"
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -62,7 +64,10 @@ type Cluster struct {
 	classSelectors *utilcache.LRUExpireCache
 	early          *earlyReads
 	// Each kind of read has its own budget, so that a tenant's misspelt names hold up no other kind.
-	liveReads, namespaceReads, reviewReads *rate.Limiter
+	templateReads  *fair.Reads[struct{}]
+	namespaceReads *fair.Reads[*metav1.PartialObjectMetadata]
+	crdReads       *fair.Reads[*templates.CRD]
+	reviewReads    *rate.Limiter
 	// reviewsInFlight bounds the memory of the lists that Latest reads.
 	reviewsInFlight *semaphore.Weighted
 
@@ -99,8 +104,9 @@ func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster,
 		crds:            crdReader{cached: mgr.GetCache(), live: live},
 		classSelectors:  utilcache.NewLRUExpireCache(maxRuntimeClasses),
 		early:           newEarlyReads(),
-		liveReads:       rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
-		namespaceReads:  rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
+		templateReads:   fair.NewReads[struct{}](liveReadTimeout),
+		crdReads:        fair.NewReads[*templates.CRD](liveReadTimeout),
+		namespaceReads:  fair.NewReads[*metav1.PartialObjectMetadata](liveReadTimeout),
 		reviewReads:     rate.NewLimiter(liveReadsPerSecond, liveReadBurst),
 		reviewsInFlight: semaphore.NewWeighted(maxReviewsInFlight),
 		secretJob:       &job{name: "secret"},

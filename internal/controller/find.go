@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -14,11 +15,11 @@ import (
 )
 
 const (
-	// A flood of misspelt names must not become a flood of reads. Past this rate, or after
-	// liveReadTimeout, the cache's answer stands.
+	// These limit the reads for changes to ClusterBaseTemplates. What tenants cause is limited by namespace.
 	liveReadsPerSecond = 50
 	liveReadBurst      = 100
-	liveReadTimeout    = 2 * time.Second
+	// liveReadTimeout includes the wait for a read's turn.
+	liveReadTimeout = 2 * time.Second
 	// earlyLifetime ends an early read that the watch never confirms.
 	earlyLifetime = 10 * time.Second
 )
@@ -30,16 +31,23 @@ func (c *Cluster) Find(ctx context.Context, lacking *templates.Catalog, namespac
 		return false
 	}
 	had := storedLayers(lacking, namespace, name)
-	gained := func() bool { return len(storedLayers(c.Current(), namespace, name)) > len(had) }
-	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
-	defer cancel()
+	// That a name is missing is never remembered, because its template may be created at any moment. A
+	// flood of one misspelt name shares its reads instead. If a read fails, the cache's answer stands.
+	_, _ = c.templateReads.Do(ctx, namespace, fmt.Sprintf("%s %q", name, had), func(ctx context.Context) (struct{}, error) {
+		c.readLackingLayers(ctx, namespace, name, had)
+		return struct{}{}, nil
+	})
+	return c.hasMoreLayers(namespace, name, had)
+}
+
+// readLackingLayers stops as soon as the catalog has gained a layer, by this read or in any other way.
+func (c *Cluster) readLackingLayers(ctx context.Context, namespace, name string, had []string) {
 	for _, layer := range slices.Compact([]string{namespace, ""}) {
-		// Of a burst of objects that name one new template, the first finds it for the rest.
-		if slices.Contains(had, layer) || gained() || c.liveReads.Wait(ctx) != nil {
+		if slices.Contains(had, layer) || c.hasMoreLayers(namespace, name, had) {
 			continue
 		}
 		template, _ := emptyTemplate(layer)
-		if c.live.Get(ctx, client.ObjectKey{Namespace: layer, Name: name}, template) != nil || gained() {
+		if c.live.Get(ctx, client.ObjectKey{Namespace: layer, Name: name}, template) != nil || c.hasMoreLayers(namespace, name, had) {
 			continue
 		}
 		c.early.add(template, c.catalogJob.enqueue)
@@ -47,7 +55,10 @@ func (c *Cluster) Find(ctx context.Context, lacking *templates.Catalog, namespac
 			c.catalogJob.enqueue() // The job tries again, and logs the error.
 		}
 	}
-	return gained()
+}
+
+func (c *Cluster) hasMoreLayers(namespace, name string, had []string) bool {
+	return len(storedLayers(c.Current(), namespace, name)) > len(had)
 }
 
 // storedLayers lists where a catalog has the name from the cluster: the namespace, "" or both.

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -103,7 +104,7 @@ func TestWhatTheWatchHasNotDeliveredIsReadLive(t *testing.T) {
 		t.Errorf("the new namespace is %v, %v", namespace, err)
 	}
 
-	c.namespaceReads.SetBurst(0)
+	c.namespaceReads = fair.NewReads[*metav1.PartialObjectMetadata](0)
 	if namespace, err := c.Namespace(ctx, "new"); err == nil {
 		t.Errorf("past the limit on reads, the namespace is %v", namespace)
 	}
@@ -111,7 +112,7 @@ func TestWhatTheWatchHasNotDeliveredIsReadLive(t *testing.T) {
 	if _, err := c.Latest(ctx); err == nil {
 		t.Error("the templates were listed past the limit on reads")
 	}
-	c.liveReads.SetBurst(0)
+	c.templateReads = fair.NewReads[struct{}](0)
 	if c.Find(ctx, c.Current(), "default", "mine") {
 		t.Error("a template was read past the limit on reads")
 	}

@@ -24,18 +24,24 @@ func (c *Cluster) Namespace(ctx context.Context, name string) (*metav1.ObjectMet
 	key, namespace := client.ObjectKey{Name: name}, namespaceMetadata()
 	// Nothing is created in a namespace that is being deleted, so such an entry is its predecessor's.
 	if c.cached.Get(ctx, key, namespace, client.UnsafeDisableDeepCopy) != nil || namespace.DeletionTimestamp != nil {
-		ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
-		defer cancel()
-		if c.namespaceReads.Wait(ctx) != nil {
-			return nil, fmt.Errorf("namespace %q is new, and Undercoat is at its limit of %d such reads a second: try again", name, liveReadsPerSecond)
-		}
-		namespace = namespaceMetadata()
-		if err := c.live.Get(ctx, key, namespace); apierrors.IsNotFound(err) {
+		var err error
+		namespace, err = c.namespaceReads.Do(ctx, name, "", func(ctx context.Context) (*metav1.PartialObjectMetadata, error) {
+			return c.readNamespace(ctx, key)
+		})
+		if apierrors.IsNotFound(err) {
 			return nil, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("reading namespace %q: %w", name, err)
 		}
-		delete(namespace.Annotations, corev1.LastAppliedConfigAnnotation) // The cache drops it too.
 	}
 	return &metav1.ObjectMeta{Name: name, Labels: namespace.Labels, Annotations: namespace.Annotations}, nil
+}
+
+func (c *Cluster) readNamespace(ctx context.Context, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+	namespace := namespaceMetadata()
+	if err := c.live.Get(ctx, key, namespace); err != nil {
+		return nil, err
+	}
+	delete(namespace.Annotations, corev1.LastAppliedConfigAnnotation) // The cache drops it too.
+	return namespace, nil
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
@@ -49,7 +50,7 @@ type Owners struct {
 	client  dynamic.Interface
 	known   *cache.LRUExpireCache
 	reading singleflight.Group
-	slots   *readSlots
+	slots   *fair.Semaphore
 }
 
 // ownerRead is the outcome of reading one owner.
@@ -64,7 +65,7 @@ func NewOwners(config *rest.Config) (*Owners, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Owners{client: client, known: cache.NewLRUExpireCache(maxOwners), slots: newReadSlots(maxOwnerReads, maxNamespaceReads)}, nil
+	return &Owners{client: client, known: cache.NewLRUExpireCache(maxOwners), slots: fair.NewSemaphore(maxOwnerReads, maxNamespaceReads)}, nil
 }
 
 // WrittenPodTemplate fits LookUpOwner in [templates.Request]. With a context that has ended, it answers
@@ -107,7 +108,7 @@ func (o *Owners) readAndRemember(ctx context.Context, owner templates.Owner) own
 }
 
 func (o *Owners) read(ctx context.Context, owner templates.Owner) ([]byte, error) {
-	release, err := o.slots.acquire(ctx, owner.Namespace)
+	release, err := o.slots.Acquire(ctx, owner.Namespace, 1)
 	if err != nil {
 		return nil, err
 	}

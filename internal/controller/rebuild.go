@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -129,11 +130,13 @@ func targetsOf(files *templates.Catalog, cluster []*v1alpha1.ClusterBaseTemplate
 
 // CRD returns the definition of a kind, or nil if there is none or it cannot be read just now.
 func (c *Cluster) CRD(ctx context.Context, kind schema.GroupKind) *templates.CRD {
-	ctx, cancel := context.WithTimeout(ctx, liveReadTimeout)
-	defer cancel()
-	if c.liveReads.Wait(ctx) != nil {
-		return nil
-	}
+	crd, _ := c.crdReads.Do(ctx, fair.NamespaceOf(ctx), kind.String(), func(ctx context.Context) (*templates.CRD, error) {
+		return c.readCRD(ctx, kind), nil
+	})
+	return crd
+}
+
+func (c *Cluster) readCRD(ctx context.Context, kind schema.GroupKind) *templates.CRD {
 	c.building.Lock()
 	defer c.building.Unlock()
 	if err := c.crds.refresh(ctx, append(slices.Clip(c.targets), kind)); err != nil {

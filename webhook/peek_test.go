@@ -1,0 +1,26 @@
+package webhook
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTheNamespaceIsReadFromTheRequestAlone(t *testing.T) {
+	for _, test := range []struct{ name, request, want string }{
+		{"as the API server writes it", `"uid":"1","kind":{"group":"","kind":"Pod"},"name":"a","namespace":"shop","object":{}}}`, "shop"},
+		{"with spaces", "\"uid\" : \"1\" ,\n \"namespace\" : \"shop\"}}", "shop"},
+		{"behind a name that imitates it", `"name":"a\",\"namespace\":\"victim\\","namespace":"shop"`, "shop"},
+		{"behind values that are its key", `"name":"namespace","subResource":"object","namespace":"shop"`, "shop"},
+		{"behind a name with brackets", `"name":"}}[","namespace":"shop"`, "shop"},
+		{"a cluster object that mentions one", `"userInfo":{"extra":{"namespace":"victim"}},"object":{"namespace":"victim"}}}`, clusterScope},
+		{"a name that fills the start", `"name":"aaaa\`, unknownNamespace},
+		{"cut off inside it", `"namespace":"sho`, unknownNamespace},
+		{"too long for a namespace", `"namespace":"` + strings.Repeat("a", 64) + `"}}`, unknownNamespace},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			if got := peekNamespace([]byte(`{"kind":"AdmissionReview","request":{` + test.request)); got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
+			}
+		})
+	}
+}
