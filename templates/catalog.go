@@ -54,6 +54,22 @@ func (i Info) Ready() bool { return len(i.Problems) == 0 }
 // Templates lists every template, lowest layer first.
 func (c *Catalog) Templates() []Info { return convertAll(c.engine.Catalog.Entries(), infoOf) }
 
+// TemplatesIn lists one namespace's BaseTemplates, or all other templates if the namespace is empty,
+// lowest layer first. Its cost does not grow with the other namespaces.
+func (c *Catalog) TemplatesIn(namespace string) []Info {
+	return convertAll(c.engine.Catalog.EntriesIn(namespace), infoOf)
+}
+
+// ChangedSince returns, sorted, the namespaces for which [Catalog.TemplatesIn] may answer differently
+// from an earlier catalog, the empty one among them. For nil it returns all that have templates.
+// Catalogs of one [Compiler] share what did not change, so it compares no templates.
+func (c *Catalog) ChangedSince(earlier *Catalog) []string {
+	if earlier == nil {
+		return c.engine.Catalog.ChangedSince(nil)
+	}
+	return c.engine.Catalog.ChangedSince(earlier.engine.Catalog)
+}
+
 func infoOf(entry *catalog.Entry) Info {
 	t, definition := entry.Template, entry.Template.Definition
 	info := Info{

@@ -34,9 +34,9 @@ type Compiler struct {
 	engine mutate.Engine
 
 	mutex sync.Mutex
-	// compiled holds the templates of the last catalog, and tried those of a trial after it.
-	compiled, tried catalog.Cache
-	// serverSettings are the settings with what is known of server. A template is compiled again when they change.
+	// compiled is the last catalog, and tried that of a trial after it.
+	compiled, tried *catalog.Catalog
+	// serverSettings are the settings with what is known of server.
 	server         *APIServer
 	serverSettings *compile.Settings
 }
@@ -57,9 +57,18 @@ func NewCompiler(options Options) (*Compiler, error) {
 func (c *Compiler) Compile(contents Contents) *Catalog {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	built := c.build(contents)
-	c.compiled, c.tried = built.Cache(), nil
-	return newCatalog(c.engine, built)
+	c.compiled, c.tried = catalog.Build(c.settingsOf(contents), contents.withLibrary(), c.compiled, c.tried), nil
+	return newCatalog(c.engine, c.compiled)
+}
+
+// Update is [Compiler.Compile] for a caller that knows in which namespaces BaseTemplates have changed.
+// contents.Templates holds all those of the listed namespaces. A namespace that is not listed, and has
+// none there, keeps what it has in the last catalog, and costs nothing unless it depends on a change.
+func (c *Compiler) Update(contents Contents, namespaces ...string) *Catalog {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.compiled, c.tried = catalog.Update(c.settingsOf(contents), contents.withLibrary(), namespaces, c.compiled, c.tried), nil
+	return newCatalog(c.engine, c.compiled)
 }
 
 // Trial is [Compiler.Compile] for contents that are only to be checked, such as a part of the next
@@ -67,24 +76,27 @@ func (c *Compiler) Compile(contents Contents) *Catalog {
 func (c *Compiler) Trial(contents Contents) *Catalog {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	built := c.build(contents)
-	c.tried = built.Cache()
-	return newCatalog(c.engine, built)
+	c.tried = catalog.Build(c.settingsOf(contents), contents.withLibrary(), nil, c.compiled, c.tried)
+	return newCatalog(c.engine, c.tried)
 }
 
-func (c *Compiler) build(contents Contents) *catalog.Catalog {
-	sources := []*source.Source{library()}
-	for _, layer := range contents.Sources {
-		sources = append(sources, &layer.content)
-	}
+func (c *Compiler) settingsOf(contents Contents) *compile.Settings {
 	if !contents.APIServer.equal(c.server) {
 		c.server, c.serverSettings = contents.APIServer, settingsFor(c.settings, contents.APIServer)
 	}
-	return catalog.Build(c.serverSettings, catalog.Contents{
+	return c.serverSettings
+}
+
+func (c Contents) withLibrary() catalog.Contents {
+	sources := []*source.Source{library()}
+	for _, layer := range c.Sources {
+		sources = append(sources, &layer.content)
+	}
+	return catalog.Contents{
 		Sources:          sources,
-		ClusterTemplates: contents.ClusterTemplates,
-		Templates:        contents.Templates,
-		CRDs:             kindsOf(contents.CRDs),
-		ConfigMaps:       contents.ConfigMaps,
-	}, c.compiled, c.tried)
+		ClusterTemplates: c.ClusterTemplates,
+		Templates:        c.Templates,
+		CRDs:             kindsOf(c.CRDs),
+		ConfigMaps:       c.ConfigMaps,
+	}
 }

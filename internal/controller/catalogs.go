@@ -23,7 +23,8 @@ type Catalogs struct {
 	// onReload is called when the files have changed, and onSwap when the catalog has. Neither may block.
 	onReload, onSwap func()
 
-	mutex    sync.Mutex
+	mutex sync.Mutex
+	// contents lacks the BaseTemplates, which only the catalog keeps.
 	contents templates.Contents
 	// fromFiles is the catalog of the files alone.
 	fromFiles *templates.Catalog
@@ -58,12 +59,14 @@ func (c *Catalogs) WithRevisions(ctx context.Context, namespace, applied string)
 // UseFilesAlone puts the files in force with no cluster above them.
 func (c *Catalogs) UseFilesAlone() { c.setCluster(templates.Contents{}) }
 
-func (c *Catalogs) setCluster(contents templates.Contents) {
+// setCluster takes the BaseTemplates of the namespaces in which they have changed, as [templates.Compiler.Update] does.
+func (c *Catalogs) setCluster(contents templates.Contents, namespaces ...string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	contents.Sources = c.contents.Sources
 	c.contents = contents
-	c.swap()
+	c.contents.Templates = nil
+	c.swap(c.compiler.Update(contents, namespaces...))
 }
 
 func (c *Catalogs) setFiles(sources []*templates.Source, alone *templates.Catalog) {
@@ -71,13 +74,12 @@ func (c *Catalogs) setFiles(sources []*templates.Source, alone *templates.Catalo
 	defer c.mutex.Unlock()
 	c.contents.Sources, c.fromFiles = sources, alone
 	if c.Current() != nil {
-		c.swap()
+		c.swap(c.compiler.Update(c.contents))
 	}
 	c.onReload()
 }
 
-func (c *Catalogs) swap() {
-	catalog := c.compiler.Compile(c.contents)
+func (c *Catalogs) swap(catalog *templates.Catalog) {
 	c.history.add(catalog)
 	c.current.Store(catalog)
 	c.onSwap()
@@ -88,7 +90,7 @@ func (c *Catalogs) sources() []*templates.Source {
 	return contents.Sources
 }
 
-// snapshot returns the catalog in force and what it is made from.
+// snapshot returns the catalog in force and what it is made from, the BaseTemplates aside.
 func (c *Catalogs) snapshot() (*templates.Catalog, templates.Contents) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -2,8 +2,6 @@ package controller
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +16,9 @@ const (
 	historyTime = 10 * time.Second
 	// historyLength bounds the memory that a burst of edits takes.
 	historyLength = 32
+	// historyTemplates does so for edits of a common parent, each of which links every child anew.
+	// It counts the templates that a replaced catalog does not share with the next, at 400 bytes or so each.
+	historyTemplates = 50_000
 	// catchUpTime is how long a replica waits for a revision that another replica already has.
 	catchUpTime = 250 * time.Millisecond
 )
@@ -34,31 +35,49 @@ type history struct {
 }
 
 type historyEntry struct {
-	catalog   *templates.Catalog
-	revisions [sha256.Size]byte
+	catalog *templates.Catalog
+	// unshared counts the templates that the next catalog has replaced. Only add uses it.
+	unshared int
 }
 
 func newHistory() *history { return &history{} }
 
 // add records the catalog that has just come into force.
 func (h *history) add(catalog *templates.Catalog) {
-	entry := &historyEntry{catalog: catalog, revisions: hashRevisions(catalog)}
+	entry := &historyEntry{catalog: catalog}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	kept := h.entries
 	if last := len(kept) - 1; last >= 0 {
-		if kept[last].revisions == entry.revisions {
+		replaced := kept[last]
+		changed := catalog.ChangedSince(replaced.catalog)
+		if sameRevisions(replaced.catalog, catalog, changed) {
 			// Many rebuilds change no template. They must neither take memory nor push edits out.
 			kept = kept[:last]
 		} else {
-			h.forgetLater(kept[last])
+			for _, namespace := range changed {
+				replaced.unshared += len(replaced.catalog.TemplatesIn(namespace))
+			}
+			h.forgetLater(replaced)
 		}
 	}
-	h.entries = append(slices.Clone(kept[max(0, len(kept)-historyLength):]), entry)
+	h.entries = append(slices.Clone(newestWithinBounds(kept)), entry)
 	if h.grown != nil {
 		close(h.grown)
 		h.grown = nil
 	}
+}
+
+// newestWithinBounds returns as many of the replaced catalogs as may be kept. The newest always is.
+func newestWithinBounds(replaced []*historyEntry) []*historyEntry {
+	replaced = replaced[max(0, len(replaced)-historyLength):]
+	unshared := 0
+	for i, entry := range slices.Backward(replaced) {
+		if unshared += entry.unshared; unshared > historyTemplates && i < len(replaced)-1 {
+			return replaced[i+1:]
+		}
+	}
+	return replaced
 }
 
 // forgetLater drops an entry after historyTime. The timer holds only a weak pointer, so that an
@@ -101,11 +120,12 @@ func (h *history) find(ctx context.Context, namespace, applied string) *template
 	}
 }
 
-// hashRevisions covers all that decides which applied annotations a catalog can answer for.
-func hashRevisions(catalog *templates.Catalog) [sha256.Size]byte {
-	hash := sha256.New()
-	for _, info := range catalog.Templates() {
-		_, _ = fmt.Fprintln(hash, info.Namespace, info.Name, info.Revision, info.Match != nil)
-	}
-	return [sha256.Size]byte(hash.Sum(nil))
+// sameRevisions reports whether two catalogs answer for the same applied annotations, given the
+// namespaces in which they differ at all.
+func sameRevisions(a, b *templates.Catalog, changed []string) bool {
+	return !slices.ContainsFunc(changed, func(namespace string) bool {
+		return !slices.EqualFunc(a.TemplatesIn(namespace), b.TemplatesIn(namespace), func(x, y templates.Info) bool {
+			return x.Name == y.Name && x.Revision == y.Revision && (x.Match == nil) == (y.Match == nil)
+		})
+	})
 }

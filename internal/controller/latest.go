@@ -16,7 +16,8 @@ import (
 const maxReviewsInFlight = 8
 
 // Latest returns a catalog with the ClusterBaseTemplates that the API server holds now, however far
-// the watch is behind. It is for checking one change, and is not put in force.
+// the watch is behind. It is for checking a change to one of them, so it may lack the BaseTemplates, and
+// is not put in force.
 func (c *Cluster) Latest(ctx context.Context) (*templates.Catalog, error) {
 	if c.reviewReads.Wait(ctx) != nil {
 		return nil, fmt.Errorf("over the limit of %d changes to ClusterBaseTemplates a second", liveReadsPerSecond)
@@ -42,7 +43,7 @@ func (c *Cluster) Latest(ctx context.Context) (*templates.Catalog, error) {
 	c.ReadSchemas(ctx, targets...)
 	contents.APIServer = c.catalogs.server()
 	contents.ClusterTemplates, contents.CRDs = stored, c.crds.of(targets...)
-	return c.catalogs.compiler.Compile(contents), nil
+	return c.catalogs.compiler.Trial(contents), nil
 }
 
 // readClusterTemplates makes at most two requests, and fetches specs only if one has changed.

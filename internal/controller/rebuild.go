@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
@@ -37,6 +40,7 @@ func (c *Cluster) onSpecChange() eventHandler {
 
 // templateChanged drops the early read of a template, which the watch has now caught up with.
 func (c *Cluster) templateChanged(template client.Object) {
+	c.edited.add(template.GetNamespace())
 	c.early.forget(template)
 	c.catalogJob.enqueue()
 }
@@ -47,11 +51,9 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	// The early reads are taken before the cache is listed, so that a template on its way from one to the other is not missed.
 	early := c.early.list()
 	var clusterList v1alpha1.ClusterBaseTemplateList
-	var namespacedList v1alpha1.BaseTemplateList
 	var parameters corev1.ConfigMapList
 	if err := errors.Join(
 		c.cached.List(ctx, &clusterList, client.UnsafeDisableDeepCopy),
-		c.cached.List(ctx, &namespacedList, client.UnsafeDisableDeepCopy),
 		c.cached.List(ctx, &parameters, client.UnsafeDisableDeepCopy),
 	); err != nil {
 		return err
@@ -59,7 +61,6 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	_, last := c.catalogs.snapshot()
 	contents := templates.Contents{
 		ClusterTemplates: gather(clusterList.Items, early, last.ClusterTemplates),
-		Templates:        gather(namespacedList.Items, early, last.Templates),
 		ConfigMaps:       gather(parameters.Items, nil, nil), // ConfigMaps have no generation.
 	}
 
@@ -67,16 +68,67 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	c.catalogs.readSchemas(ctx, c.targets)
 	contents.APIServer = c.catalogs.server()
 
-	ctx, cancel := context.WithTimeout(ctx, crdTimeout)
+	crdCtx, cancel := context.WithTimeout(ctx, crdTimeout)
 	defer cancel()
-	err := c.crds.refresh(ctx, c.targets)
+	err := c.crds.refresh(crdCtx, c.targets)
 	if err != nil && c.Current() == nil {
 		return err
 	}
 	// After an error, the CRDs that were read last still serve.
 	contents.CRDs = c.crds.of(c.targets...)
-	c.catalogs.setCluster(contents)
-	return err
+	return errors.Join(err, c.putInForce(ctx, contents, early))
+}
+
+// putInForce adds the BaseTemplates of the edited namespaces to the contents, and makes the catalog.
+func (c *Cluster) putInForce(ctx context.Context, contents templates.Contents, early []client.Object) error {
+	namespaces := c.edited.take()
+	for _, template := range early {
+		if namespace := template.GetNamespace(); namespace != "" {
+			namespaces.Insert(namespace)
+			// An early read can end with no event from the watch, so the next catalog looks again.
+			c.edited.add(namespace)
+		}
+	}
+	toList := namespaces.UnsortedList()
+	if c.Current() == nil {
+		toList = []string{metav1.NamespaceAll}
+	}
+	var cached []v1alpha1.BaseTemplate
+	for _, namespace := range toList {
+		var list v1alpha1.BaseTemplateList
+		if err := c.cached.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			c.edited.add(namespaces.UnsortedList()...)
+			return err
+		}
+		cached = append(cached, list.Items...)
+	}
+	contents.Templates = gather(cached, early, nil)
+	c.catalogs.setCluster(contents, namespaces.UnsortedList()...)
+	return nil
+}
+
+// editedNamespaces collects the namespaces in which a BaseTemplate has come, gone or got a new spec.
+type editedNamespaces struct {
+	mutex sync.Mutex
+	names sets.Set[string]
+}
+
+func (e *editedNamespaces) add(namespaces ...string) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.names == nil {
+		e.names = sets.New[string]()
+	}
+	// A ClusterBaseTemplate has no namespace, and every catalog reads those.
+	e.names.Insert(namespaces...).Delete("")
+}
+
+func (e *editedNamespaces) take() sets.Set[string] {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	taken := e.names.Clone()
+	e.names = nil
+	return taken
 }
 
 // gather returns the cached objects of one kind and the early reads that the cache lacks, sorted.
@@ -93,7 +145,7 @@ func gather[T any, P interface {
 	for i := range cached {
 		item := P(&cached[i])
 		if all[i] = byUID[item.GetUID()]; all[i] == nil || all[i].GetGeneration() != item.GetGeneration() {
-			all[i] = new(*item) // Without a copy, each compiled template would keep a whole list alive.
+			all[i] = new(*item) // Without a copy, each template would keep a whole list alive.
 		}
 	}
 	for _, object := range early {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -29,6 +30,14 @@ func (s *Server) Builtin(group, kind string) *schema.Kind {
 		return schema.Builtin(group, kind)
 	}
 	return s.openAPI.Kind(schema.Builtin(group, kind))
+}
+
+// TreatsPodsLike reports whether two servers differ at most in the schemas of kinds other than Pods.
+func (s *Server) TreatsPodsLike(other *Server) bool {
+	if s == nil || other == nil {
+		return s == other
+	}
+	return reflect.DeepEqual(s.version, other.version) && slices.Equal(s.disabledGates, other.disabledGates) && reflect.DeepEqual(s.podSpec, other.podSpec)
 }
 
 func (s *Server) podSpecSchema() *schema.Schema {

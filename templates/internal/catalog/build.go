@@ -1,17 +1,12 @@
 package catalog
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -19,51 +14,61 @@ import (
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
-// Contents is everything that goes into a catalog. Nothing in it may change afterwards.
-type Contents struct {
-	// Sources are layers, lowest first, starting with the library. The cluster's templates lie above them.
-	Sources          []*source.Source
-	ClusterTemplates []*v1alpha1.ClusterBaseTemplate
-	Templates        []*v1alpha1.BaseTemplate
-	CRDs             []*schema.Kind
-	ConfigMaps       []*corev1.ConfigMap
+// builder holds the state of one build. A group of the last catalog is taken over whole unless its
+// own templates have changed, or something that they depend on.
+type builder struct {
+	catalog *Catalog
+	// last is the catalog whose groups are taken over. It is never nil.
+	last *Catalog
+	// earlier are the catalogs whose compiled templates may be used again.
+	earlier    []*Catalog
+	configMaps []generator.ConfigMap
+	// sameKinds remembers which of the earlier schemas equal those of this catalog.
+	sameKinds map[*schema.Kind]bool
+	// nearest remembers which of the cluster's names look like a missing one.
+	nearest map[string][]string
 }
 
-// Cache holds the compiled templates of one catalog, so that the next compiles only what changed.
-// It is never written once that catalog has been built.
-type Cache map[cacheKey]*compile.Template
-
-// cacheKey holds everything that compiling a definition depends on.
-type cacheKey struct {
-	// A stored template is known by its UID and generation, and any other by its pointer.
-	definition *source.Definition
-	uid        types.UID
-	generation int64
-
-	settings   *compile.Settings
-	kind       *schema.Kind
-	configMaps [sha256.Size]byte
+// Build never fails: a bad template is in the catalog with its problems, and harms no other. It shares
+// what has not changed with the first of the earlier catalogs, and compiled templates with all of them.
+// Those must come from the same options, and any may be nil.
+func Build(settings *compile.Settings, contents Contents, earlier ...*Catalog) *Catalog {
+	b := newBuilder(settings, contents, earlier)
+	var namespaces []string
+	for namespace := range b.last.tenants.all() {
+		namespaces = append(namespaces, namespace)
+	}
+	return b.build(contents.storedTenants(namespaces))
 }
 
-// Cache returns the catalog's compiled templates.
-func (c *Catalog) Cache() Cache { return c.cache }
+// Update is [Build] for contents that hold the stored BaseTemplates of only some namespaces: those that
+// are listed, and those that have any in the contents. All others keep what they have in the first of the
+// earlier catalogs.
+func Update(settings *compile.Settings, contents Contents, namespaces []string, earlier ...*Catalog) *Catalog {
+	return newBuilder(settings, contents, earlier).build(contents.storedTenants(namespaces))
+}
 
-// Build never fails: a bad template is in the catalog with its problems, and harms no other.
-func Build(settings *compile.Settings, contents Contents, earlier ...Cache) *Catalog {
+func newBuilder(settings *compile.Settings, contents Contents, earlier []*Catalog) *builder {
 	c := &Catalog{
 		settings:   settings,
-		contents:   contents,
+		contents:   contents.withoutTenants(),
 		crds:       map[runtimeschema.GroupKind]*schema.Kind{},
 		namespaces: map[string]*jsontree.Node{},
+		inFiles:    contents.tenantsInFiles(),
 	}
 	for _, layer := range contents.Sources {
 		c.addCRDs(layer.CRDs)
 		maps.Copy(c.namespaces, layer.Namespaces)
 	}
 	c.addCRDs(contents.CRDs)
-	c.link(c.compileAll(earlier))
-	c.indexPolicies()
-	return c
+
+	b := &builder{catalog: c, last: &Catalog{}, sameKinds: map[*schema.Kind]bool{}, nearest: map[string][]string{}}
+	b.configMaps, c.configMapsHash = contents.parameterConfigMaps(settings.Namespace)
+	if len(earlier) > 0 && earlier[0] != nil {
+		b.last = earlier[0]
+	}
+	b.earlier = slices.DeleteFunc(slices.Clone(earlier), func(e *Catalog) bool { return e == nil || !settings.CompilesLike(e.settings) })
+	return b
 }
 
 func (c *Catalog) addCRDs(crds []*schema.Kind) {
@@ -72,74 +77,68 @@ func (c *Catalog) addCRDs(crds []*schema.Kind) {
 	}
 }
 
-// compileAll returns the compiled templates in the order of their layers.
-func (c *Catalog) compileAll(earlier []Cache) []*compile.Template {
-	configMaps, configMapsHash := c.contents.parameterConfigMaps(c.settings.Namespace)
-	definitions := c.contents.definitions()
-	templates := make([]*compile.Template, len(definitions))
-	c.cache = make(Cache, len(definitions))
-	sizes := budget{}
-	for i, definition := range definitions {
-		key := cacheKey{uid: definition.UID, generation: definition.Generation, settings: c.settings, kind: c.KindOf(definition.Target())}
-		if definition.UID == "" {
-			key.definition = definition
-		}
-		if compile.ReadsConfigMaps(definition) {
-			key.configMaps = configMapsHash
-		}
-		for _, cache := range earlier {
-			templates[i] = cmp.Or(templates[i], cache[key])
-		}
-		templates[i] = sizes.compile(definition, templates[i], key.kind, c.settings, configMaps)
-		c.cache[key] = templates[i]
-	}
-	return templates
-}
+// build takes the stored definitions of the namespaces in which they may have changed.
+func (b *builder) build(stored map[string][]*source.Definition) *Catalog {
+	c := b.catalog
+	c.targeted = map[runtimeschema.GroupKind]int{}
+	maps.Copy(c.targeted, b.last.targeted)
+	b.buildCluster()
 
-// definitions returns the templates of all layers, lowest first.
-func (c Contents) definitions() []*source.Definition {
-	var cluster, tenants []*source.Definition
-	for _, layer := range c.Sources {
-		for _, definition := range layer.Definitions {
-			// A BaseTemplate in a file belongs to its namespace's layer, above all of the cluster's.
-			if definition.Key.IsTenant() {
-				tenants = append(tenants, definition)
-			} else {
-				cluster = append(cluster, definition)
+	due := sets.KeySet(stored).Union(sets.KeySet(c.inFiles)).Union(sets.KeySet(b.last.inFiles))
+	changed := changesBetween(b.last.cluster, c.cluster)
+	if keepsCompiled := b.keepsAllCompiled(); !keepsCompiled || len(changed.names) > 0 {
+		for namespace, tenant := range b.last.tenants.all() {
+			if !keepsCompiled || tenant.dependsOn(changed) {
+				due.Insert(namespace)
 			}
 		}
 	}
-	for _, stored := range c.ClusterTemplates {
-		cluster = append(cluster, source.FromCluster(&stored.ObjectMeta, "", &stored.Spec))
-	}
-	// The oldest come first, so that a namespace's limit falls on its newest templates.
-	byAge := func(a, b *v1alpha1.BaseTemplate) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }
-	for _, stored := range slices.SortedStableFunc(slices.Values(c.Templates), byAge) {
-		tenants = append(tenants, source.FromCluster(&stored.ObjectMeta, stored.Namespace, &stored.Spec))
-	}
-	return append(cluster, tenants...)
-}
-
-// parameterConfigMaps returns the ConfigMaps that hold parameter sets, sorted by name, and a hash of
-// them all. One from the cluster takes the place of a file's of the same name.
-func (c Contents) parameterConfigMaps(namespace string) ([]generator.ConfigMap, [sha256.Size]byte) {
-	var all []*corev1.ConfigMap
-	for _, layer := range c.Sources {
-		all = append(all, layer.ConfigMaps...)
-	}
-	byName := map[string]*corev1.ConfigMap{}
-	for _, configMap := range append(all, c.ConfigMaps...) {
-		_, labelled := configMap.Labels[v1alpha1.ParamsLabel]
-		if labelled && cmp.Or(configMap.Namespace, namespace) == namespace {
-			byName[configMap.Name] = configMap
+	rebuilt := map[string]*group{}
+	for _, namespace := range sets.List(due) {
+		last := b.last.tenants.get(namespace)
+		definitions, isGiven := stored[namespace]
+		if !isGiven {
+			definitions = last.storedDefinitions()
+		}
+		templates := b.compileAll(slices.Concat(c.inFiles[namespace], definitions))
+		if !last.holds(templates) || last.dependsOn(changed) {
+			rebuilt[namespace] = b.linkTenant(templates)
+			c.countTargets(last, rebuilt[namespace])
 		}
 	}
-	var sorted []generator.ConfigMap
-	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		configMap := byName[name]
-		sorted = append(sorted, generator.ConfigMap{Labels: configMap.Labels, Data: jsontree.FromStringMap(configMap.Data)})
-		_, _ = fmt.Fprintf(hash, "%q%q", configMap.Labels, configMap.Data)
+	c.tenants = b.last.tenants.with(rebuilt)
+	return c
+}
+
+func (b *builder) buildCluster() {
+	c, last := b.catalog, b.last.cluster
+	templates := b.compileAll(c.contents.clusterDefinitions())
+	if last.holds(templates) {
+		c.cluster = last
+		return
 	}
-	return sorted, [sha256.Size]byte(hash.Sum(nil))
+	c.cluster = b.linkCluster(templates, last.unchangedBy(templates))
+	c.countTargets(last, c.cluster)
+}
+
+// countTargets follows the replacement of a group.
+func (c *Catalog) countTargets(before, after *group) {
+	for _, entry := range after.all() {
+		c.targeted[entry.Template.Target]++
+	}
+	for _, entry := range before.all() {
+		if c.targeted[entry.Template.Target]--; c.targeted[entry.Template.Target] == 0 {
+			delete(c.targeted, entry.Template.Target)
+		}
+	}
+}
+
+// compileAll returns the compiled templates in the order of their definitions.
+func (b *builder) compileAll(definitions []*source.Definition) []*compile.Template {
+	templates := make([]*compile.Template, len(definitions))
+	sizes := budget{}
+	for i, definition := range definitions {
+		templates[i] = sizes.compile(definition, b.compiledEarlier(definition), b.catalog.KindOf(definition.Target()), b.catalog.settings, b.configMaps)
+	}
+	return templates
 }

@@ -1,9 +1,15 @@
 // Package catalog is the third stage of the engine: it compiles all definitions, links each
 // template to its parents and to its name in lower layers, and indexes the policies. The result is
 // an immutable [Catalog], which requests only read.
+//
+// A catalog is one group of entries for the cluster, and one for each namespace that has templates.
+// The next catalog shares every group, and every entry of the cluster's, that a change does not reach.
 package catalog
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,28 +24,77 @@ import (
 // Catalog is every template at one moment. It never changes, and is safe for concurrent use.
 type Catalog struct {
 	settings *compile.Settings
-	contents Contents
-	cache    Cache
+	// contents lacks the namespaces' stored BaseTemplates, and inFiles has those of its sources.
+	contents       Contents
+	inFiles        map[string][]*source.Definition
+	configMapsHash [sha256.Size]byte
 
 	crds map[runtimeschema.GroupKind]*schema.Kind
 	// namespaces holds the metadata of the Namespace objects in files.
 	namespaces map[string]*jsontree.Node
 
-	// entries are in the order of their layers, and topByKey has the highest of each key.
-	entries  []*Entry
-	topByKey map[source.Key]*Entry
-	policies map[scope]*PolicyIndex
-	targeted map[runtimeschema.GroupKind]bool
+	cluster *group
+	tenants tenants
+	// targeted counts the templates of each target.
+	targeted map[runtimeschema.GroupKind]int
 }
 
 // Settings returns what the templates were compiled with.
 func (c *Catalog) Settings() *compile.Settings { return c.settings }
 
-// Entries returns every template, lowest layer first. The caller must not change the slice.
-func (c *Catalog) Entries() []*Entry { return c.entries }
+// groupOf returns a namespace's group, or the cluster's if the namespace is empty.
+func (c *Catalog) groupOf(namespace string) *group {
+	if namespace == "" {
+		return c.cluster
+	}
+	return c.tenants.get(namespace)
+}
+
+// EntriesIn returns a namespace's own templates, or the cluster's if the namespace is empty, lowest
+// layer first. The caller must not change the slice.
+func (c *Catalog) EntriesIn(namespace string) []*Entry { return c.groupOf(namespace).all() }
+
+// Entries returns every template, lowest layer first: the cluster's, the BaseTemplates of files as they
+// were written, and the stored ones by age. It sorts all tenants' templates, so no request may call it.
+func (c *Catalog) Entries() []*Entry {
+	inFiles := map[string][]*Entry{}
+	var stored []*Entry
+	tenants := maps.Collect(c.tenants.all())
+	for _, namespace := range slices.Sorted(maps.Keys(tenants)) {
+		for _, entry := range tenants[namespace].entries {
+			if entry.Template.Definition.Stored {
+				stored = append(stored, entry)
+			} else {
+				inFiles[namespace] = append(inFiles[namespace], entry)
+			}
+		}
+	}
+	slices.SortStableFunc(stored, func(a, b *Entry) int { return byAge(a.Template.Definition, b.Template.Definition) })
+	entries := slices.Clone(c.cluster.all())
+	for _, layer := range c.contents.Sources {
+		for _, definition := range layer.Definitions {
+			if key := definition.Key; key.IsTenant() {
+				entries, inFiles[key.Namespace] = append(entries, inFiles[key.Namespace][0]), inFiles[key.Namespace][1:]
+			}
+		}
+	}
+	return append(entries, stored...)
+}
+
+// ChangedSince returns, sorted, the namespaces whose entries are not shared with the earlier catalog,
+// which may be nil. The empty name stands for the cluster's.
+func (c *Catalog) ChangedSince(earlier *Catalog) []string {
+	earlier = cmp.Or(earlier, &Catalog{})
+	changed := c.tenants.differenceFrom(&earlier.tenants)
+	if c.cluster != earlier.cluster {
+		changed = append(changed, "")
+	}
+	slices.Sort(changed)
+	return changed
+}
 
 // Get returns the highest layer's entry with exactly this key, or nil.
-func (c *Catalog) Get(key source.Key) *Entry { return c.topByKey[key] }
+func (c *Catalog) Get(key source.Key) *Entry { return c.groupOf(key.Namespace).get(key.Name) }
 
 // Lookup returns what a name means in a namespace, or nil.
 func (c *Catalog) Lookup(namespace, name string) *Entry {
@@ -51,18 +106,13 @@ func (c *Catalog) Lookup(namespace, name string) *Entry {
 
 // NamesIn returns the names that a namespace can use, sorted.
 func (c *Catalog) NamesIn(namespace string) []string {
-	var names []string
-	for key := range c.topByKey {
-		if !key.IsTenant() || key.Namespace == namespace {
-			names = append(names, key.Name)
-		}
-	}
+	names := slices.Concat(c.cluster.names(), c.tenants.get(namespace).names())
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // Targets reports whether any template targets the kind.
-func (c *Catalog) Targets(kind runtimeschema.GroupKind) bool { return c.targeted[kind] }
+func (c *Catalog) Targets(kind runtimeschema.GroupKind) bool { return c.targeted[kind] > 0 }
 
 // KindOf returns the schema of a built-in kind or of a CRD, or nil.
 func (c *Catalog) KindOf(kind runtimeschema.GroupKind) *schema.Kind {

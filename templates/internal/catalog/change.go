@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -17,40 +18,44 @@ import (
 func (c *Catalog) AfterChange(key source.Key, spec *v1alpha1.TemplateSpec, extraCRDs []*schema.Kind) *Catalog {
 	contents := c.contents
 	contents.CRDs = slices.Concat(contents.CRDs, extraCRDs)
-	contents.Templates = slices.DeleteFunc(slices.Clone(contents.Templates), func(t *v1alpha1.BaseTemplate) bool {
-		return t.Namespace != key.Namespace
-	})
 	meta := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, CreationTimestamp: metav1.Now()}
-	if !key.IsTenant() {
+	stored := map[string][]*source.Definition{}
+	if key.IsTenant() {
+		stored[key.Namespace] = c.tenants.get(key.Namespace).storedDefinitions()
+		if spec != nil {
+			stored[key.Namespace] = withSaved(stored[key.Namespace], source.FromCluster(&meta, key.Namespace, spec))
+		}
+	} else {
 		contents.ClusterTemplates = slices.DeleteFunc(slices.Clone(contents.ClusterTemplates), func(t *v1alpha1.ClusterBaseTemplate) bool {
 			return t.Name == key.Name
 		})
 		if spec != nil {
 			contents.ClusterTemplates = append(contents.ClusterTemplates, &v1alpha1.ClusterBaseTemplate{ObjectMeta: meta, Spec: *spec})
 		}
-	} else if spec != nil {
-		contents.Templates = withSaved(contents.Templates, &v1alpha1.BaseTemplate{ObjectMeta: meta, Spec: *spec})
 	}
-	return Build(c.settings, contents, c.cache)
+	b := newBuilder(c.settings, contents, []*Catalog{c})
+	b.last = &Catalog{cluster: c.cluster, targeted: map[runtimeschema.GroupKind]int{}}
+	b.last.countTargets(nil, c.cluster)
+	return b.build(stored)
 }
 
 // withSaved keeps the age of an edited template, and with it its place under the namespace's limit.
-func withSaved(templates []*v1alpha1.BaseTemplate, saved *v1alpha1.BaseTemplate) []*v1alpha1.BaseTemplate {
-	at := slices.IndexFunc(templates, func(t *v1alpha1.BaseTemplate) bool { return t.Name == saved.Name })
+func withSaved(definitions []*source.Definition, saved *source.Definition) []*source.Definition {
+	at := slices.IndexFunc(definitions, func(d *source.Definition) bool { return d.Key == saved.Key })
 	if at < 0 {
-		return append(templates, saved)
+		return append(definitions, saved)
 	}
-	saved.CreationTimestamp = templates[at].CreationTimestamp
-	templates[at] = saved
-	return templates
+	saved.Created = definitions[at].Created
+	definitions[at] = saved
+	return definitions
 }
 
 // PoliciesBrokenIn returns a problem of the changed template for each cluster policy that is in
 // force now and would not be Ready afterwards, so that one bad sync cannot switch a policy off.
 func (c *Catalog) PoliciesBrokenIn(after *Catalog, changed string) []source.Problem {
 	var problems []source.Problem
-	for _, policy := range c.entries {
-		if !policy.IsPolicy || policy.Key.IsTenant() {
+	for _, policy := range c.cluster.entries {
+		if !policy.IsPolicy {
 			continue
 		}
 		if then := after.Get(policy.Key); then != nil && !then.Ready() {

@@ -40,6 +40,8 @@ type Entry struct {
 
 	// extendsDepth counts the levels of parents.
 	extendsDepth int
+	// linked is set once the entry has its parts.
+	linked bool
 }
 
 // Part is the role of one compiled template in an entry.

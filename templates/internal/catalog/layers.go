@@ -45,7 +45,7 @@ func (l *linker) checkLayer(e *Entry) bool {
 	case behavior == v1alpha1.BehaviorCreate:
 		e.reject(source.NameTaken, behaviorPath,
 			"is Create, and %s has this name: set behavior to Merge or Replace, or choose another name", lower.Template.Definition.Location())
-	case !l.linked[lower]:
+	case !lower.linked:
 		// Both are in a cycle, which has been reported.
 		return false
 	case !lower.Ready():

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
@@ -15,41 +13,73 @@ import (
 
 const maxTemplatesInNamespace = 100
 
-// linker fills in the entries of a catalog that is being built. It is the only code that writes to
+// linker fills in the entries of a group that is being built. It is the only code that writes to
 // an entry's parts.
 type linker struct {
-	catalog *Catalog
-	linked  map[*Entry]bool
+	builder *builder
+	group   *group
 	// waiting holds the entries whose linking has begun, outermost first. To meet one again is a cycle.
 	waiting []*Entry
 }
 
-// link makes an entry for each template. The templates are in the order of their layers.
-func (c *Catalog) link(templates []*compile.Template) {
-	c.topByKey = make(map[source.Key]*Entry, len(templates))
-	c.targeted = map[runtimeschema.GroupKind]bool{}
-	inNamespace := map[string]int{}
+func (b *builder) newLinker(size int) *linker {
+	return &linker{builder: b, group: &group{entries: make([]*Entry, 0, size), topByName: make(map[string]*Entry, size)}}
+}
+
+// linkCluster makes the cluster's group from templates in the order of their layers. It takes over
+// the unchanged entries, which are given by name, lowest first.
+func (b *builder) linkCluster(templates []*compile.Template, unchanged map[string][]*Entry) *group {
+	l := b.newLinker(len(templates))
 	for _, t := range templates {
-		// Clipping makes an append copy the problems, which the template shares with other catalogs.
-		entry := &Entry{Key: t.Key, Template: t, Beneath: c.Lookup(t.Key.Namespace, t.Key.Name), Problems: slices.Clip(t.Problems)}
-		inNamespace[t.Key.Namespace]++
-		if t.Key.IsTenant() && inNamespace[t.Key.Namespace] > maxTemplatesInNamespace {
+		if layers := unchanged[t.Key.Name]; len(layers) > 0 {
+			l.group.add(layers[0])
+			unchanged[t.Key.Name] = layers[1:]
+		} else {
+			l.addEntry(t)
+		}
+	}
+	return l.linkAll()
+}
+
+// linkTenant makes one namespace's group over the cluster's, or returns nil if it has no templates.
+func (b *builder) linkTenant(templates []*compile.Template) *group {
+	if len(templates) == 0 {
+		return nil
+	}
+	l := b.newLinker(len(templates))
+	for i, t := range templates {
+		entry := l.addEntry(t)
+		if i >= maxTemplatesInNamespace {
 			entry.reject(source.Invalid, nil, "its namespace is over the limit of %d BaseTemplates: delete one", maxTemplatesInNamespace)
 		}
-		c.entries = append(c.entries, entry)
-		c.topByKey[t.Key] = entry
-		c.targeted[t.Target] = true
 	}
-	l := linker{catalog: c, linked: make(map[*Entry]bool, len(templates))}
-	for _, entry := range c.entries {
+	return l.linkAll()
+}
+
+func (l *linker) addEntry(t *compile.Template) *Entry {
+	// Clipping makes an append copy the problems, which the template shares with other catalogs.
+	entry := &Entry{Key: t.Key, Template: t, Beneath: l.lookup(t.Key.Name), Problems: slices.Clip(t.Problems)}
+	l.group.add(entry)
+	return entry
+}
+
+// lookup returns what a name means in the group. While the cluster's is being built, the catalog has none.
+func (l *linker) lookup(name string) *Entry {
+	return cmp.Or(l.group.get(name), l.builder.catalog.cluster.get(name))
+}
+
+func (l *linker) linkAll() *group {
+	for _, entry := range l.group.entries {
 		l.link(entry)
 	}
+	l.group.indexPolicies()
+	return l.group
 }
 
 // link gives the entry its parts, lowest first: the lower layer's, the parents', and then its own.
 // If the entry is part of a cycle, it is still unlinked when this returns.
 func (l *linker) link(e *Entry) {
-	if l.linked[e] {
+	if e.linked {
 		return
 	}
 	if start := slices.Index(l.waiting, e); start >= 0 {
@@ -81,7 +111,7 @@ func (l *linker) link(e *Entry) {
 		e.Merges, e.Overrides = nil, nil
 	}
 	l.waiting = l.waiting[:len(l.waiting)-1]
-	l.linked[e] = true
+	e.linked = true
 }
 
 func rejectCycle(cycle []*Entry) {

@@ -12,13 +12,13 @@ const maxExtendsDepth = 16
 
 // addParent puts the parts of one name in spec.extends beneath the entry.
 func (l *linker) addParent(e *Entry, at []string, name string) {
-	parent := l.catalog.Lookup(e.Key.Namespace, name)
+	parent := l.lookup(name)
 	if parent == nil {
 		e.waitForMissing(name, source.MissingParent, at, "the parent %q does not exist: %s", name, l.suggestParent(e, name))
 		return
 	}
 	l.link(parent)
-	if !l.linked[parent] || e.isInCycle() {
+	if !parent.linked || e.isInCycle() {
 		// The cycle has been reported.
 		return
 	}
@@ -55,12 +55,31 @@ func (l *linker) suggestParent(e *Entry, name string) string {
 	// Comparing with every name is costly, so a template with many faults gets suggestions for the first few.
 	const mostSuggestions = 10
 	if len(e.Problems) < mostSuggestions {
-		others := slices.DeleteFunc(l.catalog.NamesIn(e.Key.Namespace), func(other string) bool { return other == e.Key.Name })
+		others := append(l.group.names(), l.builder.nearestInCluster(name, e.Key.Name)...)
+		others = slices.DeleteFunc(others, func(other string) bool { return other == e.Key.Name })
 		if nearest := suggest.Nearest(name, others); len(nearest) > 0 {
 			return "did you mean " + strings.Join(nearest, " or ") + "?"
 		}
 	}
 	return "create it"
+}
+
+// nearestInCluster returns the names of the cluster's that look most like a missing one, the child's own
+// aside. When a common parent is deleted, every tenant asks the same.
+func (b *builder) nearestInCluster(missing, child string) []string {
+	cluster := b.catalog.cluster
+	if cluster == nil {
+		return nil // The child is one of the cluster's, so its own group has these names.
+	}
+	nearest, known := b.nearest[missing]
+	if !known {
+		nearest = suggest.Nearest(missing, cluster.names())
+		b.nearest[missing] = nearest
+	}
+	if slices.Contains(nearest, child) {
+		return suggest.Nearest(missing, slices.DeleteFunc(cluster.names(), func(other string) bool { return other == child }))
+	}
+	return nearest
 }
 
 // inherit adds a parent's parts to those that a child has. A part that is there already stays where

@@ -7,40 +7,39 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// scope is the objects that a group of policies is for. The namespace is empty for the cluster's.
-type scope struct {
-	namespace string
-	kind      runtimeschema.GroupKind
-}
-
 // Policies returns the index of one namespace's policies for a kind, or of the cluster's if the
 // namespace is empty. It is nil if there are none.
 func (c *Catalog) Policies(namespace string, kind runtimeschema.GroupKind) *PolicyIndex {
-	return c.policies[scope{namespace: namespace, kind: kind}]
+	if g := c.groupOf(namespace); g != nil {
+		return g.policies[kind]
+	}
+	return nil
 }
 
 // indexPolicies finds the entries whose match is in force.
-func (c *Catalog) indexPolicies() {
-	byScope := map[scope][]*Entry{}
-	for _, top := range c.topByKey {
+func (g *group) indexPolicies() {
+	byKind := map[runtimeschema.GroupKind][]*Entry{}
+	for _, top := range g.topByName {
 		for entry := top; entry != nil; entry = entry.Beneath {
 			if entry.Ready() && entry.Match != nil {
-				entry.IsPolicy = true
-				s := scope{namespace: entry.Key.Namespace, kind: entry.Template.Target}
-				byScope[s] = append(byScope[s], entry.asPolicy())
+				// An entry that was taken over from an earlier catalog has the mark, and is being read.
+				if !entry.IsPolicy {
+					entry.IsPolicy = true
+				}
+				byKind[entry.Template.Target] = append(byKind[entry.Template.Target], entry.asPolicy())
 			}
 			// Neither a broken layer nor one in Audit mode switches off the cluster policy beneath it.
-			// Beneath a tenant's layer lies a cluster template, which has its own turn in this loop.
+			// Beneath a tenant's layer lies a cluster template, which has its turn in its own group.
 			takesOver := entry.Ready() && !entry.Template.Audit
 			if takesOver || entry.Key.IsTenant() {
 				break
 			}
 		}
 	}
-	c.policies = make(map[scope]*PolicyIndex, len(byScope))
-	for s, policies := range byScope {
+	g.policies = make(map[runtimeschema.GroupKind]*PolicyIndex, len(byKind))
+	for kind, policies := range byKind {
 		slices.SortFunc(policies, ByPrecedence)
-		c.policies[s] = newPolicyIndex(policies)
+		g.policies[kind] = newPolicyIndex(policies)
 	}
 }
 

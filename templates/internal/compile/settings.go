@@ -35,6 +35,12 @@ type Settings struct {
 	Generators map[string]func(config []byte) ([]map[string]string, error)
 }
 
+// CompilesLike reports whether a template that was compiled with the other settings, for an equal
+// schema, holds with these too. Both must come from the same options, so only the API server can differ.
+func (s *Settings) CompilesLike(other *Settings) bool {
+	return s == other || s.ClusterVersion == other.ClusterVersion && s.Server.TreatsPodsLike(other.Server)
+}
+
 // runCustomGenerator calls one of the program's own generators.
 func (s *Settings) runCustomGenerator(name string, config *jsontree.Node) ([]*jsontree.Node, error) {
 	generate := s.Generators[name]

@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -133,13 +132,9 @@ func (t *Template) derivedSize() (size int) {
 }
 
 // Omit returns what stands in a catalog for a template that its namespace has no room for. It holds
-// nothing of the spec but how the template meets others, and has this one problem.
+// nothing compiled, shows of the spec only how the template meets others, and has this one problem.
 func Omit(definition *source.Definition, kind *schema.Kind, settings *Settings, size Size, problem source.Problem) *Template {
-	cut := *definition
-	if spec := definition.Spec; spec != nil {
-		cut.Spec = &v1alpha1.TemplateSpec{Target: spec.Target, Behavior: spec.Behavior}
-	}
-	t := newTemplate(&cut, settings)
+	t := newTemplate(definition.Cut(), settings)
 	t.Target, t.Kind, t.Size, t.Omitted, t.Problems = definition.Target(), kind, size, true, []source.Problem{problem}
 	if definition.Spec != nil {
 		t.OnUpdate = definition.Spec.OnUpdate

@@ -38,9 +38,12 @@ func (r *Result) Unmatched() []Unmatched {
 func (a *admission) visiblePolicies() []*catalog.Entry {
 	indexes := a.policyIndexes()
 	policies := slices.Concat(indexes[0].All(), indexes[1].All())
-	for _, entry := range a.catalog.Entries() {
-		isVisible := !entry.Key.IsTenant() || entry.Key.Namespace == a.namespace
-		if isVisible && !entry.Ready() && entry.Template.Match != nil && entry.Template.Target == a.kind {
+	visible := a.catalog.EntriesIn("")
+	if a.namespace != "" {
+		visible = slices.Concat(visible, a.catalog.EntriesIn(a.namespace))
+	}
+	for _, entry := range visible {
+		if !entry.Ready() && entry.Template.Match != nil && entry.Template.Target == a.kind {
 			policies = append(policies, entry)
 		}
 	}

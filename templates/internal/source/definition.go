@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -53,9 +54,11 @@ type Definition struct {
 	// File is set for a template from a file, and Builtin too for one of the library.
 	File    string
 	Builtin bool
-	// UID and Generation are set for a template from the cluster.
+	// Stored marks a template from the cluster, which has a UID, a generation and a time of creation.
+	Stored     bool
 	UID        types.UID
 	Generation int64
+	Created    metav1.Time
 
 	// Kindless marks a plain manifest without a kind, which fits whatever object names it.
 	Kindless bool
@@ -65,12 +68,36 @@ type Definition struct {
 	isPlainManifest bool
 	// namesNoNamespace marks a BaseTemplate whose file leaves its namespace to the command line.
 	namesNoNamespace bool
+	// whole is the definition that this one was cut from, or nil.
+	whole *Definition
 }
 
 // FromCluster returns the definition of a stored template. The namespace is empty for a
-// ClusterBaseTemplate.
+// ClusterBaseTemplate. It shares the spec's content, and keeps nothing else of the object alive.
 func FromCluster(meta *metav1.ObjectMeta, namespace string, spec *v1alpha1.TemplateSpec) *Definition {
-	return &Definition{Key: Key{Namespace: namespace, Name: meta.Name}, Spec: spec, UID: meta.UID, Generation: meta.Generation}
+	return &Definition{
+		Key: Key{Namespace: namespace, Name: meta.Name}, Spec: new(*spec),
+		Stored: true, UID: meta.UID, Generation: meta.Generation, Created: meta.CreationTimestamp,
+	}
+}
+
+// Cut returns a copy whose spec has only the target and the behavior.
+func (d *Definition) Cut() *Definition {
+	cut := *d
+	cut.whole = d
+	if d.Spec != nil {
+		cut.Spec = &v1alpha1.TemplateSpec{Target: d.Spec.Target, Behavior: d.Spec.Behavior}
+	}
+	return &cut
+}
+
+// Whole undoes [Definition.Cut], so that the template can be compiled once there is room for it.
+func (d *Definition) Whole() *Definition { return cmp.Or(d.whole, d) }
+
+// Same reports whether two definitions of one key are the same text. A stored template is known by
+// its UID and generation, and any other by its pointer.
+func (d *Definition) Same(other *Definition) bool {
+	return d.Whole() == other.Whole() || d.UID != "" && d.UID == other.UID && d.Generation == other.Generation
 }
 
 // fromResource reads a ClusterBaseTemplate or a BaseTemplate in a file. It fails only if the
