@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/excerpt"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -21,5 +22,5 @@ func auditText(audits []templates.Audit) string {
 	for i, audit := range audits {
 		entries[i] = audit.Template + ": " + cmp.Or(strings.Join(audit.Paths, ", "), "would refuse the object")
 	}
-	return excerpt.Within(strings.Join(entries, "; "), maxAuditBytes)
+	return excerpt.Within(printable.Line(strings.Join(entries, "; ")), maxAuditBytes)
 }

@@ -105,7 +105,7 @@ func (m mutator) mutate(ctx context.Context, req *request, lookups *lookups) res
 	}
 	result, err := apply(ctx, request, req.oldObject, lookups)
 	if err != nil {
-		return refused(http.StatusBadRequest, err.Error())
+		return refusedFor(err)
 	}
 	m.metrics.count(result)
 	return response{patch: result.Patch, warnings: result.Warnings, audit: auditText(result.Audits)}

@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"unicode"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // maxWarningBytes is below the 256 characters past which the API server may cut a warning.
@@ -117,7 +117,14 @@ type response struct {
 	reason string
 }
 
-func refused(code int, reason string) response { return response{code: code, reason: reason} }
+func refused(code int, reason string) response {
+	return response{code: code, reason: printable.Line(reason)}
+}
+
+// refusedFor is the refusal for an error of the engine, which may have several lines.
+func refusedFor(err error) response {
+	return response{code: http.StatusBadRequest, reason: printable.Message(err)}
+}
 
 func (r response) outcome() outcome {
 	switch {
@@ -158,12 +165,4 @@ func (r response) appendReview(out []byte, uid string) []byte {
 }
 
 // oneLine fits text into a warning. The API server drops one that holds a control character.
-func oneLine(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-	return excerpt.Within(text, maxWarningBytes)
-}
+func oneLine(text string) string { return excerpt.Within(printable.Line(text), maxWarningBytes) }

@@ -34,7 +34,7 @@ func TestWarningsAreOneShortLine(t *testing.T) {
 	answer, _ := answerOf(t, func(context.Context, *request, *lookups) response {
 		return response{warnings: []string{"two\n\"lines\"", "x" + strings.Repeat("é", 300)}}
 	})
-	want := []string{`two "lines"`, "x" + strings.Repeat("é", 125) + "..."}
+	want := []string{`two\n"lines"`, "x" + strings.Repeat("é", 125) + "..."}
 	if !answer.Allowed || answer.PatchType != nil || strings.Join(answer.Warnings, "|") != strings.Join(want, "|") {
 		t.Errorf("got %+v", answer)
 	}

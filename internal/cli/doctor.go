@@ -12,6 +12,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/apiserver"
 	"github.com/undercoat-dev/undercoat/internal/cli/doctor"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -89,11 +90,11 @@ func findInstall(cmd *cobra.Command, f *surveyFlags) (*doctor.Install, error) {
 
 func printFinding(w io.Writer, finding doctor.Finding, output string) error {
 	if output == "json" {
-		return json.NewEncoder(w).Encode(finding)
+		return json.NewEncoder(printable.JSON(w)).Encode(finding)
 	}
-	text := fmt.Sprintf("%-8s %s: %s\n", finding.Status, finding.Check, strings.Join(strings.Fields(finding.Message), " "))
+	text := printable.Linef("%-8s %s: %s", finding.Status, finding.Check, strings.Join(strings.Fields(finding.Message), " ")) + "\n"
 	if finding.Fix != "" {
-		text += fmt.Sprintf("%-8s cure: %s\n", "", finding.Fix)
+		text += printable.Linef("%-8s cure: %s", "", finding.Fix) + "\n"
 	}
 	_, err := io.WriteString(w, text)
 	return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/cli/explain"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -143,7 +144,7 @@ func (p *previewer) explain(document *manifest.Document) (*explain.Report, error
 func writeReports(out io.Writer, reports []*explain.Report, format string) error {
 	file, isFile := out.(*os.File)
 	colour := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	encoder := json.NewEncoder(out)
+	encoder := json.NewEncoder(printable.JSON(out))
 	encoder.SetEscapeHTML(false)
 	separator := ""
 	for _, report := range reports {

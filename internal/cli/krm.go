@@ -20,6 +20,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -90,14 +91,14 @@ func (f *previewFlags) runFunction(cmd *cobra.Command, set *pflag.FlagSet, list 
 	}
 	results := slices.Concat(answer.Get("results").Items(), functionResults("warning", warnings.String()))
 	if err != nil {
-		results = append(results, functionResults("error", err.Error())...)
+		results = append(results, functionResults("error", printable.Message(err))...)
 	} else {
 		answer = outcomes[0].object
 	}
 	if len(results) > 0 {
 		answer = answer.With("results", jsontree.NewArray(results...))
 	}
-	_, unwritten := io.WriteString(cmd.OutOrStdout(), list.Rewrite(answer))
+	_, unwritten := io.WriteString(cmd.OutOrStdout(), printableYAML(list.Rewrite(answer), answer))
 	return errors.Join(err, unwritten)
 }
 

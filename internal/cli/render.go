@@ -11,7 +11,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // formats are the values of -o. Each adds one outcome to the output so far.
@@ -91,15 +93,25 @@ func writeYAML(out *bytes.Buffer, o outcome) {
 	if o.patch != nil || text == "" {
 		text = o.document.Rewrite(o.object)
 	}
-	if o.document.Text == "" && o.document.Before != "" {
-		text = o.document.Before + "---\n" + text
+	text = printableYAML(text, o.object)
+	if before := printable.Document(o.document.Before); o.document.Text == "" && before != "" {
+		text = before + "---\n" + text
 	} else {
-		text = o.document.Before + text
+		text = before + text
 	}
 	if out.Len() > 0 && !manifest.StartsWithMarker(text) {
 		out.WriteString("---\n")
 	}
-	out.WriteString(text + o.document.After)
+	out.WriteString(text + printable.Document(o.document.After))
+}
+
+// printableYAML returns an object's text, unless that could steer a terminal. Only double quotes can
+// hold an escape, so the object is then laid out anew.
+func printableYAML(text string, object *jsontree.Node) string {
+	if printable.NeedsEscapes(text) {
+		return string(manifest.ToYAML(object))
+	}
+	return text
 }
 
 // writeDiff compares each object, as kubectl diff does, with both sides in one layout.
@@ -109,19 +121,19 @@ func writeDiff(out *bytes.Buffer, o outcome) {
 	}
 	merged := (&manifest.Document{Root: o.object}).Items()
 	for i, item := range o.document.Items() {
-		from, to := "original/"+objectID(item.Root), "rendered/"+objectID(item.Root)
+		id := printable.Line(objectID(item.Root))
+		from, to := "original/"+id, "rendered/"+id
 		if diff := udiff.Unified(from, to, string(manifest.ToYAML(item.Root)), string(manifest.ToYAML(merged[i].Root))); diff != "" {
 			fmt.Fprintf(out, "diff -u -N %s %s\n%s", from, to, diff)
 		}
 	}
 }
 
-func writeJSON(out *bytes.Buffer, o outcome) { out.WriteString(o.object.String() + "\n") }
+func writeJSON(out *bytes.Buffer, o outcome) { _, _ = fmt.Fprintln(printable.JSON(out), o.object) }
 
 func writePatch(out *bytes.Buffer, o outcome) {
 	if o.patch == nil {
 		out.WriteString("[]")
 	}
-	out.Write(o.patch)
-	out.WriteByte('\n')
+	_, _ = fmt.Fprintf(printable.JSON(out), "%s\n", o.patch)
 }

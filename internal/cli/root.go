@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 const (
@@ -37,7 +39,7 @@ func RunAs(ctx context.Context, program string, args []string, stdin io.Reader, 
 	if err == nil {
 		return exitOK
 	}
-	printLines(stderr, "error", err.Error())
+	printError(stderr, err)
 	if !errors.As(err, new(wrongUsage)) {
 		return exitFinding
 	}
@@ -122,15 +124,16 @@ func usageError(err error) error {
 	return wrongUsage{err}
 }
 
+// warn prints one line, whatever the arguments hold.
 func warn(cmd *cobra.Command, format string, args ...any) {
-	printLines(cmd.ErrOrStderr(), "warning", fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable.Linef(format, args...)) // there is nowhere left to report a failure
 }
 
-// printLines labels each line, except indented ones, which continue the line before.
-func printLines(w io.Writer, label, text string) {
-	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		if line != "" && line[0] != ' ' && line[0] != '\t' {
-			line = label + ": " + line
+// printError labels each line, except indented ones, which continue the line before.
+func printError(w io.Writer, err error) {
+	for line := range strings.SplitSeq(printable.Message(err), "\n") {
+		if line != "" && line[0] != ' ' {
+			line = "error: " + line
 		}
 		_, _ = fmt.Fprintln(w, line) // there is nowhere left to report a failure
 	}

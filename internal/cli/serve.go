@@ -18,6 +18,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/undercoat-dev/undercoat/certs"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/internal/server"
 )
 
@@ -47,7 +48,7 @@ The -t paths are reloaded when they change. While one is bad, the last good ones
 			if err != nil {
 				return err
 			}
-			log := logr.FromSlogHandler(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			log := logr.FromSlogHandler(slog.NewJSONHandler(printable.JSON(cmd.ErrOrStderr()), nil))
 			ctrllog.SetLogger(log)
 			klog.SetLogger(log)
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/undercoat-dev/undercoat/internal/cli/cases"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 type testFlags struct {
@@ -86,7 +87,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 			label = "updated"
 			updated++
 		}
-		fmt.Fprintf(&out, "%-4s %s:%d: %s%s\n", label, c.File, c.Line, c.Name, details)
+		out.WriteString(printable.Linef("%-4s %s:%d: %s", label, c.File, c.Line, c.Name) + details + "\n")
 		for _, notice := range verdict.Notices {
 			warn(cmd, "%s:%d: %s: %s", c.File, c.Line, c.Name, notice)
 		}

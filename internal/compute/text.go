@@ -10,6 +10,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // Text is a whole YAML document as one Go template.
@@ -89,13 +90,18 @@ func yamlError(err error, skeleton string) error {
 		return err
 	}
 	const around, widest = 3, 100
-	text := fmt.Sprintf("gives bad YAML at line %d: %s", fault.Line, fault.Message)
+	listing := printable.Listing{fmt.Sprintf("gives bad YAML at line %d: %s", fault.Line, withoutValues(fault.Message))}
 	lines := strings.Split(skeleton, "\n")
 	for i := max(0, fault.Line-1-around); i < min(len(lines), fault.Line+around); i++ {
-		text += fmt.Sprintf("\n%4d | %.*s", i+1, widest, markers.ReplaceAllString(lines[i], "<value>"))
+		listing = append(listing, fmt.Sprintf("%4d | %.*s", i+1, widest, withoutValues(lines[i])))
 	}
-	return errors.New(markers.ReplaceAllString(text, "<value>"))
+	return listing
 }
+
+// hiddenValue stands for a printed value in a message.
+const hiddenValue = "<value>"
+
+func withoutValues(text string) string { return markers.ReplaceAllString(text, hiddenValue) }
 
 // printed is a value that a marker stands for.
 type printed struct {

@@ -8,15 +8,18 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
-// ToYAML writes a value as kubectl would, but with its keys in their own order.
+// ToYAML writes a value as kubectl would, but with its keys in their own order. Characters that
+// could steer a terminal are escaped.
 func ToYAML(n *jsontree.Node) []byte {
 	text, err := encodeNode(toNode(n))
 	if err != nil {
-		return []byte(n.String() + "\n") // JSON is YAML too
+		text = []byte(n.String() + "\n") // JSON is YAML too
 	}
-	return text
+	// The encoder leaves some of them as they are, and stringNode has put those in double quotes.
+	return []byte(printable.Document(string(text)))
 }
 
 func encodeNode(n *yaml.Node) ([]byte, error) {
@@ -58,7 +61,7 @@ var misread = regexp.MustCompile(`^[-+]?[0-9][0-9_]*(:[0-5]?[0-9])+(\.[0-9_]*)?$
 
 func stringNode(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	if tag, _ := resolvePlain(text); tag != "!!str" || misread.MatchString(text) || strings.HasSuffix(text, "\n\n") {
+	if tag, _ := resolvePlain(text); tag != "!!str" || misread.MatchString(text) || strings.HasSuffix(text, "\n\n") || printable.NeedsEscapes(text) {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	return node

@@ -12,6 +12,7 @@ import (
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 const contextLines = 4
@@ -149,10 +150,10 @@ func differences(field string, want, got *jsontree.Node) error {
 	if jsontree.Equal(want, got) {
 		return nil
 	}
-	text := field + " differs (- expected, + actual):"
+	listing := printable.Listing{field + " differs (- expected, + actual):"}
 	add := func(mark string, lines []string) {
 		for _, line := range lines {
-			text += "\n" + mark + " " + line
+			listing = append(listing, mark+" "+line)
 		}
 	}
 	for _, chunk := range diff.DiffChunks(yamlLines(want), yamlLines(got)) {
@@ -163,7 +164,7 @@ func differences(field string, want, got *jsontree.Node) error {
 		}
 		add(" ", chunk.Equal)
 	}
-	return errors.New(text)
+	return listing
 }
 
 func yamlLines(n *jsontree.Node) []string {

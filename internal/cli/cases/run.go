@@ -16,6 +16,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/cli/lint"
 	"github.com/undercoat-dev/undercoat/internal/cli/patchcheck"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -57,7 +58,7 @@ func (r *Runner) Run(ctx context.Context, c *Case) Verdict {
 	c.notices = nil
 	var err error
 	if verdict.Updated, err = r.run(ctx, c); err != nil {
-		verdict.Failure = err.Error()
+		verdict.Failure = printable.Message(err)
 	}
 	verdict.Notices, verdict.Duration = c.notices, time.Since(start)
 	return verdict

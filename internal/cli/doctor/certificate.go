@@ -12,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // renewalOverdue is the share of a lifetime by which any issuer should have renewed.
@@ -21,7 +23,7 @@ func (in *Install) checkCertificate(ctx context.Context, r registration) (findin
 	name := "Secret " + in.Namespace + "/" + in.Secret
 	renew := "a running replica renews the CA, so read the log: " + in.readLog()
 	if in.ProvidedCertificate {
-		renew = "put a current tls.crt, tls.key and ca.crt for " + in.dnsName() + " in the Secret, or fix its issuer"
+		renew = "put a current tls.crt, tls.key and ca.crt for " + printable.ShellWord(in.dnsName()) + " in the Secret, or fix its issuer"
 	}
 	var secret corev1.Secret
 	var authorities []*x509.Certificate

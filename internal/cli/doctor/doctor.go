@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -32,7 +33,8 @@ type Finding struct {
 	Fix string `json:"cure,omitempty"`
 }
 
-// Install is what to examine. The names are those in the arguments of `undercoat serve`.
+// Install is what to examine. The names are those in the arguments of `undercoat serve`, which
+// nothing has validated, so a fix quotes them for the shell.
 type Install struct {
 	Client client.Client
 	// Deployment is nil if there is none, or with DeploymentForbidden if the caller may not read it.
@@ -102,9 +104,9 @@ func forbidden(what string) Finding {
 }
 
 func (in *Install) reinstall() string {
-	return "install the chart, or run `helm upgrade` on its release in " + in.Namespace
+	return "install the chart, or run `helm upgrade` on its release in " + printable.ShellWord(in.Namespace)
 }
 
 func (in *Install) readLog() string {
-	return "kubectl logs -n " + in.Namespace + " -l app.kubernetes.io/name=undercoat --prefix --tail=50"
+	return "kubectl logs -n " + printable.ShellWord(in.Namespace) + " -l app.kubernetes.io/name=undercoat --prefix --tail=50"
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // configuration is what the two kinds of webhook configuration share.
@@ -46,7 +47,7 @@ func (in *Install) checkSwitch(r registration) []Finding {
 	case mutating.err != nil:
 		return []Finding{warning("see the registration", "not checked: %s was not read", mutating.name)}
 	case mutating.off:
-		fix := "kubectl annotate mutatingwebhookconfiguration " + in.Configuration + " " + v1alpha1.OffAnnotation + "- && undercoat drift -A"
+		fix := "kubectl annotate mutatingwebhookconfiguration " + printable.ShellWord(in.Configuration) + " " + v1alpha1.OffAnnotation + "- && undercoat drift -A"
 		return []Finding{failed(fix, "mutation is switched off, so new objects get no template, and updates can undo one")}
 	}
 	return nil

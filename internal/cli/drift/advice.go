@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // advice says how to bring a group's objects up to date. It is empty if they are.
@@ -13,7 +14,7 @@ func advice(group *Group) string {
 	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(group.Findings, test) }
 	command := "undercoat drift --fix -A"
 	if group.Owner.Namespace != "" {
-		command = "undercoat drift --fix -n " + group.Owner.Namespace
+		command = "undercoat drift --fix -n " + printable.ShellWord(group.Owner.Namespace)
 	}
 	rollsPods := has(func(f *Finding) bool { return f.RollsPods })
 	if rollsPods {
@@ -41,19 +42,22 @@ func advice(group *Group) string {
 
 const rolloutNote = "the pod template changes, which starts a rollout"
 
-// replacement says how to have the objects of some findings created again.
+// replacement says how to have the objects of some findings created again. An owner reference
+// can hold any kind and name, and scripts run what they find here, so both are quoted even in a sentence.
 func replacement(owner Owner, findings []*Finding) string {
 	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(findings, test) }
 	switch {
 	case has(func(f *Finding) bool { return f.kind == owner.kind() }):
-		return fmt.Sprintf("delete this %s and create it again from its manifest", owner.Kind)
+		return fmt.Sprintf("delete this %s and create it again from its manifest", printable.ShellWord(owner.Kind))
 	case has(func(f *Finding) bool { return f.kind != kube.Pod }):
 	case slices.Contains(restartable, owner.kind()):
-		return fmt.Sprintf("kubectl rollout restart %s/%s -n %s", strings.ToLower(owner.Kind), owner.Name, owner.Namespace)
+		// After its kind, a name that starts with a dash is no flag.
+		workload := strings.ToLower(owner.Kind) + "/" + owner.Name
+		return fmt.Sprintf("kubectl rollout restart %s -n %s", printable.ShellWord(workload), printable.ShellWord(owner.Namespace))
 	case owner.kind() == cronJobKind:
 		return "wait for the next run"
 	case owner.kind() == jobKind:
 		return "let the Job finish, or delete it and create it again"
 	}
-	return fmt.Sprintf("delete the objects listed, if this %s makes them again", owner.Kind)
+	return fmt.Sprintf("delete the objects listed, if this %s makes them again", printable.ShellWord(owner.Kind))
 }

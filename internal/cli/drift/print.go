@@ -8,10 +8,10 @@ import (
 	"io"
 	"path"
 	"strings"
-	"unicode"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/excerpt"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // What the text shows of one finding. JSON has it all.
@@ -20,7 +20,7 @@ const mostNames, mostChanges, longestValue = 5, 10, 80
 // WriteJSON writes a line for each group, so that no report is ever whole in memory as text.
 func (r *Report) WriteJSON(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
+	encoder := json.NewEncoder(printable.JSON(out))
 	for _, group := range r.Groups {
 		if err := encoder.Encode(group); err != nil {
 			return err
@@ -34,7 +34,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	line := func(format string, args ...any) {
 		// Annotations and keys are anybody's text, and must not steer the terminal. Flush reports a failure.
-		_, _ = fmt.Fprintln(out, strings.Map(printable, fmt.Sprintf(format, args...)))
+		_, _ = fmt.Fprintln(out, printable.Linef(format, args...))
 	}
 	for _, group := range r.Groups {
 		line("%s %s", group.Owner.Kind, path.Join(group.Owner.Namespace, group.Owner.Name))
@@ -58,13 +58,6 @@ func (r *Report) PatchedText() string {
 		return "would be patched"
 	}
 	return "patched"
-}
-
-func printable(r rune) rune {
-	if unicode.IsControl(r) {
-		return ' '
-	}
-	return r
 }
 
 func (f *Finding) shownNames() string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 const (
@@ -91,12 +92,7 @@ func section[T any](p *printer, title, style string, entries []T, spell func(T) 
 
 // comment ends a line. What users wrote can neither leave the comment nor steer the terminal.
 func (p *printer) comment(style, text string) {
-	text = "# " + strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
+	text = "# " + printable.Line(text)
 	if p.colour && style != "" {
 		text = "\x1b[" + style + "m" + text + "\x1b[0m"
 	}

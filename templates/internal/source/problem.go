@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
@@ -49,6 +50,7 @@ const (
 // FieldDropped is the reason of a warning that the API server would not keep a field.
 const FieldDropped Reason = "FieldDropped"
 
+// Error gives one line. A template's keys and values are anybody's text, and this goes into its status and events.
 func (p Problem) Error() string {
 	text := fmt.Sprintf("template %q: ", p.Template)
 	if p.File != "" {
@@ -57,7 +59,7 @@ func (p Problem) Error() string {
 	if p.Field != "" {
 		text += p.Field + ": "
 	}
-	return text + p.Message
+	return printable.Line(text + p.Message)
 }
 
 // Problem returns an Invalid problem at a path of the template resource.
