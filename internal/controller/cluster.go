@@ -63,8 +63,7 @@ type Cluster struct {
 	// classSelectors holds the node selectors of the runtime classes that were read lately.
 	classSelectors *utilcache.LRUExpireCache
 	early          *earlyReads
-	// edited are the namespaces whose BaseTemplates the next catalog must read again.
-	edited editedNamespaces
+	stale          staleNamespaces
 	// Each kind of read has its own budget, so that a tenant's misspelt names hold up no other kind.
 	templateReads  *fair.Reads[struct{}]
 	namespaceReads *fair.Reads[*metav1.PartialObjectMetadata]

@@ -125,3 +125,7 @@ func (emptyCache) Get(_ context.Context, key client.ObjectKey, _ client.Object, 
 }
 
 func (emptyCache) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+
+func (emptyCache) IndexField(context.Context, client.Object, string, client.IndexerFunc) error {
+	return nil
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -13,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
@@ -40,7 +38,7 @@ func (c *Cluster) onSpecChange() eventHandler {
 
 // templateChanged drops the early read of a template, which the watch has now caught up with.
 func (c *Cluster) templateChanged(template client.Object) {
-	c.edited.add(template.GetNamespace())
+	c.stale.add(template.GetNamespace())
 	c.early.forget(template)
 	c.catalogJob.enqueue()
 }
@@ -79,14 +77,17 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	return errors.Join(err, c.putInForce(ctx, contents, early))
 }
 
-// putInForce adds the BaseTemplates of the edited namespaces to the contents, and makes the catalog.
+// putInForce adds the BaseTemplates of the stale namespaces to the contents, and makes the catalog.
 func (c *Cluster) putInForce(ctx context.Context, contents templates.Contents, early []client.Object) error {
-	namespaces := c.edited.take()
+	if err := c.stale.follow(ctx, c.cached); err != nil {
+		return err
+	}
+	namespaces := c.stale.take()
 	for _, template := range early {
 		if namespace := template.GetNamespace(); namespace != "" {
 			namespaces.Insert(namespace)
 			// An early read can end with no event from the watch, so the next catalog looks again.
-			c.edited.add(namespace)
+			c.stale.add(namespace)
 		}
 	}
 	toList := namespaces.UnsortedList()
@@ -97,7 +98,7 @@ func (c *Cluster) putInForce(ctx context.Context, contents templates.Contents, e
 	for _, namespace := range toList {
 		var list v1alpha1.BaseTemplateList
 		if err := c.cached.List(ctx, &list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
-			c.edited.add(namespaces.UnsortedList()...)
+			c.stale.add(namespaces.UnsortedList()...)
 			return err
 		}
 		cached = append(cached, list.Items...)
@@ -105,30 +106,6 @@ func (c *Cluster) putInForce(ctx context.Context, contents templates.Contents, e
 	contents.Templates = gather(cached, early, nil)
 	c.catalogs.setCluster(contents, namespaces.UnsortedList()...)
 	return nil
-}
-
-// editedNamespaces collects the namespaces in which a BaseTemplate has come, gone or got a new spec.
-type editedNamespaces struct {
-	mutex sync.Mutex
-	names sets.Set[string]
-}
-
-func (e *editedNamespaces) add(namespaces ...string) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if e.names == nil {
-		e.names = sets.New[string]()
-	}
-	// A ClusterBaseTemplate has no namespace, and every catalog reads those.
-	e.names.Insert(namespaces...).Delete("")
-}
-
-func (e *editedNamespaces) take() sets.Set[string] {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	taken := e.names.Clone()
-	e.names = nil
-	return taken
 }
 
 // gather returns the cached objects of one kind and the early reads that the cache lacks, sorted.

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -39,12 +38,15 @@ func ManagerOptions(names Names) (manager.Options, error) {
 	}
 	// RBAC grants these objects by name, which a watch can only use through this selector.
 	named := func(name string) fields.Selector { return fields.OneTermEqualSelector("metadata.name", name) }
+	tenants := &tenantCache{}
 	cached := cache.Options{
 		ReaderFailOnMissingInformer: true,
 		DefaultTransform:            slim,
+		NewInformer:                 tenants.newInformer,
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Secret{}:    {Field: named(names.certificates().Secret.Name), Namespaces: map[string]cache.Config{names.Namespace: {}}},
-			&corev1.ConfigMap{}: {Label: parameters, Namespaces: map[string]cache.Config{names.Namespace: {}}},
+			&v1alpha1.BaseTemplate{}:                         {Transform: tenants.slim},
+			&corev1.Secret{}:                                 {Field: named(names.certificates().Secret.Name), Namespaces: map[string]cache.Config{names.Namespace: {}}},
+			&corev1.ConfigMap{}:                              {Label: parameters, Namespaces: map[string]cache.Config{names.Namespace: {}}},
 			&registrationv1.MutatingWebhookConfiguration{}:   {Field: named(names.Configuration)},
 			&registrationv1.ValidatingWebhookConfiguration{}: {Field: named(names.Configuration)},
 		},
@@ -94,15 +96,6 @@ func fixedMapper() meta.RESTMapper {
 		mapper.Add(kind, scope)
 	}
 	return mapper
-}
-
-// slim drops what would double an object's size in the cache.
-func slim(cached any) (any, error) {
-	if object, ok := cached.(metav1.Object); ok {
-		object.SetManagedFields(nil)
-		delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	}
-	return cached, nil
 }
 
 type eventHandler = handler.TypedFuncs[client.Object, string]
