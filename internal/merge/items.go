@@ -51,12 +51,52 @@ func adds(item *jsontree.Node, rule kube.ListRule) bool {
 	return !rule.IsStar(item) && (!rule.Containers || item.Get("image").Text() != "")
 }
 
+// itemSets is the lists of all partials at one position, highest first.
+type itemSets struct {
+	all []itemSet
+	// naming holds, for each key, the positions of the sets that name it, and starred those of the sets
+	// with a "*". They are made only for many sets, where each item must not look at them all.
+	naming  map[string][]int
+	starred []int
+}
+
+func newItemSets(parts []part, rule kube.ListRule) itemSets {
+	sets := itemSets{all: make([]itemSet, len(parts))}
+	for i, p := range parts {
+		sets.all[i] = newItemSet(p, rule)
+	}
+	if len(parts) <= fewParts {
+		return sets
+	}
+	sets.naming = map[string][]int{}
+	for i, set := range sets.all {
+		for key := range set.named {
+			sets.naming[key] = append(sets.naming[key], i)
+		}
+		if len(set.stars) > 0 {
+			sets.starred = append(sets.starred, i)
+		}
+	}
+	return sets
+}
+
+// about returns the sets that may say something about a key, highest first.
+func (s itemSets) about(key string) []itemSet {
+	if s.naming == nil {
+		return s.all
+	}
+	positions := slices.Concat(s.naming[key], s.starred)
+	slices.Sort(positions)
+	about := make([]itemSet, 0, len(positions))
+	for _, at := range slices.Compact(positions) {
+		about = append(about, s.all[at])
+	}
+	return about
+}
+
 // byField fills in the object's own items, and then adds the items that only the templates have.
 func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
-	sets := make([]itemSet, len(parts))
-	for i, p := range parts {
-		sets[i] = newItemSet(p, rule)
-	}
+	sets := newItemSets(parts, rule)
 	present := make(map[string]bool, len(own))
 	items := make([]*jsontree.Node, len(own), len(own)+1)
 	for i, item := range own {
@@ -64,11 +104,11 @@ func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule,
 		present[key] = true
 		items[i] = item
 		if item.Kind() == jsontree.Object {
-			items[i] = m.item(item, kube.Step{Item: item, Index: i}, key, sets, rule, shape)
+			items[i] = m.item(item, kube.Step{Item: item, Index: i}, key, sets.about(key), rule, shape)
 		}
 	}
-	for _, set := range sets {
-		var fresh []newItem
+	var fresh []newItem
+	for i, set := range sets.all {
 		predecessor := ""
 		for _, item := range set.list.Items() {
 			switch key := rule.KeyOf(item); {
@@ -76,23 +116,25 @@ func (m *merger) byField(own []*jsontree.Node, parts []part, rule kube.ListRule,
 				predecessor = key
 			case !present[key] && adds(item, rule):
 				present[key] = true
-				step := kube.Step{Item: item, Index: len(items) + len(fresh)}
-				fresh = append(fresh, newItem{asNewItem(m.item(nil, step, key, sets, rule, shape), item, rule), predecessor})
+				merged := m.item(nil, kube.Step{Item: item, Index: len(items) + len(fresh)}, key, sets.about(key), rule, shape)
+				fresh = append(fresh, newItem{node: asNewItem(merged, item, rule), after: predecessor, set: i})
 			}
 		}
-		items = withNewItems(items, fresh, rule)
 	}
-	return items
+	return withNewItems(items, fresh, rule)
 }
 
 // newItem is an item that a template adds to a list.
 type newItem struct {
 	node *jsontree.Node
 	// after is the key of the nearest item before it in the template that the list has already, or "".
+	// The list has the object's items, and those of higher templates.
 	after string
+	// set is the position of its template's list, where 0 is the highest.
+	set int
 }
 
-// withNewItems adds one template's new items to a list. Where new items go first, as init containers
+// withNewItems adds the templates' new items to a list. Where new items go first, as init containers
 // do, one may depend on those before it in the template, so it goes after the nearest of them.
 func withNewItems(items []*jsontree.Node, fresh []newItem, rule kube.ListRule) []*jsontree.Node {
 	if !rule.NewFirst || len(fresh) == 0 {
@@ -101,19 +143,25 @@ func withNewItems(items []*jsontree.Node, fresh []newItem, rule kube.ListRule) [
 		}
 		return items
 	}
+	// Of the items that follow the same one, a lower template's come first.
+	slices.SortStableFunc(fresh, func(a, b newItem) int { return cmp.Compare(b.set, a.set) })
 	following := map[string][]*jsontree.Node{}
 	for _, item := range fresh {
 		following[item.after] = append(following[item.after], item.node)
 	}
-	placed := make([]*jsontree.Node, 0, len(items)+len(fresh))
-	placeAfter := func(key string) {
-		placed = append(placed, following[key]...)
-		delete(following, key)
-	}
-	placeAfter("")
+	placed := appendFollowers(make([]*jsontree.Node, 0, len(items)+len(fresh)), following, "", rule)
 	for _, item := range items {
-		placed = append(placed, item)
-		placeAfter(rule.KeyOf(item))
+		placed = appendFollowers(append(placed, item), following, rule.KeyOf(item), rule)
+	}
+	return placed
+}
+
+// appendFollowers places the items that follow a key, each with its own followers, and does so only once.
+func appendFollowers(placed []*jsontree.Node, following map[string][]*jsontree.Node, key string, rule kube.ListRule) []*jsontree.Node {
+	followers := following[key]
+	delete(following, key)
+	for _, item := range followers {
+		placed = appendFollowers(append(placed, item), following, rule.KeyOf(item), rule)
 	}
 	return placed
 }

@@ -69,24 +69,89 @@ func (m *merger) byKey(own *jsontree.Node, parts []part, rule kube.ListRule, sha
 	if rule.Tolerations {
 		return m.tolerations(own, parts, rule, shape)
 	}
-	lower := parts[len(parts)-1].node.Items()
-	for _, p := range slices.Backward(parts[:len(parts)-1]) {
-		lower = join(p.node.Items(), lower, rule)
-	}
+	lower := joinParts(parts, rule)
 	joined := join(own.Items(), lower, rule)
 	if !rule.Plugins || len(joined) == own.Len()+len(lower) {
 		return joined
 	}
 	// Some keys are on both sides, and the object's item may be a plugin's.
+	var firstOf map[string]*jsontree.Node
 	replaced := own.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		key := rule.KeyOf(item)
-		at := slices.IndexFunc(lower, func(candidate *jsontree.Node) bool { return rule.KeyOf(candidate) == key })
-		if at >= 0 && !shape.Item().Same(item, lower[at]) && m.author.AddedItem(shape, m.path, own, i) {
-			return lower[at]
+		if !m.author.AddedItem(shape, m.path, own, i) {
+			return item
+		}
+		if firstOf == nil {
+			firstOf = firstOfEachKey(lower, rule)
+		}
+		if given := firstOf[rule.KeyOf(item)]; given != nil && !shape.Item().Same(item, given) {
+			return given
 		}
 		return item
 	})
 	return join(replaced.Items(), lower, rule)
+}
+
+func firstOfEachKey(items []*jsontree.Node, rule kube.ListRule) map[string]*jsontree.Node {
+	first := make(map[string]*jsontree.Node, len(items))
+	for _, item := range slices.Backward(items) {
+		first[rule.KeyOf(item)] = item
+	}
+	return first
+}
+
+// joinParts gives what joining each part's list over those beneath it would, from the lowest up. Each
+// such join reads all that lies beneath, so it is made only for a list that moves lower entries, by
+// defining a variable that they refer to. The lists between those are stacked in one go.
+func joinParts(parts []part, rule kube.ListRule) []*jsontree.Node {
+	if len(parts) == 1 {
+		return parts[0].node.Items()
+	}
+	// joined holds the items of parts[next:].
+	var joined []*jsontree.Node
+	next := len(parts)
+	if rule.Env {
+		referred := map[string]bool{}
+		isReferred := func(entry *jsontree.Node) bool { return referred[rule.KeyOf(entry)] }
+		for i, p := range slices.Backward(parts) {
+			if slices.ContainsFunc(p.node.Items(), isReferred) {
+				joined, next = join(p.node.Items(), stack(parts[i+1:next], joined, rule), rule), i
+			}
+			for _, entry := range p.node.Items() {
+				for name := range kube.References(entry.TextOf("value")) {
+					referred[name] = true
+				}
+			}
+		}
+	}
+	return stack(parts[:next], joined, rule)
+}
+
+// stack puts the lists of parts, highest first, over the list lowest. An item stays unless a higher
+// list has its key.
+func stack(parts []part, lowest []*jsontree.Node, rule kube.ListRule) []*jsontree.Node {
+	if len(parts) == 0 {
+		return lowest
+	}
+	lists := make([][]*jsontree.Node, 0, len(parts)+1)
+	for _, p := range parts {
+		lists = append(lists, p.node.Items())
+	}
+	lists = append(lists, lowest)
+	highestWith := make(map[string]int, len(parts))
+	for i, list := range lists {
+		lists[i] = slices.DeleteFunc(slices.Clone(list), func(item *jsontree.Node) bool {
+			key := rule.KeyOf(item)
+			highest, isTaken := highestWith[key]
+			if !isTaken {
+				highestWith[key] = i
+			}
+			return isTaken && highest != i
+		})
+	}
+	if rule.Env || rule.NewFirst {
+		slices.Reverse(lists)
+	}
+	return slices.Concat(lists...)
 }
 
 // join adds to upper the items of lower whose key it lacks. Duplicates on either side stay.

@@ -13,6 +13,7 @@ func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *js
 	// Alternatives, such as a probe's handlers, all come from the highest map that has any of them.
 	alternatives := shape.Alternatives()
 	chosen := hasAny(own, alternatives)
+	holders := holdersByKey(parts)
 	for i, p := range parts {
 		higher, lower := parts[:i], parts[i+1:]
 		for _, member := range p.node.Members() {
@@ -23,13 +24,34 @@ func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *js
 				continue
 			}
 			// A key is merged once, with all the lower parts, when the highest part that has it is reached.
-			if !hasKey(higher, member.Key) {
+			if holders == nil && !hasKey(higher, member.Key) {
 				m.member(&edit, p, member, lower, &shape)
+			} else if held := holders[member.Key]; len(held) > 0 {
+				m.member(&edit, p, member, held[1:], &shape)
+				delete(holders, member.Key)
 			}
 		}
 		chosen = chosen || hasAny(p.node, alternatives)
 	}
 	return edit.result(parts[0].node)
+}
+
+// fewParts is how many parts are quicker to look through than to index.
+const fewParts = 8
+
+// holdersByKey lists the parts that have each key, highest first, so that a key does not cost a look
+// at every part. It returns nil for a few parts.
+func holdersByKey(parts []part) map[string][]part {
+	if len(parts) <= fewParts {
+		return nil
+	}
+	holders := map[string][]part{}
+	for _, p := range parts {
+		for _, member := range p.node.Members() {
+			holders[member.Key] = append(holders[member.Key], p)
+		}
+	}
+	return holders
 }
 
 // member merges one member of the part top, and what the lower parts have at its key, into edit.

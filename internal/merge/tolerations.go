@@ -12,17 +12,23 @@ import (
 // toleration that matches a taint says how long the Pod may stay.
 func (m *merger) tolerations(own *jsontree.Node, parts []part, rule kube.ListRule, shape kube.Shape) []*jsontree.Node {
 	var fresh []*jsontree.Node
+	var higher kube.TolerationIndex
+	inOwn := kube.IndexTolerations(own.Items())
 	for _, p := range parts {
-		higher := fresh
+		higher.Extend(fresh)
 		for _, entry := range p.node.Items() {
-			covers := func(other *jsontree.Node) bool { return kube.TolerationCovers(other, entry) }
-			if !slices.ContainsFunc(higher, covers) && !m.authorTolerates(own, entry, shape) {
+			// A plugin's entry does not count, since the result must not depend on whether the plugins have run.
+			isAuthors := func(at int) bool { return !m.author.AddedItem(shape, m.path, own, at) }
+			if !higher.Covers(entry, func(int) bool { return true }) && !inOwn.Covers(entry, isAuthors) {
 				fresh = append(fresh, entry)
 			}
 		}
 	}
 	// Only a plugin's entry can still have the key of a fresh one, which then takes its place.
-	replaced := own.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node {
+	replaced := own.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
+		if len(fresh) == 0 || !m.author.AddedItem(shape, m.path, own, i) {
+			return item
+		}
 		at := slices.IndexFunc(fresh, func(entry *jsontree.Node) bool {
 			return kube.TolerationCovers(item, entry) && rule.KeyOf(item) == rule.KeyOf(entry)
 		})
@@ -37,15 +43,4 @@ func (m *merger) tolerations(own *jsontree.Node, parts []part, rule kube.ListRul
 		return entry
 	})
 	return slices.Concat(replaced.Items(), fresh)
-}
-
-// authorTolerates reports whether the object's list covers a template's entry. A plugin's entry does
-// not count, since the result must not depend on whether the plugins have run.
-func (m *merger) authorTolerates(own, entry *jsontree.Node, shape kube.Shape) bool {
-	for i, item := range own.Items() {
-		if kube.TolerationCovers(item, entry) && !m.author.AddedItem(shape, m.path, own, i) {
-			return true
-		}
-	}
-	return false
 }

@@ -128,13 +128,14 @@ func (c *Catalog) NamespaceFromFiles(name string) *jsontree.Node { return c.name
 // AppliedIn returns the entries whose current revision an applied annotation names.
 func (c *Catalog) AppliedIn(annotation, namespace string) []*Entry {
 	var applied []*Entry
+	seen := map[*Entry]bool{}
 	for item := range strings.SplitSeq(annotation, ",") {
 		name, revision, _ := strings.Cut(strings.TrimSpace(item), "@")
 		for _, top := range []*Entry{c.Get(source.Key{Namespace: namespace, Name: name}), c.Get(source.Key{Name: name})} {
 			for entry := top; entry != nil; entry = entry.Beneath {
 				canApply := entry == top || entry.IsPolicy
-				if canApply && entry.Revision == revision && !slices.Contains(applied, entry) {
-					applied = append(applied, entry)
+				if canApply && entry.Revision == revision && !seen[entry] {
+					applied, seen[entry] = append(applied, entry), true
 				}
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -75,13 +74,8 @@ func (e *Entry) Audits() bool {
 }
 
 // Includes reports whether the template is one of the entry's parts, whole or cut to its metadata.
-func (e *Entry) Includes(template *compile.Template) bool { return e.includesID(template.ID) }
-
-// Wrote reports whether a value with this origin came from one of the entry's parts.
-func (e *Entry) Wrote(origin *jsontree.Origin) bool { return e.includesID(origin.TemplateID) }
-
-func (e *Entry) includesID(id uint64) bool {
-	isIt := func(part Part) bool { return part.Template.ID == id }
+func (e *Entry) Includes(template *compile.Template) bool {
+	isIt := func(part Part) bool { return part.Template.ID == template.ID }
 	return slices.ContainsFunc(e.Merges, isIt) || slices.ContainsFunc(e.Overrides, isIt)
 }
 

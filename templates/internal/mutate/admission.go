@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -155,13 +154,14 @@ func (p *pass) report() {
 		a.result.warn("%s", warning)
 	}
 	for _, placed := range p.inForce() {
-		if key := placed.entry.Key.String(); placed.entry.Changes() && !slices.Contains(a.result.Applied, key) {
-			a.result.Applied = append(a.result.Applied, key)
+		if placed.entry.Changes() {
+			a.result.Applied = append(a.result.Applied, placed.entry.Key.String())
 		}
 		if placed.entry.Audits() {
 			a.audit(placed.entry, p.result)
 		}
 	}
+	a.result.Applied = withoutRepeats(a.result.Applied)
 }
 
 // runSkippingFailedPolicies starts again without each policy that fails and has failurePolicy

@@ -26,7 +26,38 @@ func itemOf(entry *catalog.Entry) appliedItem {
 
 func (item appliedItem) String() string { return item.name + "@" + item.revision }
 
-func parseApplied(object *jsontree.Node) []appliedItem {
+// appliedList is the items of an applied annotation. The zero value has none.
+type appliedList struct {
+	items  []appliedItem
+	byName map[string][]appliedItem
+}
+
+func newAppliedList(items []appliedItem) appliedList {
+	list := appliedList{items: items, byName: make(map[string][]appliedItem, len(items))}
+	for _, item := range items {
+		list.byName[item.name] = append(list.byName[item.name], item)
+	}
+	return list
+}
+
+func (l appliedList) hasName(name string) bool { return l.byName[name] != nil }
+
+func (l appliedList) has(item appliedItem) bool { return slices.Contains(l.byName[item.name], item) }
+
+// missing returns those of the items that the list does not have.
+func (l appliedList) missing(items []appliedItem) []appliedItem {
+	return slices.DeleteFunc(slices.Clone(items), l.has)
+}
+
+func itemsOf(entries []*catalog.Entry) []appliedItem {
+	items := make([]appliedItem, len(entries))
+	for i, entry := range entries {
+		items[i] = itemOf(entry)
+	}
+	return items
+}
+
+func parseApplied(object *jsontree.Node) appliedList {
 	// An annotation can hold tens of thousands of items, and no object gets as many templates.
 	const most = 2000
 	var items []appliedItem
@@ -35,7 +66,7 @@ func parseApplied(object *jsontree.Node) []appliedItem {
 			items = append(items, appliedItem{name: name, revision: revision})
 		}
 	}
-	return items
+	return newAppliedList(items)
 }
 
 // markApplied writes the applied annotation of a new object. What it says already of current
@@ -43,15 +74,26 @@ func parseApplied(object *jsontree.Node) []appliedItem {
 func (a *admission) markApplied(object *jsontree.Node, applied []*catalog.Entry) *jsontree.Node {
 	var items []string
 	for _, entry := range slices.Concat(a.appliedEarlier(), applied) {
-		if item := itemOf(entry).String(); !slices.Contains(items, item) {
-			items = append(items, item)
-		}
+		items = append(items, itemOf(entry).String())
 	}
 	annotation := a.object.At(appliedPath...)
-	if text := strings.Join(items, ", "); text != annotation.Text() {
+	if text := strings.Join(withoutRepeats(items), ", "); text != annotation.Text() {
 		annotation = jsontree.NewString(text)
 	}
 	return object.WithAt(appliedPath, annotation)
+}
+
+// withoutRepeats keeps the first of equal values. It takes over the slice.
+func withoutRepeats[T comparable](values []T) []T {
+	if len(values) < 2 {
+		return values
+	}
+	seen := make(map[T]bool, len(values))
+	return slices.DeleteFunc(values, func(value T) bool {
+		isRepeat := seen[value]
+		seen[value] = true
+		return isRepeat
+	})
 }
 
 // appliedEarlier returns the entries whose current revision the object's annotation names.

@@ -1,14 +1,12 @@
 package mutate
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
-	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 )
 
 // Owner is the workload that controls a Pod. It has the fields of the public type.
@@ -97,7 +95,7 @@ func (p *pass) deferPullSecrets(result *jsontree.Node) *jsontree.Node {
 	last := a.newPass(resubmitted, nil)
 	last.isSecondPass = true
 	again, err := last.run()
-	stoppedMatching := slices.ContainsFunc(p.matched, func(policy *catalog.Entry) bool { return !slices.Contains(last.matched, policy) })
+	stoppedMatching := !sets.New(last.matched...).HasAll(p.matched...)
 	if err != nil || stoppedMatching || !jsontree.Equal(again.At("spec", "imagePullSecrets"), result.At("spec", "imagePullSecrets")) {
 		p.warnOfAccountsPullSecrets(result)
 		return result

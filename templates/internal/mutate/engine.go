@@ -90,8 +90,10 @@ type Result struct {
 const maxWarnings = 500
 
 func (r *Result) warn(format string, args ...any) {
-	warning := fmt.Sprintf(format, args...)
-	if len(r.Warnings) < maxWarnings && !slices.Contains(r.Warnings, warning) {
+	if len(r.Warnings) >= maxWarnings {
+		return
+	}
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, warning) {
 		r.Warnings = append(r.Warnings, warning)
 	}
 }

@@ -21,10 +21,11 @@ func (r *Result) Offered() (*jsontree.Node, error) {
 	p.matched = slices.Clone(first.matched)
 	// A policy that the object got may not match its own result.
 	for _, entry := range a.appliedEarlier() {
-		if entry.IsPolicy && entry.Template.Target == a.kind && !slices.Contains(p.matched, entry) {
+		if entry.IsPolicy && entry.Template.Target == a.kind {
 			p.matched = append(p.matched, entry)
 		}
 	}
+	p.matched = withoutRepeats(p.matched)
 	slices.SortFunc(p.matched, catalog.ByPrecedence)
 
 	var err error

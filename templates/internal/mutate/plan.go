@@ -3,6 +3,8 @@ package mutate
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -20,6 +22,16 @@ type plan struct {
 	// computes says that some merged value is computed, and readsObject that it depends on the
 	// result so far, so that one round may not be enough.
 	computes, readsObject bool
+	// writers is made when it is first needed. See writerOf.
+	writers map[uint64]writer
+}
+
+// writer is a template that can be the origin of a value.
+type writer struct {
+	// template is nil for a builder.
+	template *compile.Template
+	// rank is -1 for a template that only overrides.
+	rank int
 }
 
 // step is one compiled template at its place in the object, with the parameter set picked for it.
@@ -84,9 +96,10 @@ func (a *admission) isNamed(entry *catalog.Entry) bool {
 
 func (p *pass) mergeSteps() []step {
 	var steps []step
+	seen := sets.Set[*compile.Template]{}
 	for _, placed := range p.inForce() {
 		if !p.admission.isNamedThroughTenantLayer(placed.entry) {
-			steps = p.appendSteps(steps, placed, placed.entry.Merges)
+			steps = p.appendSteps(steps, seen, placed, placed.entry.Merges)
 		}
 	}
 	return steps
@@ -105,36 +118,37 @@ func (a *admission) isNamedThroughTenantLayer(policy *catalog.Entry) bool {
 // which so have the last word. A template that both matches and is named runs where it matches.
 func (p *pass) overrideSteps() []step {
 	var steps []step
+	seen := sets.Set[*compile.Template]{}
 	for _, policy := range p.matched {
 		if policy.Key.IsTenant() {
-			steps = p.appendSteps(steps, placedEntry{entry: policy}, policy.Overrides)
+			steps = p.appendSteps(steps, seen, placedEntry{entry: policy}, policy.Overrides)
 		}
 	}
 	for _, named := range p.admission.named {
 		if !slices.Contains(p.matched, named.entry) {
-			steps = p.appendSteps(steps, named, named.entry.Overrides)
+			steps = p.appendSteps(steps, seen, named, named.entry.Overrides)
 		}
 	}
-	// These are gathered apart, so that a policy's parent runs here even if it has run above.
-	var last []step
+	// A policy's parent runs here even if it has run above.
+	clear(seen)
 	for _, policy := range p.matched {
 		if !policy.Key.IsTenant() {
-			last = p.appendSteps(last, placedEntry{entry: policy}, policy.Overrides)
+			steps = p.appendSteps(steps, seen, placedEntry{entry: policy}, policy.Overrides)
 		}
 	}
-	return append(steps, last...)
+	return steps
 }
 
 // appendSteps adds the parts of an entry that count in this pass. A template that is reached twice
 // counts once, where it comes first.
-func (p *pass) appendSteps(steps []step, placed placedEntry, parts []catalog.Part) []step {
+func (p *pass) appendSteps(steps []step, seen sets.Set[*compile.Template], placed placedEntry, parts []catalog.Part) []step {
 	for _, part := range parts {
 		counts := !part.Audit
 		if placed.entry == p.auditing {
 			counts = !part.Replaced
 		}
-		isRepeat := slices.ContainsFunc(steps, func(s step) bool { return s.template == part.Template })
-		if counts && (!isRepeat || part.RunsAgain) {
+		if counts && (!seen.Has(part.Template) || part.RunsAgain) {
+			seen.Insert(part.Template)
 			steps = append(steps, step{template: part.Template, at: placed.at})
 		}
 	}
@@ -142,22 +156,32 @@ func (p *pass) appendSteps(steps []step, placed placedEntry, parts []catalog.Par
 }
 
 // rank is higher for the value that wins a conflict.
-func (plan *plan) rank(origin *jsontree.Origin) int {
-	if at := slices.IndexFunc(plan.builders, func(b Builder) bool { return b.Template.ID == origin.TemplateID }); at >= 0 {
-		return len(plan.merges) + at
-	}
-	return slices.IndexFunc(plan.merges, func(s step) bool { return s.template.ID == origin.TemplateID })
-}
+func (plan *plan) rank(origin *jsontree.Origin) int { return plan.writerOf(origin).rank }
 
 // templateOf returns the template that wrote a value, or nil if none of the plan's did.
 func (plan *plan) templateOf(origin *jsontree.Origin) *compile.Template {
 	if origin == nil {
 		return nil
 	}
-	for _, s := range slices.Concat(plan.merges, plan.overrides) {
-		if s.template.ID == origin.TemplateID {
-			return s.template
+	return plan.writerOf(origin).template
+}
+
+func (plan *plan) writerOf(origin *jsontree.Origin) writer {
+	if plan.writers == nil {
+		// A template can have several steps. The first counts, so it is written last.
+		plan.writers = make(map[uint64]writer, len(plan.merges))
+		for _, s := range slices.Backward(plan.overrides) {
+			plan.writers[s.template.ID] = writer{template: s.template, rank: -1}
+		}
+		for at, s := range slices.Backward(plan.merges) {
+			plan.writers[s.template.ID] = writer{template: s.template, rank: at}
+		}
+		for at, builder := range slices.Backward(plan.builders) {
+			plan.writers[builder.Template.ID] = writer{rank: len(plan.merges) + at}
 		}
 	}
-	return nil
+	if found, isKnown := plan.writers[origin.TemplateID]; isKnown {
+		return found
+	}
+	return writer{rank: -1}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/condition"
@@ -50,6 +51,7 @@ func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 	}
 	before, selectedLabels := len(p.matched), a.selectedLabels(object)
 	p.rejected = p.rejected[:0]
+	matchedBefore := sets.New(p.matched...)
 	for _, index := range a.policyIndexes() {
 		candidates, err := index.Select(selectedLabels.node, namespaceLabels)
 		if err != nil {
@@ -57,7 +59,7 @@ func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 		}
 		a.noteUnknownNamespaceFor(index.All(), selectedLabels)
 		for _, policy := range candidates {
-			if slices.Contains(p.matched, policy) {
+			if matchedBefore.Has(policy) {
 				continue
 			}
 			if a.counts != nil && !a.counts(policy, false) {

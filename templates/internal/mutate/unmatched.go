@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
@@ -21,16 +22,17 @@ type Unmatched struct{ Template, Reason string }
 func (r *Result) Unmatched() []Unmatched {
 	var all []Unmatched
 	for _, p := range r.passes {
+		matched, rejected := sets.New(p.matched...), map[*catalog.Entry]*rejection{}
+		for i := range p.rejected {
+			rejected[p.rejected[i].policy] = &p.rejected[i]
+		}
 		for _, policy := range p.admission.visiblePolicies() {
-			if slices.Contains(p.matched, policy) || p.admission.isNamed(policy) {
-				continue
-			}
-			if unmatched := (Unmatched{Template: policy.Key.String(), Reason: p.whyUnmatched(policy)}); !slices.Contains(all, unmatched) {
-				all = append(all, unmatched)
+			if !matched.Has(policy) && !p.admission.isNamed(policy) {
+				all = append(all, Unmatched{Template: policy.Key.String(), Reason: p.whyUnmatched(policy, rejected[policy])})
 			}
 		}
 	}
-	return all
+	return withoutRepeats(all)
 }
 
 // visiblePolicies returns the policies for the object's kind and namespace, and then the templates
@@ -50,7 +52,8 @@ func (a *admission) visiblePolicies() []*catalog.Entry {
 	return policies
 }
 
-func (p *pass) whyUnmatched(policy *catalog.Entry) string {
+// whyUnmatched takes the rejection that selection recorded for the policy, or nil.
+func (p *pass) whyUnmatched(policy *catalog.Entry, rejected *rejection) string {
 	a := p.admission
 	switch {
 	case !policy.Ready():
@@ -59,9 +62,8 @@ func (p *pass) whyUnmatched(policy *catalog.Entry) string {
 		return "a match for Pods does not reach into a sandbox: it applies when the Pod is created"
 	case !a.policiesApply():
 		return fmt.Sprintf("match never applies in the namespace %s", a.selectedNamespace())
-	}
-	if at := slices.IndexFunc(p.rejected, func(r rejection) bool { return r.policy == policy }); at >= 0 {
-		return a.describeRejection(p.rejected[at])
+	case rejected != nil:
+		return a.describeRejection(*rejected)
 	}
 	// Selection never saw the policy, so the index has ruled it out by its selectors.
 	reasons := describeUnmetTerms("objectSelector", policy.Match.Objects, a.selectedLabels(p.result), "the object")

@@ -3,6 +3,8 @@ package mutate
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -18,9 +20,9 @@ type updating struct {
 	admission     *admission
 	stored, write *jsontree.Node
 	// had is what the stored object's applied annotation says.
-	had []appliedItem
+	had appliedList
 	// claimed holds the items that the write adds to that annotation, while they are being checked.
-	claimed []appliedItem
+	claimed appliedList
 	// isRenamed says that the write changes the annotations that name templates or pick parameters.
 	isRenamed bool
 	// takesAll brings in every template that a new object would get, whatever its onUpdate says.
@@ -59,12 +61,12 @@ func (u *updating) admit() (*jsontree.Node, error) {
 	}
 	// Items that the write adds to the applied annotation come from our own first call, from drift
 	// --fix, or from a forger. They stand if they are true: if those templates would change nothing.
-	if u.claimed = u.addedItems(); len(u.claimed) > 0 && !u.takesAll {
+	if u.claimed = u.addedItems(); len(u.claimed.items) > 0 && !u.takesAll {
 		if claim, err := u.run(); err == nil && claim.object == u.write {
 			return u.write, nil
 		}
 	}
-	u.claimed = nil
+	u.claimed = appliedList{}
 	result, err := u.run()
 	if err != nil {
 		return nil, err
@@ -121,7 +123,7 @@ func (u *updating) finish(result updated) updated {
 	if result.pass != nil {
 		shape = result.pass.shape()
 	}
-	if slices.ContainsFunc(u.had, u.isSentForUpdates) || result.object != u.write {
+	if slices.ContainsFunc(u.had.items, u.isSentForUpdates) || result.object != u.write {
 		result.object, result.kept = update.KeepImmutable(u.stored, u.write, result.object, shape, u.mayHoldOlderValues(result.pass), partialsOf(result.pass)...)
 	}
 	if len(result.kept) > 0 && result.pass != nil && result.pass.plan != nil {
@@ -189,18 +191,28 @@ func (u *updating) findGiven() given {
 // passOver makes an ordinary pass over one version of the object, without the values that it was given.
 func (u *updating) passOver(object *jsontree.Node, g given) (*pass, error) {
 	// What a template gave is not taken back when the template stops.
-	stripped := update.Strip(object, u.admission.shape, g.results, func(origin *jsontree.Origin) bool {
-		return slices.ContainsFunc(g.inForce, func(entry *catalog.Entry) bool { return entry.Wrote(origin) })
-	})
+	writers, inForce := templateIDsOf(g.inForce...), sets.New(g.inForce...)
+	stripped := update.Strip(object, u.admission.shape, g.results, func(origin *jsontree.Origin) bool { return writers.Has(origin.TemplateID) })
 	a := u.admissionOf(stripped, u.admission.arrival, u.takesPart)
 	// A policy may not match its own result, so one that matches what the author wrote stays.
-	a.preselected = slices.DeleteFunc(u.hadPolicies(), func(policy *catalog.Entry) bool { return !slices.Contains(g.inForce, policy) })
+	a.preselected = slices.DeleteFunc(u.hadPolicies(), func(policy *catalog.Entry) bool { return !inForce.Has(policy) })
 	a.recordsOverrides = object == u.write
 	p, err := a.settle()
 	if err == nil {
 		p.result = a.withoutStrayPodTemplate(p.result)
 	}
 	return p, err
+}
+
+// templateIDsOf returns what the origin of a value can say if one of the entries wrote it.
+func templateIDsOf(entries ...*catalog.Entry) sets.Set[uint64] {
+	ids := sets.Set[uint64]{}
+	for _, entry := range entries {
+		for _, part := range slices.Concat(entry.Merges, entry.Overrides) {
+			ids.Insert(part.Template.ID)
+		}
+	}
+	return ids
 }
 
 // admissionOf returns an admission of one version of the object, which counts only some templates

@@ -50,8 +50,9 @@ func (u *updating) report(result updated) {
 func (u *updating) warnOfMissingTemplates() {
 	a := u.admission
 	names, _ := a.namesIn(u.write)
-	for _, item := range u.had {
-		if slices.Contains(u.namedBefore(), item.name) && !slices.Contains(names, item.name) {
+	namedBefore := u.namedBefore()
+	for _, item := range u.had.items {
+		if slices.Contains(namedBefore, item.name) && !slices.Contains(names, item.name) {
 			continue
 		}
 		if entry := a.catalog.Lookup(a.namespace, item.name); entry == nil {
