@@ -81,6 +81,10 @@ func newHandler(catalogs Catalogs, log logr.Logger, metrics *metrics, gate *gate
 	} {
 		mux.Handle("POST "+path, &endpoint{review: review, catalogs: catalogs, log: log, gate: gate, metrics: metrics.of(path)})
 	}
+	if _, checksChart := catalogs.(chartReviewer); checksChart {
+		path := registration.ChartPath
+		mux.Handle("POST "+path, &endpoint{review: libraryReviewer(validateChart), catalogs: catalogs, log: log, gate: gate, metrics: metrics.of(path)})
+	}
 	return mux
 }
 

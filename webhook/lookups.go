@@ -53,6 +53,7 @@ type lookups struct {
 	latest     lookup[*templates.Catalog]
 	crd        lookup[*templates.CRD]
 	schemas    lookup[struct{}]
+	chart      lookup[[]string]
 }
 
 // lookup is the result of one call.

@@ -1,5 +1,6 @@
 # Cluster templates, as a map from name to spec. They lie beneath the ClusterBaseTemplates in the
-# cluster, and a change takes effect without a restart. For example:
+# cluster, and a change takes effect with the upgrade, without a restart. A bad one fails the
+# upgrade, or leaves the last good templates in force. For example:
 #   templates:
 #     web:
 #       template:

@@ -39,7 +39,8 @@ func newServeCommand() *cobra.Command {
 In a cluster it reads ClusterBaseTemplates and BaseTemplates, keeps its own certificates, and fills
 in the chart's webhook configurations. With --standalone it needs no cluster.
 
-The -t paths are reloaded when they change. While one is bad, the last good ones stay in force.`,
+The -t paths are reloaded when they change. While one is bad, or would switch a policy off, the last
+good ones stay in force.`,
 		Example: `  # Serve a folder of templates with a certificate of your own.
   undercoat serve --standalone --cert-dir certs -t templates --listen 127.0.0.1:10250`,
 		Args: cobra.NoArgs,
@@ -73,6 +74,8 @@ The -t paths are reloaded when they change. While one is bad, the last good ones
 	flags.DurationVar(&names.CertLifetime, "cert-lifetime", certs.DefaultCertLifetime, "how long a serving certificate is valid; the next is made halfway")
 	flags.StringVar(&names.Lease, "lease", "undercoat", "`name` of the Lease that picks the leader")
 	flags.StringVar(&names.Configuration, "webhook-configuration", "undercoat", "`name` of the two webhook configurations")
+	flags.StringVar(&names.ChartTemplates, "templates-configmap", "", "`name` of the ConfigMap that is mounted at the first -t path, to watch in place of its files")
+	flags.StringVar(&names.Image, "image", "", "the `image` that runs; a write of that ConfigMap which comes with another is never refused")
 	flags.DurationVar(&names.Timeout, "timeout", 10*time.Second, "how long the API server waits for the webhook, from 1s to 30s")
 	flags.BoolVar(&f.server.ReadOwners, "read-owners", true, "read a Pod's workload, to keep a value that its author wrote and that equals the default")
 	flags.IntVar(&f.engine.tolerationSeconds, "default-toleration-seconds", 300, "the `seconds` of the not-ready and unreachable tolerations that the API server gives a Pod")
@@ -86,6 +89,10 @@ func (f *serveFlags) options() (options server.Options, err error) {
 	}
 	options = f.server
 	options.Paths = f.engine.paths
+	if options.Names.ChartTemplates != "" {
+		// A kubelet renews the mount up to a minute late, and each node on its own.
+		options.Paths = options.Paths[1:]
+	}
 	options.Engine, err = f.engine.options()
 	options.Engine.Namespace = options.Names.Namespace
 	if err != nil || f.standalone {
@@ -110,6 +117,10 @@ func (f *serveFlags) check() error {
 		return errors.New("--cert-dir needs --standalone: in a cluster, Undercoat makes its own certificates or reads --cert-secret")
 	case f.standalone && f.server.Names.CertSecret != "":
 		return errors.New("--standalone reads no Secret: leave out --cert-secret")
+	case f.standalone && f.server.Names.ChartTemplates != "":
+		return errors.New("--standalone reads no ConfigMap: leave out --templates-configmap")
+	case f.server.Names.ChartTemplates != "" && len(f.engine.paths) == 0:
+		return errors.New("--templates-configmap takes the place of the first -t path: give the folder where it is mounted")
 	case f.server.Names.CALifetime < certs.MinLifetime:
 		return fmt.Errorf("--ca-lifetime %s is too short: give %s or more", f.server.Names.CALifetime, certs.MinLifetime)
 	case f.server.Names.CertLifetime < certs.MinLifetime:

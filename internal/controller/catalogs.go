@@ -22,6 +22,7 @@ type Catalogs struct {
 	history          *history
 	// onReload is called when the files have changed, and onSwap when the catalog has. Neither may block.
 	onReload, onSwap func()
+	files            fileLayers
 
 	mutex sync.Mutex
 	// contents lacks the BaseTemplates, which only the catalog keeps.

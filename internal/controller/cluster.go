@@ -45,6 +45,8 @@ type Names struct {
 	Configuration string
 	// Timeout is how long the API server waits for the webhook.
 	Timeout time.Duration
+	// ChartTemplates, if set, is the ConfigMap with the chart's templates. Image is what the replica runs.
+	ChartTemplates, Image string
 }
 
 // Cluster is one replica's side of a cluster. Every replica keeps a catalog and a certificate.
@@ -142,6 +144,7 @@ func (c *Cluster) addJobs(mgr manager.Manager) error {
 		c.statusJob.addTo(mgr, c.asLeader(c.writeStatuses),
 			c.watch(clusterTemplates, onAnyChange(c.statusJob)),
 			c.watch(tenantTemplates, onAnyChange(c.statusJob))),
+		c.followFiles(mgr),
 		mgr.Add(manager.RunnableFunc(c.campaign)),
 		mgr.Add(manager.RunnableFunc(c.followAPIServer)),
 	)
@@ -168,6 +171,9 @@ func (c *Cluster) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, 
 func (c *Cluster) Ready(ctx context.Context) error {
 	if c.wasReady.Load() {
 		return nil
+	}
+	if rejected, _ := c.Rejected(); rejected && c.awaitsChart() {
+		return errors.New("the chart's templates are bad, and no good ones were saved: the log says what to fix")
 	}
 	if c.Current() == nil {
 		return errors.New("the cluster's templates have not been read yet")

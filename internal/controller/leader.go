@@ -40,7 +40,7 @@ func (c *Cluster) campaign(ctx context.Context) error {
 	if _, err := c.cached.GetInformer(ctx, &v1alpha1.ClusterBaseTemplate{}); err != nil && ctx.Err() == nil {
 		return err
 	}
-	if !c.cached.WaitForCacheSync(ctx) {
+	if !c.cached.WaitForCacheSync(ctx) || !c.waitForChart(ctx) {
 		return nil
 	}
 	lease := client.ObjectKey{Namespace: c.names.Namespace, Name: c.names.Lease}

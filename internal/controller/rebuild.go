@@ -44,6 +44,9 @@ func (c *Cluster) templateChanged(template client.Object) {
 }
 
 func (c *Cluster) rebuildCatalog(ctx context.Context) error {
+	if c.awaitsChart() {
+		return nil // The chart's templates enqueue this job when they come.
+	}
 	c.building.Lock()
 	defer c.building.Unlock()
 	// The early reads are taken before the cache is listed, so that a template on its way from one to the other is not missed.

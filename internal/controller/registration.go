@@ -41,6 +41,7 @@ func (c *Cluster) register(ctx context.Context, term *term) error {
 		Port:               c.names.ServicePort,
 		Timeout:            c.names.Timeout,
 		CABundle:           bundle,
+		ChartTemplates:     c.names.ChartTemplates,
 		Annotations:        catalog.AnnotationKeys(),
 		Kinds:              catalog.SandboxKinds(),
 		ExcludedNamespaces: catalog.ExcludedNamespaces(),

@@ -30,6 +30,8 @@ const (
 	MutatePath   = "/mutate"
 	ValidatePath = "/validate"
 	HintPath     = "/hint"
+	// ChartPath is a path of its own, so that a replica which is too old to know it refuses nothing.
+	ChartPath = "/validate-chart"
 )
 
 const (
@@ -81,6 +83,8 @@ type Config struct {
 	// PastKinds are the kinds that a template has ever targeted. Objects that it left behind still need
 	// their immutable fields kept, or their unchanged manifests would be refused.
 	PastKinds []schema.GroupKind
+	// ChartTemplates, if set, is the ConfigMap in Namespace that holds the chart's templates.
+	ChartTemplates string
 }
 
 // Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, those
@@ -168,7 +172,7 @@ func (c Config) Validating() []registrationv1.ValidatingWebhook {
 		{Name: "newly-names-a-template", Expression: c.anyAnnotation(isNewlyAnnotated)},
 		{Name: "has-no-owner", Expression: "!has(object.metadata.ownerReferences)"},
 	}
-	return []registrationv1.ValidatingWebhook{templates, hint, deletions}
+	return append([]registrationv1.ValidatingWebhook{templates, hint, deletions}, c.chartHooks()...)
 }
 
 func (c Config) mutating(name string, kinds []schema.GroupKind, conditions ...registrationv1.MatchCondition) registrationv1.MutatingWebhook {

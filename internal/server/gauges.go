@@ -27,12 +27,25 @@ func registerGauges(registry prometheus.Registerer, source backend) {
 			return count
 		})
 	}
+	for origin, isRejected := range map[string]func() bool{
+		"chart": func() bool { chart, _ := source.Rejected(); return chart },
+		"files": func() bool { _, paths := source.Rejected(); return paths },
+	} {
+		factory.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "undercoat_templates_rejected", Help: "1 while the newest templates of the chart or of the -t paths are not in force.",
+			ConstLabels: prometheus.Labels{"source": origin},
+		}, func() float64 { return oneIf(isRejected()) })
+	}
 	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "undercoat_mutation_off", Help: "1 while the off switch is set."}, func() float64 {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		if source.Off(ctx) {
-			return 1
-		}
-		return 0
+		return oneIf(source.Off(ctx))
 	})
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -48,6 +48,7 @@ type backend interface {
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	Ready(context.Context) error
 	Off(context.Context) bool
+	Rejected() (chart, paths bool)
 }
 
 // Run serves until ctx has ended and the drain is over. It logs to the logger in ctx.

@@ -54,6 +54,8 @@ func (s standalone) WithRevisions(ctx context.Context, namespace, applied string
 	return s.catalogs.WithRevisions(ctx, namespace, applied)
 }
 
+func (s standalone) Rejected() (chart, paths bool) { return s.catalogs.Rejected() }
+
 func (standalone) Ready(context.Context) error { return nil }
 
 func (standalone) Off(context.Context) bool { return false }

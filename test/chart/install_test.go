@@ -40,6 +40,7 @@ func TestReleaseLifecycle(t *testing.T) {
 	must(t, r.UninstallChart(t.Context()))
 	helm3, err := localcluster.FindHelmVersion(t.Context(), helm3Version)
 	must(t, err)
+	t.Run("the templates value", r.testTemplatesValue)
 	t.Run("with Helm", func(t *testing.T) { r.testRunning(t, r.withHelm(r.Programs.Helm)) })
 	t.Run("with Helm 3", func(t *testing.T) { r.testRunning(t, r.withHelm(helm3)) })
 	t.Run("with kubectl apply", func(t *testing.T) { r.testRunning(t, r.withKubectl()) })
@@ -78,6 +79,10 @@ func (r release) testPermissions(t *testing.T) {
 		"update leases/undercoat " + inNamespace:           "yes",
 		"update leases/undercoat --namespace=kube-system":  "no",
 		"watch customresourcedefinitions --all-namespaces": "yes",
+
+		"update configmaps/undercoat-templates-last-good " + inNamespace: "yes",
+		"update configmaps/undercoat-templates " + inNamespace:           "no",
+		"create configmaps " + inNamespace:                               "no",
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"testing"
 
@@ -124,27 +123,6 @@ func TestEveryReplicaServesAndAnotherTakesOverTheLead(t *testing.T) {
 	check(t, other.Stop())
 	check(t, apply("default", poolTemplate("followed", "other")).err)
 	awaitReady(t, "True", "cbt", "followed")
-}
-
-func TestTheChartsTemplatesAreReloadedAndTheLastGoodOnesStay(t *testing.T) {
-	upgrade := func(field, pool string) {
-		next := maps.Clone(values)
-		spec := localcluster.Values{"template": localcluster.Values{"spec": localcluster.Values{field: localcluster.Values{"pool": pool}}}}
-		next["templates"] = localcluster.Values{"charted": spec}
-		check(t, cluster.InstallChart(t.Context(), next))
-	}
-	inForce := func(pool string) func() error {
-		return func() error { return dryRun("default", pod("shop", "charted")).has(poolPath, pool) }
-	}
-	upgrade("nodeSelector", "first")
-	eventually(t, inForce("first"))
-
-	upgrade("nodeSelectr", "broken")
-	eventually(t, func() error { return mentions(replica.Logs(), "last good ones stay", "nodeSelectr") })
-	check(t, inForce("first")())
-
-	upgrade("nodeSelector", "second")
-	eventually(t, inForce("second"))
 }
 
 func TestUninstallingLeavesNoWebhookConfigurationAndKeepsTemplates(t *testing.T) {

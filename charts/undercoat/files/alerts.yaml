@@ -36,6 +36,13 @@ groups:
     annotations:
       summary: "{{ $value }} templates are not Ready."
       description: Objects that name them are refused. `kubectl get undercoat -A` shows which.
+  - alert: UndercoatTemplatesRejected
+    expr: max by (namespace, source) (undercoat_templates_rejected{job="undercoat"}) == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: The newest templates from the {{ $labels.source }} are not in force.
+      description: They are bad, or would switch a policy off, so the last good ones stay. Undercoat's log and `undercoat doctor` say what to fix.
   - alert: UndercoatMutationOff
     expr: max by (namespace) (undercoat_mutation_off{job="undercoat"}) == 1
     for: 15m

@@ -4,6 +4,9 @@ metadata:
   name: {{ include "undercoat.name" . }}-templates
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "undercoat.labels" . | nindent 4 }}
+  annotations:
+    # Replicas of another image may not know every field, so they let this value pass with a warning.
+    undercoat.dev/image: {{ include "undercoat.image" . | quote }}
 {{- $files := dict }}
 {{- range $name, $spec := .Values.templates }}
 {{- /* As elsewhere in Helm, null takes away what an earlier values file gave. */}}

@@ -64,6 +64,8 @@ spec:
         {{- end }}
         - -t
         - /etc/undercoat/templates
+        - --templates-configmap={{ $name }}-templates
+        - {{ printf "--image=%s" (include "undercoat.image" .) | quote }}
         {{- with .Values.clusterName }}
         - {{ printf "--cluster-name=%s" . | quote }}
         {{- end }}

@@ -81,10 +81,18 @@ rules:
   resources: [secrets]
   verbs: [create]
 {{- end }}
-# Parameter sets. RBAC cannot limit a read to a label.
+# Parameter sets and the chart's templates. RBAC cannot limit a read to a label.
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ $name }}-templates]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ $name }}-templates-last-good]
+  verbs: [get, update]
 # Dry runs that show which feature gates are off. A PodTemplate runs nothing, and none is ever stored.
 - apiGroups: [""]
   resources: [podtemplates]

@@ -44,6 +44,8 @@ type Install struct {
 	// Secret holds the CA, and with ProvidedCertificate the serving certificate too.
 	Secret              string
 	ProvidedCertificate bool
+	// ChartTemplates is the ConfigMap with the chart's templates. It is empty if the replicas do not watch one.
+	ChartTemplates string
 	// Catalog compiles what the webhook has.
 	Catalog func() (*templates.Catalog, error)
 	// DryRun returns a pod spec as the API server would store it.

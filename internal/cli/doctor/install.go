@@ -61,8 +61,7 @@ func (in *Install) checkReplicas(admissionWorks bool) []Finding {
 	return nil
 }
 
-// checkTemplates goes by status, which is the webhook's own word. The chart's templates have none,
-// and are compiled here.
+// checkTemplates goes by status, which is the webhook's own word. The chart's templates have none.
 func (in *Install) checkTemplates(ctx context.Context) (findings []Finding) {
 	checkStatus := func(kind string, object *metav1.ObjectMeta, conditions []metav1.Condition) {
 		name, edit := kind+" "+path.Join(object.Namespace, object.Name), "kubectl edit "+kind+" "+object.Name
@@ -91,19 +90,5 @@ func (in *Install) checkTemplates(ctx context.Context) (findings []Finding) {
 	if err != nil {
 		return append(findings, warning("fix the CRDs, or give -n with a namespace that you may read", "not all were checked: %v", err))
 	}
-	return slices.Concat(findings, in.checkChartTemplates())
-}
-
-func (in *Install) checkChartTemplates() (findings []Finding) {
-	const fix = "fix the chart's `templates` value, and run `helm upgrade`"
-	catalog, err := in.Catalog()
-	if err != nil {
-		return []Finding{failed(fix, "%v", err)}
-	}
-	for _, info := range catalog.Templates() {
-		if info.File != "" && !info.Ready() {
-			findings = append(findings, failed(fix, "%v", info.Problems[0]))
-		}
-	}
-	return findings
+	return slices.Concat(findings, in.checkChartTemplates(ctx))
 }

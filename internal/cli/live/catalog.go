@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/chartconfig"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -106,21 +109,28 @@ func (c *Cluster) addChartFiles(ctx context.Context, contents *templates.Content
 	} else if err != nil {
 		return fmt.Errorf("reading the chart's templates: %w", err)
 	}
+	byName := map[string]corev1.ConfigMap{}
 	for i, configMap := range configMaps.Items {
 		contents.ConfigMaps = append(contents.ConfigMaps, &configMaps.Items[i])
-		if configMap.Name != deployment.Name+"-templates" {
+		byName[configMap.Name] = configMap
+	}
+	name := deployment.Name + "-templates"
+	value, lastGood := chartconfig.Value(byName[name].Data), chartconfig.LastGood{ConfigMap: new(byName[chartconfig.LastGoodName(name)])}
+	_, exists := byName[name]
+	_, isRejected := lastGood.Rejection(value)
+	if saved, isSaved := lastGood.Saved(); isSaved && (isRejected || !exists) {
+		c.warn("the chart's newest templates are not in force, so the last good ones are used: undercoat doctor says why")
+		value = saved
+	}
+	for _, file := range value.Files() {
+		if replaced[client.ObjectKey{Name: strings.TrimSuffix(file, path.Ext(file))}] {
 			continue
 		}
-		for _, file := range slices.Sorted(maps.Keys(configMap.Data)) {
-			if replaced[client.ObjectKey{Name: file[:max(0, len(file)-len(".yaml"))]}] {
-				continue
-			}
-			source, err := templates.Parse("chart/"+file, []byte(configMap.Data[file]))
-			if err != nil {
-				return err
-			}
-			contents.Sources = append(contents.Sources, source)
+		source, err := templates.Parse(chartconfig.Path(file), []byte(value[file]))
+		if err != nil {
+			return err
 		}
+		contents.Sources = append(contents.Sources, source)
 	}
 	return nil
 }
