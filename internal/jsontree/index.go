@@ -1,7 +1,5 @@
 package jsontree
 
-import "slices"
-
 // Index finds keys among members: by looking when they are few, by a map when they are many.
 type Index map[string]int
 
@@ -34,10 +32,21 @@ func (x Index) Add(key string, at int) {
 // Find returns a key's position, or -1.
 func (x Index) Find(members []Member, key string) int {
 	if x == nil {
-		return slices.IndexFunc(members, func(m Member) bool { return m.Key == key })
+		return position(members, key)
 	}
 	if at, ok := x[key]; ok {
 		return at
+	}
+	return -1
+}
+
+// position returns where a key is among the members, or -1.
+func position(members []Member, key string) int {
+	for i := range members {
+		// Many keys share a length, and their first byte tells most of those apart without a call.
+		if other := members[i].Key; len(other) == len(key) && (key == "" || other[0] == key[0]) && other == key {
+			return i
+		}
 	}
 	return -1
 }

@@ -115,7 +115,7 @@ func (n *Node) Int() (int64, bool) {
 
 // Members returns a map's keys in order. The caller must not change the slice.
 func (n *Node) Members() []Member {
-	if n.Kind() != Object {
+	if n == nil {
 		return nil
 	}
 	if n.unsplit {
@@ -126,7 +126,7 @@ func (n *Node) Members() []Member {
 
 // Items returns a list's items. The caller must not change the slice.
 func (n *Node) Items() []*Node {
-	if n.Kind() != Array {
+	if n == nil {
 		return nil
 	}
 	if n.unsplit {
@@ -141,10 +141,8 @@ func (n *Node) Len() int { return len(n.Members()) + len(n.Items()) }
 // Get returns the value of a key, or nil.
 func (n *Node) Get(key string) *Node {
 	members := n.Members()
-	for i := range members {
-		if members[i].Key == key {
-			return members[i].Value
-		}
+	if at := position(members, key); at >= 0 {
+		return members[at].Value
 	}
 	return nil
 }
@@ -202,7 +200,7 @@ func (n *Node) CopyMembers(room int) []Member {
 // It returns n itself when that changes nothing.
 func (n *Node) With(key string, value *Node) *Node {
 	members := n.Members()
-	i := slices.IndexFunc(members, func(m Member) bool { return m.Key == key })
+	i := position(members, key)
 	switch {
 	case i < 0 && value == nil, i >= 0 && members[i].Value == value:
 		return n

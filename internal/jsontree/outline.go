@@ -13,6 +13,7 @@ type outline []extent
 type extent struct {
 	length int32 // of its text
 	next   int32 // the first extent after all that it holds
+	count  int32 // of its items or members
 }
 
 // refused is the position that a scanning function returns for text that is not valid JSON, or
@@ -67,10 +68,10 @@ func (s *scanner) children(start, depth int, closing byte) int {
 		s.tooDeep = true
 		return refused
 	}
-	text, place := s.text, len(s.outline)
+	text, place, count := s.text, len(s.outline), int32(0)
 	s.outline = append(s.outline, extent{})
 	i := skipSpace(text, start+1)
-	for more := byteAt(text, i) != closing; more; {
+	for more := byteAt(text, i) != closing; more; count++ {
 		if closing == '}' {
 			if byteAt(text, i) != '"' {
 				return refused
@@ -89,7 +90,7 @@ func (s *scanner) children(start, depth int, closing byte) int {
 	if byteAt(text, i) != closing || len(s.outline)+s.commas > s.maxValues {
 		return refused
 	}
-	s.outline[place] = extent{length: int32(i + 1 - start), next: int32(len(s.outline))}
+	s.outline[place] = extent{length: int32(i + 1 - start), next: int32(len(s.outline)), count: count}
 	return i + 1
 }
 

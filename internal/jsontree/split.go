@@ -25,69 +25,90 @@ func kindOf(text string) Kind {
 }
 
 func (a *Arena) rootOf(text string) *Node {
-	whole := Node{raw: text, arena: a}
-	return whole.adopt(new(Node), token{end: int32(len(text))})
+	root := new(Node)
+	root.fill(token{text: text}, a)
+	return root
 }
 
-// token is where a child or a key lies in its parent's text.
+// token is a child or a key, as it stands in its parent's text.
 type token struct {
-	start, end, extent int32
-	plain              bool
+	text   string
+	extent int32
+	plain  bool
 }
 
-// usualTokens fit on the stack, and hold a pod spec or a container.
-const usualTokens = 48
+func (t token) unquoted() string { return unquote(t.text, t.plain) }
 
-// tokens appends an unsplit list's items, or a map's keys and values in turn.
-func (n *Node) tokens(dst []token) []token {
-	text, outline, next := n.raw, n.arena.outline, n.extent+1
-	for i := skipSeparators(text, 1); i < len(text)-1; i = skipSeparators(text, i) {
-		t := token{start: int32(i), extent: next}
-		switch c := text[i]; {
-		case c == '"':
-			i, t.plain = stringEnd(text, i)
-		case c != '{' && c != '[':
-			i = wordEnd(text, i)
-		case outline != nil:
-			i, next = i+int(outline[next].length), outline[next].next
-		default:
-			i = bracketEnd(text, i)
-		}
-		t.end = int32(i)
-		dst = append(dst, t)
-	}
-	return dst
+// cursor steps through an unsplit list's items, or through a map's keys and values in turn.
+type cursor struct {
+	text    string
+	outline outline
+	// at is where the next token starts, and extent is the place of the next map or list in the outline.
+	at     int
+	extent int32
 }
 
-func (n *Node) keyAt(t token) string { return unquote(n.raw[t.start:t.end], t.plain) }
+func (n *Node) cursor() cursor {
+	return cursor{text: n.raw, outline: n.arena.outline, at: skipSeparators(n.raw, 1), extent: n.extent + 1}
+}
 
-// adopt fills in a zero node field by field, which spares the garbage collector's barriers.
-func (n *Node) adopt(child *Node, t token) *Node {
-	child.raw = n.raw[t.start:t.end]
-	child.kind, child.plain = kindOf(child.raw), t.plain
-	if !child.IsScalar() {
-		child.unsplit, child.arena, child.extent = true, n.arena, t.extent
+func (c *cursor) more() bool { return c.at < len(c.text)-1 }
+
+func (c *cursor) next() token {
+	text, start, end, t := c.text, c.at, 0, token{extent: c.extent}
+	switch first := text[start]; {
+	case first == '"':
+		end, t.plain = stringEnd(text, start)
+	case first != '{' && first != '[':
+		end = wordEnd(text, start)
+	case c.outline != nil:
+		end, c.extent = start+int(c.outline[c.extent].length), c.outline[c.extent].next
+	default:
+		end = bracketEnd(text, start)
 	}
-	return child
+	t.text, c.at = text[start:end], skipSeparators(text, end)
+	return t
+}
+
+// count returns the number of an unsplit list's items, or of a map's keys with their repeats.
+func (n *Node) count() (count int) {
+	if n.arena.outline != nil {
+		return int(n.arena.outline[n.extent].count)
+	}
+	for c := n.cursor(); c.more(); c.next() {
+		count++
+	}
+	if n.kind == Object {
+		return count / 2
+	}
+	return count
+}
+
+// fill sets a zero node field by field, which spares the garbage collector's barriers.
+func (n *Node) fill(t token, arena *Arena) {
+	n.raw, n.kind, n.plain = t.text, kindOf(t.text), t.plain
+	if !n.IsScalar() {
+		n.unsplit, n.arena, n.extent = true, arena, t.extent
+	}
 }
 
 // split makes the children of a map or list, one level deep.
 func (n *Node) split() {
 	n.unsplit = false
-	tokens := n.tokens(make([]token, 0, usualTokens))
+	c, children := n.cursor(), n.arena.nodes.take(n.count())
 	if n.kind == Array {
-		children := n.arena.nodes.take(len(tokens))
-		n.items = n.arena.items.take(len(tokens))
-		for i, t := range tokens {
-			n.items[i] = n.adopt(&children[i], t)
+		n.items = n.arena.items.take(len(children))
+		for i := range children {
+			n.items[i] = &children[i]
+			n.items[i].fill(c.next(), n.arena)
 		}
 		return
 	}
-	children := n.arena.nodes.take(len(tokens) / 2)
 	members := n.arena.members.take(len(children))[:0]
 	index := NewIndex(len(children))
 	for i := range children {
-		key, value := n.keyAt(tokens[2*i]), n.adopt(&children[i], tokens[2*i+1])
+		key, value := c.next().unquoted(), &children[i]
+		value.fill(c.next(), n.arena)
 		if at := index.Find(members, key); at >= 0 {
 			members[at].Value = value
 			continue
@@ -103,13 +124,16 @@ func (n *Node) TextOf(key string) string {
 	if n.Kind() != Object || !n.unsplit {
 		return n.Get(key).Text()
 	}
-	tokens := n.tokens(make([]token, 0, usualTokens))
-	for i := len(tokens) - 2; i >= 0; i -= 2 { // the last of two equal keys counts
-		if n.keyAt(tokens[i]) == key {
-			return n.adopt(new(Node), tokens[i+1]).Text()
+	found := token{text: "null"}
+	for c := n.cursor(); c.more(); {
+		// The search goes on to the end, because the last of two equal keys counts.
+		if name, value := c.next(), c.next(); name.unquoted() == key {
+			found = value
 		}
 	}
-	return ""
+	var value Node
+	value.fill(found, n.arena)
+	return value.Text()
 }
 
 func skipSeparators(text string, i int) int {

@@ -24,6 +24,9 @@ func quantityOf(value *jsontree.Node) (resource.Quantity, bool) { return ParseQu
 
 // Exceeds reports whether a and b are both quantities, and a is the larger.
 func Exceeds(a, b *jsontree.Node) bool {
+	if a.IsNull() || b.IsNull() {
+		return false
+	}
 	x, okX := quantityOf(a)
 	y, okY := quantityOf(b)
 	return okX && okY && x.Cmp(y) > 0

@@ -85,52 +85,58 @@ func (s Shape) Served() *schema.Schema { return s.served }
 
 // TypeName returns the name of the built-in type at this position, or "" if it has none. An ephemeral
 // container counts as a container, so that the tables' rows for one hold for both.
-func (s Shape) TypeName() string {
-	if s.rules == nil {
+func (s Shape) TypeName() string { return typeName(s.rules) }
+
+func typeName(rules *schema.Schema) string {
+	if rules == nil {
 		return ""
 	}
-	if s.rules.Name == "core/v1.EphemeralContainer" {
+	if rules.Name == "core/v1.EphemeralContainer" {
 		return "core/v1.Container"
 	}
-	return s.rules.Name
+	return rules.Name
 }
 
 // Field descends into a map.
 func (s Shape) Field(key string) Shape {
-	s.isLabel = s.field == FieldID{"meta/v1.ObjectMeta", "labels"} || s.field == FieldID{PodSpecType, "nodeSelector"}
-	s.field, s.keyed = FieldID{s.TypeName(), key}, s.keyed.step(key)
-	if s.rules == s.served {
-		s.rules = s.rules.Child(key)
-		s.served = s.rules
-	} else {
-		s.rules, s.served = s.rules.Child(key), s.served.Child(key)
-	}
-	return s.withRules()
+	s.enterField(key)
+	return s
 }
 
 // Item descends into a list.
 func (s Shape) Item() Shape {
 	s.field, s.keyed = FieldID{}, s.keyed.step(Star)
 	s.rules, s.served = s.rules.Item(), s.served.Item()
-	return s.withRules()
+	s.settleRules()
+	return s
 }
 
-// withRules finishes a step down. It swaps a CRD's copy of a built-in type for the type itself, so
+// enterField is Field in place. A request takes hundreds of steps, and a Shape is large to copy.
+func (s *Shape) enterField(key string) {
+	s.isLabel = s.field.Name == "labels" && s.field.Owner == "meta/v1.ObjectMeta" || s.field.Name == "nodeSelector" && s.field.Owner == PodSpecType
+	s.field.Owner, s.field.Name, s.keyed = typeName(s.rules), key, s.keyed.step(key)
+	if s.rules == s.served {
+		s.rules = s.rules.Child(key)
+		s.served = s.rules
+	} else {
+		s.rules, s.served = s.rules.Child(key), s.served.Child(key)
+	}
+	s.settleRules()
+}
+
+// settleRules finishes a step down. It swaps a CRD's copy of a built-in type for the type itself, so
 // that the tables apply to it.
-func (s Shape) withRules() Shape {
-	if s.rules == nil {
+func (s *Shape) settleRules() {
+	switch {
+	case s.rules == nil:
 		s.rules = s.served
-		return s
-	}
-	if s.inPod {
-		return s // The pod spec was swapped whole.
-	}
-	if s.IsPodSpec() || !s.builtin && describesPodSpec(s.rules) {
+	case s.inPod:
+		// The pod spec was swapped whole.
+	case s.rules.Name == PodSpecType || !s.builtin && describesPodSpec(s.rules):
 		s.rules, s.inPod = s.server.podSpecSchema(), true
-	} else if !s.builtin && s.rules.Name == "" {
+	case !s.builtin && s.rules.Name == "":
 		s.rules = asBuiltin(s.rules)
 	}
-	return s
 }
 
 // copiedTypes are built-in types that CRDs embed, each with a field that gives it away.
