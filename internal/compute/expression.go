@@ -228,3 +228,22 @@ func ReadsOnly(text string, allowed ...string) bool {
 	_ = e.parse(text, 0) // The paths are found whatever else is wrong.
 	return !slices.ContainsFunc(e.outline.paths, func(path inputPath) bool { return !slices.Contains(allowed, path.keys[0]) })
 }
+
+// KeysRead returns the keys that an expression reads at the top of one input, or that it may read all.
+func KeysRead(text, root string) (keys []string, all bool) {
+	if new(Compiler).admit(text) != nil {
+		return nil, true
+	}
+	e := &Expression{parsed: template.New(templateName)}
+	_ = e.parse(text, 0) // The paths are found whatever else is wrong.
+	for _, path := range e.outline.paths {
+		switch {
+		case path.keys[0] != root:
+		case len(path.keys) == 1:
+			return nil, true
+		default:
+			keys = append(keys, path.keys[1])
+		}
+	}
+	return keys, false
+}

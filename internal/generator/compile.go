@@ -43,6 +43,8 @@ type Compiler struct {
 	ConfigMaps []ConfigMap
 	// ForTenant reports that the template is a tenant's, which may not read the ConfigMaps.
 	ForTenant bool
+	// MaxSize is the Size beyond which the work stops with a problem, or 0 for no limit.
+	MaxSize int
 	// Custom calls a program's own generator.
 	Custom func(name string, config *jsontree.Node) ([]*jsontree.Node, error)
 	// Overlay compiles a generator's own template, and returns its number.
@@ -50,7 +52,9 @@ type Compiler struct {
 
 	problems []schema.Problem
 	outside  []*jsontree.Node
-	budget   *compute.Budget
+	size     *size
+	// spareBudget is for the sets that could as well be left to each request.
+	budget, spareBudget *compute.Budget
 }
 
 // Generators are a template's compiled generators. They do not change once compiled, and are safe
@@ -68,7 +72,8 @@ type Generators struct {
 
 // Compile compiles a list of generators. The paths of the problems start at the list.
 func (c Compiler) Compile(written *jsontree.Node) (*Generators, []schema.Problem) {
-	c.budget = compute.NewBudget(context.Background(), compileSteps)
+	c.budget, c.spareBudget = compute.NewBudget(context.Background(), compileSteps), compute.NewBudget(context.Background(), compute.MaxSteps)
+	c.size = &size{limit: c.MaxSize}
 	g := &Generators{}
 	anyVaries := false
 	for i, item := range written.Items() {
@@ -76,7 +81,7 @@ func (c Compiler) Compile(written *jsontree.Node) (*Generators, []schema.Problem
 		g.parts = append(g.parts, part)
 		anyVaries = anyVaries || varies
 	}
-	g.Outside = c.outside
+	g.Outside, g.Size = c.outside, c.size.bytes
 	if anyVaries || len(c.problems) > 0 {
 		return g, c.problems
 	}
@@ -85,7 +90,7 @@ func (c Compiler) Compile(written *jsontree.Node) (*Generators, []schema.Problem
 		c.report(nil, "%v", err)
 		return g, c.problems
 	}
-	return &Generators{Outside: c.outside, table: indexed(table.Sets)}, nil
+	return &Generators{Outside: c.outside, Size: g.Size, table: table}, nil
 }
 
 // Table returns the sets for one request. Other requests may get the same table, so the caller must
@@ -94,12 +99,15 @@ func (g *Generators) Table(budget *compute.Budget, scope compute.Scope) (*Table,
 	if g.table != nil {
 		return g.table, nil
 	}
-	all, err := each(g.parts, run{budget, scope})
-	sets := slices.Concat(all...)
-	if err == nil && len(sets) > maxSets {
-		err = errTooMany
+	all, err := each(g.parts, run{budget: budget, scope: scope})
+	if err != nil {
+		return nil, err
 	}
-	return &Table{Sets: sets}, err
+	table := &Table{sets: chainOf(all)}
+	if table.Len() > maxSets {
+		return nil, errTooMany
+	}
+	return table, nil
 }
 
 func (c *Compiler) report(path []string, format string, args ...any) {
@@ -113,6 +121,7 @@ var kinds = []string{"list", "configMaps", "cluster", "namespace", "matrix", "me
 // if they depend on the request or on those values. If they do not, they are worked out here, once.
 func (c *Compiler) generator(written *jsontree.Node, path []string, hasParams bool) (generate generator, varies bool) {
 	before := len(c.problems)
+	c.size.bytes += bytesPerGenerator
 	if len(path) > 1 {
 		// This generator is nested, and the API server checks only the outermost against the schema.
 		for _, problem := range c.Schema.Check(written, schema.CheckOptions{}) {
@@ -122,13 +131,13 @@ func (c *Compiler) generator(written *jsontree.Node, path []string, hasParams bo
 	chosen := slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return written.Get(kind).IsNull() })
 	switch {
 	case len(c.problems) > before:
-		return fixed(nil), false
+		return none, false
 	case len(path) > keysPerLevel*maxNesting:
 		c.report(path, "is over the limit of %d nested generators: flatten them", maxNesting)
-		return fixed(nil), false
+		return none, false
 	case len(chosen) != 1:
 		c.report(path, "must have exactly one of %s", strings.Join(kinds, ", "))
-		return fixed(nil), false
+		return none, false
 	}
 	generate, varies = c.source(chosen[0], written.Get(chosen[0]), append(slices.Clip(path), chosen[0]), hasParams)
 	if selector := written.Get("selector"); !selector.IsNull() {
@@ -142,11 +151,21 @@ func (c *Compiler) generator(written *jsontree.Node, path []string, hasParams bo
 	if varies || len(c.problems) > before {
 		return generate, varies
 	}
-	sets, err := generate(run{c.budget, compute.Scope{Other: c.clusterOnly}})
+	once, err := c.workOut(generate, c.budget)
 	if err != nil {
 		c.report(path, "%v", err)
+		return none, false
 	}
-	return fixed(sets), false
+	return once, false
+}
+
+// workOut runs a generator now, and returns one that gives the same sets, indexed, to every request.
+func (c *Compiler) workOut(generate generator, budget *compute.Budget) (generator, error) {
+	sets, err := generate(run{budget: budget, scope: compute.Scope{Other: c.clusterOnly}, size: c.size})
+	if err != nil {
+		return nil, err
+	}
+	return fixed(sets), addIndexes(sets, c.size)
 }
 
 // clusterOnly provides the inputs while a template is compiled, when only the cluster is known.
@@ -165,7 +184,7 @@ func (c *Compiler) source(kind string, written *jsontree.Node, path []string, ha
 		for i, element := range written.Get("elements").Items() {
 			elements = append(elements, c.value(element, append(path, "elements", strconv.Itoa(i)), hasParams))
 		}
-		return list(elements), slices.ContainsFunc(elements, value.isComputed)
+		return fromElements(elements), slices.ContainsFunc(elements, value.isComputed)
 	case "cluster", "namespace":
 		return fromInput(kind), kind == "namespace"
 	case "configMaps":
@@ -190,7 +209,7 @@ func (c *Compiler) custom(written *jsontree.Node, path []string) generator {
 		elements[i].node = set
 	}
 	c.outside = append(c.outside, sets...)
-	return list(elements)
+	return fromElements(elements)
 }
 
 // nested compiles the generators within a matrix or a merge, and reports for each whether it varies.
@@ -208,12 +227,21 @@ func (c *Compiler) matrix(written *jsontree.Node, path []string, hasParams bool)
 	parts, varies := c.nested("matrix", written, path, hasParams)
 	if len(parts) != 2 {
 		c.report(path, "takes exactly two generators, and has %d: nest a matrix for more", len(parts))
-		return fixed(nil), false
+		return none, false
 	}
+	first, second := written.Get("generators").Items()[0], written.Get("generators").Items()[1]
 	// A second generator that varies only with the values of the first does not make the matrix vary.
 	// It does if it reads the request, or if an outer matrix adds to those values.
-	secondVaries := varies[1] && (hasParams || readsRequest(written.Get("generators").Items()[1]))
-	return matrix(parts[0], parts[1]), varies[0] || secondVaries
+	secondVaries := varies[1] && (hasParams || readsRequest(second))
+	forEachRow := varies[1] && readsRows(first, second)
+	if varies[0] && varies[1] && !secondVaries && !forEachRow && !anyExpression(second.With("template", nil), readsRequestInput) {
+		// The second computes values, but from nothing that a request changes. If it fails, it is left
+		// to fail in the requests that have a row for it.
+		if once, err := c.workOut(parts[1], c.spareBudget); err == nil {
+			parts[1] = once
+		}
+	}
+	return matrix(parts[0], parts[1], forEachRow), varies[0] || secondVaries
 }
 
 func (c *Compiler) merge(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
@@ -224,31 +252,15 @@ func (c *Compiler) merge(written *jsontree.Node, path []string, hasParams bool) 
 	}
 	if len(parts) < 2 || len(keys) == 0 {
 		c.report(path, "takes mergeKeys and at least two generators")
-		return fixed(nil), false
+		return none, false
 	}
 	return merge(keys, parts), slices.Contains(varies, true)
-}
-
-// readsRequest reports whether a generator reads anything but .params and .cluster. It errs toward
-// true, which only means that the sets are worked out for each request.
-func readsRequest(written *jsontree.Node) bool {
-	if compute.IsComputed(written) {
-		return !compute.ReadsOnly(written.Text(), "params", "cluster")
-	}
-	for _, member := range written.Members() {
-		isNamespaceGenerator := member.Key == "namespace" && member.Value.Kind() == jsontree.Object
-		// A generator's own template is computed later, and has no part in its sets.
-		if isNamespaceGenerator || member.Key != "template" && readsRequest(member.Value) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(written.Items(), readsRequest)
 }
 
 func (c *Compiler) configMaps(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
 	if c.ForTenant {
 		c.report(path, "is for cluster templates only, since the ConfigMaps are Undercoat's: use a list")
-		return fixed(nil), false
+		return none, false
 	}
 	selector := c.selector(written, append(slices.Clip(path), "selector"), hasParams)
 	// The revision follows every ConfigMap that could be selected, and a computed selector could select any.
@@ -256,9 +268,7 @@ func (c *Compiler) configMaps(written *jsontree.Node, path []string, hasParams b
 	if !selector.isComputed() {
 		plainTerms = termsOf(written, written)
 	}
-	for _, set := range setsOf(c.ConfigMaps, plainTerms) {
-		c.outside = append(c.outside, set.Values)
-	}
+	c.outside = append(c.outside, dataOf(c.ConfigMaps, plainTerms)...)
 	return fromConfigMaps(c.ConfigMaps, selector), selector.isComputed()
 }
 

@@ -61,6 +61,7 @@ func tableIn(t *testing.T, g *Generators, namespace string) *Table {
 	table, err := g.Table(compute.NewBudget(t.Context(), compute.MaxSteps), inNamespace(namespace))
 	if err != nil {
 		t.Error(err)
+		return &Table{sets: &list{}}
 	}
 	return table
 }
@@ -69,12 +70,20 @@ func tableIn(t *testing.T, g *Generators, namespace string) *Table {
 func spell(sets ...Set) string {
 	texts := make([]string, len(sets))
 	for i, set := range sets {
-		texts[i] = set.joined().Values.String()
+		texts[i] = set.Values.String()
 		if len(set.Overlays) > 0 {
 			texts[i] += fmt.Sprint(set.Overlays)
 		}
 	}
 	return strings.Join(texts, " ")
+}
+
+func spellAll(table *Table) string {
+	sets := make([]Set, table.Len())
+	for i := range sets {
+		sets[i] = table.sets.at(i)
+	}
+	return spell(sets...)
 }
 
 func expect[T comparable](t *testing.T, got, want T) {
@@ -130,7 +139,7 @@ func TestGenerators(t *testing.T) {
 			budget := compute.NewBudget(t.Context(), compute.MaxSteps)
 			table, err := compile(t, newCompiler(), c.written).Table(budget, inNamespace("shop"))
 			expect(t, err, nil)
-			expect(t, spell(table.Sets...), c.want)
+			expect(t, spellAll(table), c.want)
 			expect(t, compute.MaxSteps-budget.Left(), c.steps)
 		})
 	}
@@ -153,7 +162,7 @@ func TestSelectors(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			g := compile(t, newCompiler(), `{"list":{"elements":[`+first+","+second+","+third+`]},"selector":`+c.selector+`}`)
-			expect(t, spell(tableIn(t, g, "shop").Sets...), c.want)
+			expect(t, spellAll(tableIn(t, g, "shop")), c.want)
 		})
 	}
 }
@@ -209,7 +218,7 @@ func TestOutsideHoldsWhatTheRevisionMustFollow(t *testing.T) {
 
 func TestARequestPaysForTheSetsThatDependOnIt(t *testing.T) {
 	g := compile(t, newCompiler(), matrixOf(`{"namespace":{}}`, numbered("a", 100)))
-	_, err := g.Table(compute.NewBudget(t.Context(), 50), inNamespace("shop"))
+	_, err := g.Table(compute.NewBudget(t.Context(), 10), inNamespace("shop"))
 	expect(t, compute.IsFinal(err), true)
 }
 
@@ -224,7 +233,7 @@ func TestRequestsNeverWriteToWhatTheyShare(t *testing.T) {
 		requests.Go(func() {
 			for i := range 50 {
 				namespace := fmt.Sprint("n", worker, "-", i)
-				expect(t, spell(tableIn(t, varying, namespace).Sets...), `{"a":0,"in":"`+namespace+`"}[0] {"a":1}[0]`)
+				expect(t, spellAll(tableIn(t, varying, namespace)), `{"a":0,"in":"`+namespace+`"}[0] {"a":1}[0]`)
 				set, err := tableIn(t, fixedSets, namespace).Pick(Choice{{Key: "b", Value: "3"}})
 				if err != nil {
 					t.Error(err)
@@ -260,5 +269,5 @@ func TestGeneratorsKeepNothingOfTheirCompiler(t *testing.T) {
 	expect(t, weakExpressions.Value(), nil)
 	expect(t, weakSchema.Value(), nil)
 	expect(t, weakCaptured.Value(), nil)
-	expect(t, spell(tableIn(t, g, "b").Sets...), `{"a":"x"} {"cluster":{"name":"east"}} {"namespace":{"name":"b"}}[0] {"k":1,"map":"2"}`)
+	expect(t, spellAll(tableIn(t, g, "b")), `{"a":"x"} {"cluster":{"name":"east"}} {"namespace":{"name":"b"}}[0] {"k":1,"map":"2"}`)
 }

@@ -12,7 +12,7 @@ import (
 // selecting keeps the sets that a label selector picks. Unlike Kubernetes' own selectors, this one
 // takes any text as a key or a value, so that URLs work.
 func selecting(generate generator, selector value) generator {
-	return func(r run) ([]Set, error) {
+	return func(r run) (sequence, error) {
 		sets, err := generate(r)
 		computed, selectorErr := selector.in(r)
 		if err = errors.Join(err, selectorErr); err != nil {
@@ -22,17 +22,20 @@ func selecting(generate generator, selector value) generator {
 		for _, term := range computed.Get("matchExpressions").Items() {
 			steps += 1 + term.Get("values").Len()
 		}
-		if err := r.budget.Spend(len(sets) * steps / 8); err != nil {
+		if err := r.budget.Spend(sets.len() * steps / 8); err != nil {
 			return nil, err
 		}
-		var selected []Set
+		var selected []int32
 		terms := termsOf(selector.node, computed)
-		for _, set := range sets {
-			if terms.hold(set.lookup) {
-				selected = append(selected, set)
+		for i := range sets.len() {
+			if terms.hold(lookupIn(sets, i)) {
+				selected = append(selected, int32(i))
 			}
 		}
-		return selected, nil
+		if len(selected) == sets.len() {
+			return sets, nil
+		}
+		return &subset{of: sets, positions: slices.Clone(selected)}, r.size.add(bytesPerSequence + len(selected)*bytesPerPosition)
 	}
 }
 

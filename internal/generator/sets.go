@@ -2,7 +2,6 @@
 package generator
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,20 +18,7 @@ type Set struct {
 	Values *jsontree.Node
 	// Overlays are the generators' own templates for this set, lowest first, by their number.
 	Overlays []int
-	// beside holds further values, with no key of Values. A matrix has many sets and one is picked,
-	// so its halves are joined only then.
-	beside *jsontree.Node
 }
-
-// joined returns the set with all of its values in Values.
-func (s Set) joined() Set {
-	if s.beside != nil {
-		s.Values, s.beside = jsontree.NewObject(slices.Concat(s.Values.Members(), s.beside.Members())...), nil
-	}
-	return s
-}
-
-func (s Set) lookup(key string) (string, bool) { return lookup(s.Values, s.beside, key) }
 
 // flatten yields each scalar with its path joined by dots.
 func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) {
@@ -59,28 +45,43 @@ func flatten(prefix string, node *jsontree.Node, yield func(key, value string)) 
 	}
 }
 
-// lookup finds the scalar that flatten would give this key. A key may hold dots itself.
-func lookup(node, beside *jsontree.Node, key string) (string, bool) {
+// lookupIn returns a function that finds a key in one set, without making the set.
+func lookupIn(sets sequence, i int) func(key string) (string, bool) {
+	return func(key string) (string, bool) {
+		return lookupWhere(func(top string) *jsontree.Node { return sets.get(i, top) }, key, func(string) bool { return true })
+	}
+}
+
+// lookupWhere finds a scalar that flatten would give this key, and that is accepted. A key may hold dots
+// itself, so it can have several readings, of which the one with the longest first part is tried first.
+func lookupWhere(get func(string) *jsontree.Node, key string, accept func(string) bool) (string, bool) {
 	for end := len(key); end > 0; end = strings.LastIndexByte(key[:end], '.') {
-		child := cmp.Or(node.Get(key[:end]), beside.Get(key[:end]))
-		if node.Kind() == jsontree.Array {
-			if at, err := strconv.Atoi(key[:end]); err == nil && at >= 0 && at < node.Len() {
-				child = node.Items()[at]
+		child := get(key[:end])
+		switch {
+		case child.IsNull():
+		case end == len(key):
+			if child.IsScalar() && accept(child.Text()) {
+				return child.Text(), true
 			}
-		}
-		if child.IsNull() {
-			continue
-		}
-		if end == len(key) && child.IsScalar() {
-			return child.Text(), true
-		}
-		if end < len(key) {
-			if value, found := lookup(child, nil, key[end+1:]); found {
+		default:
+			if value, found := lookupBeneath(child, key[end+1:], accept); found {
 				return value, true
 			}
 		}
 	}
 	return "", false
+}
+
+func lookupBeneath(node *jsontree.Node, key string, accept func(string) bool) (string, bool) {
+	return lookupWhere(func(name string) *jsontree.Node {
+		if node.Kind() != jsontree.Array {
+			return node.Get(name)
+		}
+		if at, err := strconv.Atoi(name); err == nil && at >= 0 && at < node.Len() {
+			return node.Items()[at]
+		}
+		return nil
+	}, key, accept)
 }
 
 // Choice is what an object's annotation asks for.
@@ -114,61 +115,44 @@ func ParseChoice(text string) (Choice, error) {
 
 // Table is parameter sets in order, ready to be picked from. Requests may share one, and no method
 // writes to it.
-type Table struct {
-	Sets []Set
-	// index gives the positions of the sets that have a key and a value. It is nil for a table that is
-	// small, very large, or made for one request.
-	index map[string]map[string][]int32
-}
+type Table struct{ sets sequence }
 
-// indexed returns a table for all requests to share, in which a choice among many sets costs as little
-// as among few. It takes over the slice.
-func indexed(sets []Set) *Table {
-	const smallest, mostEntries = 16, 100_000
-	for i, set := range sets {
-		sets[i] = set.joined()
-	}
-	t := &Table{Sets: sets}
-	if len(sets) < smallest {
-		return t
-	}
-	index, entries := map[string]map[string][]int32{}, 0
-	for i, set := range sets {
-		flatten("", set.Values, func(key, value string) {
-			if entries > mostEntries {
-				return
-			}
-			if index[key] == nil {
-				index[key] = map[string][]int32{}
-			}
-			index[key][value] = append(index[key][value], int32(i))
-			entries += 1 + (len(key)+len(value))/64
-		})
-		if entries > mostEntries {
-			return t
+// Len returns the number of sets.
+func (t *Table) Len() int { return t.sets.len() }
+
+// first returns the position of the first set that has all that is sought, or -1. The indexes take turns
+// to skip the sets that lack something, and only a set that none of them skips is looked at.
+func (t *Table) first(all ...sought) int {
+	for at := 0; at < t.Len(); {
+		from := at
+		for i := range all {
+			at = t.sets.next(at, &all[i])
 		}
+		if at > from {
+			continue
+		}
+		lookup := lookupIn(t.sets, at)
+		lacks := func(s sought) bool {
+			value, found := lookup(s.Key)
+			return !found || !s.anyValue && value != s.Value
+		}
+		if !slices.ContainsFunc(all, lacks) {
+			return at
+		}
+		at++
 	}
-	t.index = index
-	return t
+	return -1
 }
 
 // Knows reports whether any set has the key.
-func (t *Table) Knows(key string) bool {
-	if t.index != nil {
-		return t.index[key] != nil
-	}
-	return slices.ContainsFunc(t.Sets, func(set Set) bool {
-		_, found := set.lookup(key)
-		return found
-	})
-}
+func (t *Table) Knows(key string) bool { return t.first(seek(Pair{Key: key}, true)) >= 0 }
 
 // Keys returns the first few keys that the sets have.
 func (t *Table) Keys() []string {
 	const mostSets = 100
 	keys := map[string]bool{}
-	for _, set := range t.Sets[:min(mostSets, len(t.Sets))] {
-		flatten("", set.joined().Values, func(key, _ string) {
+	for i := 0; i < min(mostSets, t.Len()) && len(keys) < mostSets; i++ {
+		flatten("", t.sets.at(i).Values, func(key, _ string) {
 			if len(keys) < mostSets {
 				keys[key] = true
 			}
@@ -177,26 +161,16 @@ func (t *Table) Keys() []string {
 	return slices.Sorted(maps.Keys(keys))
 }
 
-// Pick returns a copy of the first set that fits the choice. It ignores the keys that no set has,
-// since they may be meant for another template.
+// Pick makes the first set that fits the choice. It ignores the keys that no set has, since they may be
+// meant for another template.
 func (t *Table) Pick(choice Choice) (*Set, error) {
 	choice = slices.DeleteFunc(slices.Clone(choice), func(pair Pair) bool { return !t.Knows(pair.Key) })
-	fits := func(set Set) bool {
-		return !slices.ContainsFunc(choice, func(pair Pair) bool {
-			value, found := set.lookup(pair.Key)
-			return !found || value != pair.Value
-		})
+	all := make([]sought, len(choice))
+	for i, pair := range choice {
+		all[i] = seek(pair, false)
 	}
-	if t.index != nil && len(choice) > 0 {
-		// Only the sets that have the rarest of the pairs need to be looked at.
-		rarest := slices.MinFunc(choice, func(a, b Pair) int { return len(t.index[a.Key][a.Value]) - len(t.index[b.Key][b.Value]) })
-		for _, at := range t.index[rarest.Key][rarest.Value] {
-			if fits(t.Sets[at]) {
-				return new(t.Sets[at].joined()), nil
-			}
-		}
-	} else if at := slices.IndexFunc(t.Sets, fits); at >= 0 {
-		return new(t.Sets[at].joined()), nil
+	if at := t.first(all...); at >= 0 {
+		return new(t.sets.at(at)), nil
 	}
 	return nil, t.noFit(choice)
 }
@@ -212,9 +186,10 @@ func (t *Table) noFit(choice Choice) error {
 		return strings.Join(parts, ", ")
 	}
 	var offers []string
-	for _, set := range t.Sets {
+	for i := range t.Len() {
+		lookup := lookupIn(t.sets, i)
 		offer := spell(func(pair Pair) string {
-			value, _ := set.lookup(pair.Key)
+			value, _ := lookup(pair.Key)
 			return value
 		})
 		if len(offers) == most {

@@ -40,7 +40,7 @@ func TestPickGivesTheSameWithAndWithoutAnIndex(t *testing.T) {
 	const elements = small + "," + large + "," + gold
 	plain := tableIn(t, compile(t, newCompiler(), listOf(elements)), "shop")
 	withIndex := tableIn(t, compile(t, newCompiler(), listOf(elements+strings.Repeat(","+small, 20))), "shop")
-	expect(t, plain.index == nil && withIndex.index != nil, true)
+	expect(t, plain.sets.(*list).index == nil && withIndex.sets.(*list).index.complete, true)
 	for _, c := range []struct{ name, choice, want string }{
 		{"the first set is the default", "", small},
 		{"the first set that fits wins", "size=large", large},

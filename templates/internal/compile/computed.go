@@ -65,12 +65,17 @@ func (c *compiler) compileGenerators(configMaps []generator.ConfigMap) {
 	}
 	t, at := c.template, []string{"spec", "generators"}
 	data, _ := json.Marshal(c.spec.Generators) // This cannot fail, since hashSpec has encoded the whole spec.
+	maxSize := 0
+	if t.Key.IsTenant() {
+		maxSize = NamespaceBudget
+	}
 	generators, problems := generator.Compiler{
 		Expressions: c.expressions,
 		Schema:      source.GeneratorSchema(),
 		Cluster:     c.settings.Cluster,
 		ConfigMaps:  configMaps,
 		ForTenant:   t.Key.IsTenant(),
+		MaxSize:     maxSize,
 		Custom:      c.settings.runCustomGenerator,
 		Overlay: func(path []string, written *jsontree.Node) int {
 			return c.compileOverlay(slices.Concat(at, path), written)

@@ -75,7 +75,13 @@ var shapes = []struct{ name, spec string }{
 	{"selectors", `{"match":{"objectSelector":{"matchLabels":{` + times(2000, `"k#":"v"`, ",") + `}}}}`},
 	{"problems", `{"template":{"spec":{` + times(2000, `"k#":1`, ",") + `}}}`},
 	{"list", withGenerator(listOf(3000, `{"a":#}`))},
-	// MATRIX
+	{"matrix", withGenerator(matrixOf(listOf(100, `{"a":#}`), listOf(100, `{"b":#}`)))},
+	{"wide matrix", withGenerator(matrixOf(listOf(100, `{`+times(30, `"a#":"1"`, ",")+`}`), listOf(100, `{`+times(30, `"b#":"1"`, ",")+`}`)))},
+	{"computed matrix", withGenerator(matrixOf(listOf(100, `{"a":#}`), listOf(100, `{"b":"{{ .params.a }}-#","c":1}`)))},
+	{"merged matrix", withGenerator(`{"merge":{"mergeKeys":["a"],"generators":[` + matrixOf(listOf(100, `{"a":#}`), listOf(100, `{"b":#}`)) + "," + listOf(100, `{"a":#,"c":1}`) + `]}}`)},
+	{"deep merge", withGenerator(`{"merge":{"mergeKeys":["k"],"generators":[` + listOf(1000, `{"k":1,"m":{"a":#}}`) + "," + listOf(8, `{"k":1,"m":{"b#":1}}`) + `]}}`)},
+	{"empty sets", withGenerator(listOf(3000, `{}`))},
+	{"generators", withGenerator(times(500, `{"namespace":{},"selector":{},"template":{}}`, ","))},
 }
 
 func tenantDefinition(tb testing.TB, text string, number int) *source.Definition {

@@ -56,7 +56,7 @@ func (p *pass) pickParameters(template *compile.Template) (*generator.Set, error
 	if err != nil {
 		return nil, err
 	}
-	if len(table.Sets) == 0 {
+	if table.Len() == 0 {
 		return nil, failureOf(template, errNoSets)
 	}
 	choice, err := p.admission.parameterChoice()

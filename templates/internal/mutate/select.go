@@ -183,7 +183,7 @@ func (p *pass) hasParameterSets(policy *catalog.Entry) (bool, error) {
 		if compute.IsFinal(err) && mustApply(policy) {
 			return false, err
 		}
-		if err == nil && len(table.Sets) == 0 {
+		if err == nil && table.Len() == 0 {
 			return false, nil
 		}
 	}
