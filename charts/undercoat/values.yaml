@@ -32,6 +32,9 @@ webhook:
   configurationName: ""
   # How long the API server waits for an answer, from 1 to 30.
   timeoutSeconds: 10
+  # A replica that has not received a Fail policy yet waits for it or refuses, so that no object misses it.
+  # Set this to false before you run an image of 0.1.0 with this chart.
+  checkReplicas: true
   # Annotations of the two webhook configurations.
   annotations: {}
 

@@ -47,6 +47,8 @@ type chartTemplates struct {
 type watchedConfigMap struct {
 	key   client.ObjectKey
 	cache cache.Cache
+	// handled is the resourceVersion that the job last acted on. A new leader waits for it.
+	handled atomic.Uint64
 }
 
 // followFiles lets new files be checked together with the cluster's templates, and adds the job
@@ -80,7 +82,7 @@ func (c *Cluster) followFiles(mgr manager.Manager) error {
 		if err := mgr.Add(promptCache{Cache: own}); err != nil {
 			return err
 		}
-		*watched = watchedConfigMap{key: client.ObjectKey{Namespace: c.names.Namespace, Name: name}, cache: own}
+		watched.key, watched.cache = client.ObjectKey{Namespace: c.names.Namespace, Name: name}, own
 		sources = append(sources, source.TypedKind[client.Object, string](own, &corev1.ConfigMap{}, onAnyChange(chart.job)))
 	}
 	return chart.job.addTo(mgr, chart.sync, sources...)
@@ -134,6 +136,8 @@ func (t *chartTemplates) sync(ctx context.Context) error {
 	if newlySaved != nil {
 		t.saved = newlySaved
 	}
+	t.value.handled.Store(versionOf(value.ResourceVersion))
+	t.lastGood.handled.Store(versionOf(lastGood.ResourceVersion))
 	t.report(ctx, rejection)
 	if rejection != nil {
 		t.job.enqueueAt(time.Now().Add(recheckInterval))

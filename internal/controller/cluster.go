@@ -1,5 +1,5 @@
 // Package controller keeps the catalog, the certificates, the templates' status and the webhooks'
-// registration current. Each job is one controller that reads the whole state and corrects it.
+// registration current. Each job is one controller that compares the state with what it should be.
 package controller
 
 import (
@@ -81,8 +81,17 @@ type Cluster struct {
 
 	// Every replica runs these jobs.
 	secretJob, certificateJob, catalogJob *job
-	// These jobs do nothing unless the replica leads.
-	registrationJob, statusJob *job
+	// syncing lets the secret job and a new leader take turns with the Secret.
+	syncing sync.Mutex
+	// delivered is the last event of the templates' watches, and lastEdit the last that changed a spec.
+	// The catalog in force includes built.
+	delivered, lastEdit, built mark
+
+	// These do nothing unless the replica leads.
+	registrationJob *job
+	statuses        statusQueue
+	tenantEvents    *rate.Limiter
+	lease           *lease
 	// term is nil while another replica leads.
 	term atomic.Pointer[term]
 
@@ -93,6 +102,10 @@ type Cluster struct {
 // runs, the cluster's templates are added to the catalogs.
 func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster, error) {
 	live, err := client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	lease, err := newLease(mgr.GetConfig(), client.ObjectKey{Namespace: names.Namespace, Name: names.Lease})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
@@ -116,7 +129,9 @@ func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster,
 		certificateJob:  &job{name: "certificate"},
 		catalogJob:      &job{name: "catalog"},
 		registrationJob: &job{name: "registration"},
-		statusJob:       &job{name: "status"},
+		statuses:        newStatusQueue(),
+		tenantEvents:    rate.NewLimiter(tenantEventsPerSecond, tenantEventBurst),
+		lease:           lease,
 	}
 	catalogs.onReload, catalogs.onSwap = c.catalogJob.enqueue, c.registrationJob.enqueue
 	return c, c.addJobs(mgr)
@@ -131,19 +146,19 @@ func (c *Cluster) addJobs(mgr manager.Manager) error {
 		c.certificateJob.addTo(mgr, c.rotateCertificate,
 			c.watch(mutating, onAnyChange(c.certificateJob)),
 			c.watch(validating, onAnyChange(c.certificateJob))),
-		c.catalogJob.addTo(mgr, c.rebuildCatalog,
-			c.watch(clusterTemplates, c.onSpecChange()),
-			c.watch(tenantTemplates, c.onSpecChange()),
+		c.catalogJob.addTo(mgr, c.advanceCatalog,
+			c.watch(clusterTemplates, c.followTemplates(c.onSpecChange())),
+			c.watch(tenantTemplates, c.followTemplates(c.onSpecChange())),
 			c.watch(crdMetadata(), onAnyChange(c.catalogJob)),
 			c.watch(&corev1.ConfigMap{}, onAnyChange(c.catalogJob)),
 			// Requests read namespaces as soon as there is a catalog, so the first one waits for them.
 			c.watch(namespaceMetadata(), eventHandler{})),
-		c.registrationJob.addTo(mgr, c.asLeader(c.register),
+		c.registrationJob.addTo(mgr, func(ctx context.Context) error { return c.asLeader(ctx, c.register) },
 			c.watch(mutating, onAnyChange(c.registrationJob)),
 			c.watch(validating, onAnyChange(c.registrationJob))),
-		c.statusJob.addTo(mgr, c.asLeader(c.writeStatuses),
-			c.watch(clusterTemplates, onAnyChange(c.statusJob)),
-			c.watch(tenantTemplates, onAnyChange(c.statusJob))),
+		c.statuses.addTo(mgr, func(ctx context.Context, namespace string) error {
+			return c.asLeader(ctx, func(ctx context.Context, term *term) error { return c.writeStatuses(ctx, term, namespace) })
+		}),
 		c.followFiles(mgr),
 		mgr.Add(manager.RunnableFunc(c.campaign)),
 		mgr.Add(manager.RunnableFunc(c.followAPIServer)),

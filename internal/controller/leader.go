@@ -2,35 +2,38 @@ package controller
 
 import (
 	"context"
-	"os"
+	"errors"
 	"sync/atomic"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/uuid"
-	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/leaderelection"
-	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"github.com/go-logr/logr"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
-)
-
-// These are the timings of Kubernetes' own controllers.
-const (
-	leaseDuration = 15 * time.Second
-	renewDeadline = 10 * time.Second
-	retryPeriod   = 2 * time.Second
 )
 
 // term is one unbroken time for which this replica holds the lease.
 type term struct {
 	// ctx ends when the lease is lost.
 	ctx context.Context
+	end context.CancelFunc
+	// claim is what the lease said of this term. It is nil until takeOver has succeeded.
+	claim atomic.Pointer[string]
 	// registered is the last catalog that was registered in this term.
-	registered atomic.Pointer[templates.Catalog]
+	registered atomic.Pointer[registeredCatalog]
+
+	// Only the registration job uses the rest.
+	plan plan
+	// hasSecret says that the certificates' Secret was read in this term.
+	hasSecret bool
+	// confirmed is what the last run left in the cluster.
+	confirmed confirmation
+}
+
+type registeredCatalog struct {
+	catalog *templates.Catalog
+	// position is one that the catalog includes.
+	position registration.Position
 }
 
 // campaign stands for the lease until ctx ends, and starts the leader's jobs at each new term.
@@ -43,69 +46,51 @@ func (c *Cluster) campaign(ctx context.Context) error {
 	if !c.cached.WaitForCacheSync(ctx) || !c.waitForChart(ctx) {
 		return nil
 	}
-	lease := client.ObjectKey{Namespace: c.names.Namespace, Name: c.names.Lease}
-	return whileLeading(ctx, c.config, lease, func(ctx context.Context) {
-		current := &term{ctx: ctx}
-		c.term.Store(current)
-		c.registrationJob.enqueue()
-		<-ctx.Done()
-		c.term.CompareAndSwap(current, nil)
+	return c.lease.whileHeld(ctx, func(ctx context.Context) {
+		// A replica that was paused can lose the lease and get it back without the election noticing.
+		// The fence does notice, and ends the term.
+		for ctx.Err() == nil {
+			current := &term{}
+			current.ctx, current.end = context.WithCancel(ctx)
+			c.term.Store(current)
+			c.registrationJob.enqueue()
+			<-current.ctx.Done()
+			c.term.CompareAndSwap(current, nil)
+		}
 	})
 }
 
-// asLeader makes a job that runs only during a term, and is cancelled when the term ends.
-func (c *Cluster) asLeader(run func(context.Context, *term) error) func(context.Context) error {
-	return func(ctx context.Context) error {
-		current := c.term.Load()
-		if current == nil || current.ctx.Err() != nil {
-			return nil
-		}
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		stop := context.AfterFunc(current.ctx, cancel)
-		defer stop()
-		if err := run(ctx, current); ctx.Err() == nil {
-			return err
-		}
-		return nil
+// fence returns an error unless the term still holds the lease. Every write of the leader takes three steps:
+//
+//  1. It reads the object.
+//  2. It passes the fence.
+//  3. It writes, on condition that the object still has the resourceVersion of step 1.
+//
+// However long the replica is paused after step 2, a successor can only have written after step 1,
+// and then the API server refuses step 3. A successor writes its claim on both configurations even if
+// it has nothing else to change. No counter is needed, which a deleted Lease would set back.
+func (c *Cluster) fence(ctx context.Context, term *term) error {
+	claim, err := c.lease.claim(ctx)
+	if errors.Is(err, errNotLeading) || err == nil && claim != *term.claim.Load() {
+		logr.FromContextOrDiscard(ctx).Info("Another replica has taken the Lease: ending this term without writing")
+		term.end()
+		return errNotLeading
 	}
+	return err
 }
 
-// whileLeading runs work whenever this replica holds the lease, until ctx ends. A replica that
-// loses the lease stands again. The manager's own election would exit, and take the webhook
-// down with it each time the API server is away.
-func whileLeading(ctx context.Context, config *rest.Config, lease client.ObjectKey, work func(context.Context)) error {
-	config = rest.CopyConfig(config)
-	config.Timeout = renewDeadline / 2 // One stuck request must not cost the lease.
-	leases, err := coordinationv1.NewForConfig(config)
-	if err != nil {
+// asLeader runs a job only during a term, and cancels it when the term ends.
+func (c *Cluster) asLeader(ctx context.Context, run func(context.Context, *term) error) error {
+	current := c.term.Load()
+	if current == nil || current.ctx.Err() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stop := context.AfterFunc(current.ctx, cancel)
+	defer stop()
+	if err := run(ctx, current); current.ctx.Err() == nil {
 		return err
-	}
-	host, err := os.Hostname()
-	if err != nil {
-		return err
-	}
-	election := leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: lease.Namespace, Name: lease.Name},
-			Client:     leases,
-			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
-		},
-		LeaseDuration:   leaseDuration,
-		RenewDeadline:   renewDeadline,
-		RetryPeriod:     retryPeriod,
-		ReleaseOnCancel: true,
-		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: work,
-			OnStoppedLeading: func() {},
-		},
-	}
-	for ctx.Err() == nil {
-		elector, err := leaderelection.NewLeaderElector(election)
-		if err != nil {
-			return err
-		}
-		elector.Run(ctx)
 	}
 	return nil
 }

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -21,101 +18,97 @@ import (
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
-// pastKindsAnnotation, on the mutating configuration, lists every kind that was ever registered. It is
-// stored there so that it outlives the templates and the replicas, and goes with the chart.
-const pastKindsAnnotation = "undercoat.dev/kinds"
+// configurations are the two webhook configurations.
+type configurations struct {
+	mutating   *registrationv1.MutatingWebhookConfiguration
+	validating *registrationv1.ValidatingWebhookConfiguration
+}
 
-// platformLabels are the namespace labels by which AKS keeps every webhook out of its own namespaces.
-var platformLabels = []string{"control-plane", "kubernetes.azure.com/managedby"}
+// confirmation is what a run found or left in the cluster. While all of it holds, the next has nothing to write.
+type confirmation struct {
+	webhooks                           *webhooks
+	record                             record
+	mutatingVersion, validatingVersion string
+}
 
 // register writes the webhook configurations for the current catalog, and then hands that catalog to
-// the status job. Ready therefore also means that the template is registered.
+// the status job. Ready therefore also means that the template is registered. It never waits for that job.
 func (c *Cluster) register(ctx context.Context, term *term) error {
-	catalog, bundle := c.Current(), c.keeper.Bundle()
-	if catalog == nil || bundle == nil {
+	if c.Current() == nil || c.keeper.Bundle() == nil {
 		return nil // Whichever is missing enqueues this job when it comes.
 	}
-	want := registration.Config{
-		Namespace:          c.names.Namespace,
-		Service:            c.names.Service,
-		Port:               c.names.ServicePort,
-		Timeout:            c.names.Timeout,
-		CABundle:           bundle,
-		ChartTemplates:     c.names.ChartTemplates,
-		Annotations:        catalog.AnnotationKeys(),
-		Kinds:              catalog.SandboxKinds(),
-		ExcludedNamespaces: catalog.ExcludedNamespaces(),
-	}
-	addTemplates(&want, catalog.Templates())
-	if err := errors.Join(c.registerMutating(ctx, want), c.registerValidating(ctx, want)); apierrors.IsConflict(err) {
-		return nil // The watch is about to bring the newer configuration, and another run.
-	} else if err != nil {
+	if err := errors.Join(c.switchOff(ctx), c.takeOver(ctx, term)); err != nil {
 		return err
 	}
-	term.registered.Store(catalog)
-	c.statusJob.enqueue()
+	bundle := c.bundleToRegister(ctx, term)
+	// The position is read first, so that the catalog includes it.
+	position := c.built.get()
+	next := &registeredCatalog{catalog: c.Current(), position: position}
+	term.plan.follow(next.catalog, c.names, bundle)
+	if !c.isConfirmed(ctx, term) {
+		err := c.writeRegistration(ctx, term, position, bundle)
+		if apierrors.IsConflict(err) || errors.Is(err, errCaughtUp) {
+			c.registrationJob.enqueue()
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var earlier *templates.Catalog
+	if last := term.registered.Swap(next); last != nil {
+		earlier = last.catalog
+	}
+	c.statuses.enqueue(routine, next.catalog.ChangedSince(earlier)...)
 	return nil
 }
 
-// addTemplates tells the registration of the templates, which come lowest layer first.
-// A BaseTemplate adds no kind, and no template may put the webhook in front of templates.
-func addTemplates(r *registration.Config, infos []templates.Info) {
-	r.Templates = map[schema.GroupKind][]string{}
-	audits := map[string]bool{}
-	for _, info := range infos {
-		if info.Resource == "" || info.Target.Group == v1alpha1.GroupVersion.Group {
-			continue
-		}
-		r.Updates = append(r.Updates, registration.Template{
-			Name: info.Name, Namespace: info.Namespace, Kind: info.Target, OnUpdate: info.OnUpdate, Audit: info.Audit, NotReady: !info.Ready(),
-		})
-		if info.Match != nil {
-			r.Policies = append(r.Policies, registration.Policy{
-				Name: info.Name, Namespace: info.Namespace, Kind: info.Target, Match: *info.Match, Audit: info.Audit,
-			})
-		}
-		if info.Namespace == "" {
-			r.Kinds = append(r.Kinds, info.Target)
-			r.Templates[info.Target] = append(r.Templates[info.Target], info.Name)
-			audits[info.Name] = info.Audit
-		}
+// isConfirmed reports, with no request, whether the registration is known to be as planned.
+func (c *Cluster) isConfirmed(ctx context.Context, term *term) bool {
+	last := term.confirmed
+	if last.webhooks == nil || last.webhooks != term.plan.webhooks {
+		return false
 	}
-	for name, audit := range audits {
-		if audit {
-			r.Audits = append(r.Audits, name)
-		}
+	if until := last.record.PlainUntil; !until.IsZero() && !time.Now().Before(until) {
+		return false
 	}
-	for _, info := range infos {
-		if info.Namespace != "" && !info.Audit && audits[info.Name] {
-			r.AuditsAppliedIn = append(r.AuditsAppliedIn, info.Namespace)
-		}
-	}
+	policies, _ := c.hashPolicies(ctx, &term.plan)
+	cached, err := c.readConfigurations(ctx, c.cached, client.UnsafeDisableDeepCopy)
+	return err == nil && policies == last.record.Policies &&
+		cached.mutating.ResourceVersion == last.mutatingVersion && cached.validating.ResourceVersion == last.validatingVersion
 }
 
-func (c *Cluster) registerMutating(ctx context.Context, want registration.Config) error {
-	write := func() error {
-		configuration := &registrationv1.MutatingWebhookConfiguration{}
-		if err := c.readConfiguration(ctx, configuration); err != nil {
-			return err
-		}
-		stored := configuration.DeepCopy()
-		want.PastKinds = rememberKinds(configuration, want.Kinds)
-		wrote, err := setWebhooks(ctx, c, stored, configuration, &configuration.Webhooks, want.Mutating(),
-			func(hook registrationv1.MutatingWebhook) (string, *metav1.LabelSelector) {
-				return hook.Name, hook.NamespaceSelector
-			})
-		if wrote && want.Widened() {
-			logr.FromContextOrDiscard(ctx).Info("Too many different matches to register exactly: an outage can refuse objects that none selects")
-		}
+// errCaughtUp says that the plan was made from too old a catalog, and that there now is a newer one.
+var errCaughtUp = errors.New("the catalog has moved on")
+
+// writeRegistration stores the plan, whose catalog includes the position.
+func (c *Cluster) writeRegistration(ctx context.Context, term *term, position registration.Position, bundle []byte) error {
+	term.confirmed = confirmation{}
+	// The cache may not show the last write yet, and would then pass an old registration for the stored one.
+	stored, err := c.readConfigurations(ctx, c.live)
+	if err != nil {
 		return err
 	}
+	if registered := recordOf(stored.mutating).Registered; !position.Includes(registered) {
+		if err := c.CatchUp(ctx, registered); err != nil {
+			return err
+		}
+		return errCaughtUp
+	}
+	p, pastKinds := &term.plan, stored.mutating.Annotations[pastKindsAnnotation]
+	if p.webhooks == nil || p.webhooks.pastKinds != pastKinds {
+		p.webhooks = planWebhooks(p.config(bundle, pastKinds))
+	}
+	write := func() error { return c.writeConfigurations(ctx, term, stored) }
 	if err := write(); !apierrors.IsInvalid(err) {
 		return err
 	}
 	// An older API server lacks some of our CEL libraries. The engine still tests the conditions.
+	want := p.config(bundle, pastKinds)
 	if err := c.dropRejectedConditions(ctx, want); err != nil {
 		return err
 	}
+	p.webhooks = planWebhooks(want)
 	if err := write(); !apierrors.IsInvalid(err) {
 		return err
 	}
@@ -123,124 +116,95 @@ func (c *Cluster) registerMutating(ctx context.Context, want registration.Config
 	for i := range want.Policies {
 		want.Policies[i].Match.Conditions = nil
 	}
-	return write()
-}
-
-func (c *Cluster) registerValidating(ctx context.Context, want registration.Config) error {
-	configuration := &registrationv1.ValidatingWebhookConfiguration{}
-	if err := c.readConfiguration(ctx, configuration); err != nil {
-		return err
+	p.webhooks = planWebhooks(want)
+	if err = write(); err != nil {
+		p.webhooks = nil // The conditions may not have been the cause.
 	}
-	_, err := setWebhooks(ctx, c, configuration.DeepCopy(), configuration, &configuration.Webhooks, want.Validating(),
-		func(hook registrationv1.ValidatingWebhook) (string, *metav1.LabelSelector) {
-			return hook.Name, hook.NamespaceSelector
-		})
 	return err
 }
 
-// dropRejectedConditions finds, by dry runs, the policies whose conditions the API server rejects.
-func (c *Cluster) dropRejectedConditions(ctx context.Context, want registration.Config) error {
-	var suspects []*registration.Policy
-	for i, policy := range want.Policies {
-		if policy.Namespace == "" && len(policy.Match.Conditions) > 0 {
-			suspects = append(suspects, &want.Policies[i])
-		}
+// writeConfigurations brings the stored configurations to the planned webhooks, through the fence.
+func (c *Cluster) writeConfigurations(ctx context.Context, term *term, stored configurations) error {
+	planned := term.plan.webhooks
+	want := stored.filledWith(planned)
+	record := recordOf(stored.mutating)
+	policies, position := c.hashPolicies(ctx, &term.plan)
+	if policies != record.Policies {
+		record.Policies, record.Required = policies, record.Required.Join(position)
+		record.Registered = record.Registered.Join(position)
 	}
-	return c.bisect(ctx, want, suspects)
-}
+	record.PlainUntil = c.plainUntil(ctx, stored, record.PlainUntil)
+	if record.isChecked(stored.mutating) {
+		registration.Require(want.mutating.Webhooks, record.Required)
+	}
+	if !equality.Semantic.DeepEqual(stored.mutating.Webhooks, want.mutating.Webhooks) {
+		record.Registered = record.Registered.Join(position)
+	}
+	metav1.SetMetaDataAnnotation(&want.mutating.ObjectMeta, recordAnnotation, record.String())
+	metav1.SetMetaDataAnnotation(&want.mutating.ObjectMeta, pastKindsAnnotation, planned.pastKinds)
+	metav1.SetMetaDataAnnotation(&want.mutating.ObjectMeta, leaderAnnotation, *term.claim.Load())
+	metav1.SetMetaDataAnnotation(&want.validating.ObjectMeta, leaderAnnotation, *term.claim.Load())
 
-func (c *Cluster) bisect(ctx context.Context, trial registration.Config, suspects []*registration.Policy) error {
-	if len(suspects) == 0 {
-		return nil
+	// The mutating configuration goes first: it holds the record, and a policy waits for it.
+	mutatingErr := c.writeConfiguration(ctx, term, stored.mutating, want.mutating)
+	if mutatingErr == nil && planned.isWidened && want.mutating.ResourceVersion != stored.mutating.ResourceVersion {
+		logr.FromContextOrDiscard(ctx).Info("Too many different matches to register exactly: an outage can refuse objects that none selects")
 	}
-	trial.Policies = nil
-	for _, policy := range suspects {
-		trial.Policies = append(trial.Policies, *policy)
+	if apierrors.IsInvalid(mutatingErr) || apierrors.IsConflict(mutatingErr) {
+		return mutatingErr
 	}
-	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: c.names.Configuration}}
-	patch := client.MergeFrom(configuration.DeepCopy())
-	configuration.Webhooks = trial.Mutating()
-	if err := c.live.Patch(ctx, configuration, patch, client.DryRunAll); !apierrors.IsInvalid(err) {
+	if err := errors.Join(mutatingErr, c.writeConfiguration(ctx, term, stored.validating, want.validating)); err != nil {
 		return err
 	}
-	if half := len(suspects) / 2; half > 0 {
-		return errors.Join(c.bisect(ctx, trial, suspects[:half]), c.bisect(ctx, trial, suspects[half:]))
+	term.confirmed = confirmation{
+		webhooks: planned, record: record,
+		mutatingVersion: want.mutating.ResourceVersion, validatingVersion: want.validating.ResourceVersion,
 	}
-	logr.FromContextOrDiscard(ctx).Info("The API server rejects a template's match conditions: registering only its selectors", "template", suspects[0].Name)
-	suspects[0].Match.Conditions = nil
+	c.registrationJob.enqueueAt(record.PlainUntil)
 	return nil
 }
 
-// readConfiguration never creates a configuration. They belong to the chart, so that uninstalling it
+func (c *Cluster) writeConfiguration(ctx context.Context, term *term, stored, want client.Object) error {
+	if equality.Semantic.DeepEqual(stored, want) {
+		return nil
+	}
+	if err := c.fence(ctx, term); err != nil {
+		return err
+	}
+	if err := c.live.Patch(ctx, want, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("registering the webhooks: %w", err)
+	}
+	logr.FromContextOrDiscard(ctx).Info("Registered the webhooks", "configuration", fmt.Sprintf("%T", want))
+	return nil
+}
+
+// readConfigurations never creates one. They belong to the chart, so that uninstalling it
 // takes Undercoat out of the API server's path for good.
-func (c *Cluster) readConfiguration(ctx context.Context, configuration client.Object) error {
-	if err := c.cached.Get(ctx, client.ObjectKey{Name: c.names.Configuration}, configuration); err != nil {
-		return fmt.Errorf("reading the webhook configuration, which the chart creates: %w", err)
+func (c *Cluster) readConfigurations(ctx context.Context, from client.Reader, options ...client.GetOption) (configurations, error) {
+	key := client.ObjectKey{Name: c.names.Configuration}
+	read := configurations{mutating: &registrationv1.MutatingWebhookConfiguration{}, validating: &registrationv1.ValidatingWebhookConfiguration{}}
+	if err := errors.Join(from.Get(ctx, key, read.mutating, options...), from.Get(ctx, key, read.validating, options...)); err != nil {
+		return read, fmt.Errorf("reading the webhook configuration, which the chart creates: %w", err)
+	}
+	return read, nil
+}
+
+// switchOff empties the mutating configuration if the off switch is set. That depends on no catalog,
+// so it needs no fence, and works while the leader is behind.
+func (c *Cluster) switchOff(ctx context.Context) error {
+	if !c.Off(ctx) {
+		return nil
+	}
+	stored := &registrationv1.MutatingWebhookConfiguration{}
+	if err := c.cached.Get(ctx, client.ObjectKey{Name: c.names.Configuration}, stored); err != nil || !isOff(stored) || len(stored.Webhooks) == 0 {
+		return err
+	}
+	patch := client.MergeFromWithOptions(stored.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	stored.Webhooks = nil
+	if err := c.live.Patch(ctx, stored, patch); err != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("removing the webhooks for the off switch: %w", err)
 	}
 	return nil
-}
-
-// rememberKinds adds the kinds to the configuration's record of those that were ever registered, and returns them all.
-func rememberKinds(configuration *registrationv1.MutatingWebhookConfiguration, kinds []schema.GroupKind) []schema.GroupKind {
-	names := sets.New(strings.Fields(configuration.Annotations[pastKindsAnnotation])...)
-	for _, kind := range kinds {
-		names.Insert(kind.String())
-	}
-	metav1.SetMetaDataAnnotation(&configuration.ObjectMeta, pastKindsAnnotation, strings.Join(sets.List(names), " "))
-	var all []schema.GroupKind
-	for _, name := range sets.List(names) {
-		all = append(all, schema.ParseGroupKind(name))
-	}
-	return all
-}
-
-// setWebhooks fills in the configuration, of which webhooks is a field, and writes it if it then
-// differs from the one that was read.
-func setWebhooks[W any](ctx context.Context, c *Cluster, read, configuration client.Object, webhooks *[]W, want []W,
-	namespacesOf func(W) (name string, selector *metav1.LabelSelector),
-) (wrote bool, err error) {
-	stored := map[string]*metav1.LabelSelector{}
-	for _, hook := range *webhooks {
-		name, selector := namespacesOf(hook)
-		stored[name] = selector
-	}
-	for _, hook := range want {
-		if name, selector := namespacesOf(hook); stored[name] != nil {
-			selector.MatchExpressions = withPlatformTerms(selector.MatchExpressions, stored[name].MatchExpressions)
-		}
-	}
-	if _, mutates := configuration.(*registrationv1.MutatingWebhookConfiguration); mutates && isOff(configuration) {
-		want = nil
-	}
-	*webhooks = want
-	if equality.Semantic.DeepEqual(read, configuration) {
-		return false, nil
-	}
-	// The lock keeps a cache that has not seen the off switch from undoing it.
-	patch := client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
-	if err := c.live.Patch(ctx, configuration, patch); err != nil {
-		return false, fmt.Errorf("registering the webhooks: %w", err)
-	}
-	logr.FromContextOrDiscard(ctx).Info("Registered the webhooks", "configuration", fmt.Sprintf("%T", configuration))
-	return true, nil
-}
-
-// withPlatformTerms keeps the exclusions that a managed control plane added, and would add again.
-func withPlatformTerms(ours, stored []metav1.LabelSelectorRequirement) []metav1.LabelSelectorRequirement {
-	var platform, rest []metav1.LabelSelectorRequirement
-	for _, term := range stored {
-		excludes := term.Operator == metav1.LabelSelectorOpNotIn || term.Operator == metav1.LabelSelectorOpDoesNotExist
-		isOurs := slices.ContainsFunc(ours, func(own metav1.LabelSelectorRequirement) bool { return equality.Semantic.DeepEqual(own, term) })
-		if excludes && !isOurs && slices.Contains(platformLabels, term.Key) {
-			platform = append(platform, term)
-		} else {
-			rest = append(rest, term)
-		}
-	}
-	if equality.Semantic.DeepEqual(rest, ours) {
-		return stored // This keeps the platform's order.
-	}
-	return append(ours, platform...)
 }
 
 // Off reports whether the off switch is set.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,60 +12,139 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/excerpt"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
-// maxMessageBytes is well inside the 32,768 characters that a condition may hold.
-const maxMessageBytes = 4096
+const (
+	// maxMessageBytes is well inside the 32,768 characters that a condition may hold.
+	maxMessageBytes = 4096
+	// statusesPerTurn is how many statuses of one namespace are written before the next has its turn.
+	statusesPerTurn = 10
+)
 
-// writeStatuses reports on the templates of the catalog that was last registered.
-func (c *Cluster) writeStatuses(ctx context.Context, term *term) error {
-	catalog := term.registered.Load()
-	if catalog == nil {
+// statusChange is a status that differs from the stored one.
+type statusChange struct {
+	// template has the new status. It shares all else with the cache.
+	template client.Object
+	info     templates.Info
+	before   v1alpha1.TemplateStatus
+}
+
+// followsEdit reports whether the template's own spec is newer than its status. Somebody may be waiting for that.
+func (s statusChange) followsEdit() bool { return s.before.ObservedGeneration != s.info.Generation }
+
+// writeStatuses gives one namespace its turn, or the ClusterBaseTemplates for "". It reports on the
+// catalog that was last registered.
+func (c *Cluster) writeStatuses(ctx context.Context, term *term, namespace string) error {
+	if term.registered.Load() == nil {
+		return nil // The term's first registration enqueues every namespace.
+	}
+	catalog, err := c.awaitRegistration(ctx, term, registration.Position{})
+	if err != nil {
+		return err
+	}
+	changes := c.statusChanges(ctx, catalog, namespace)
+	if len(changes) == 0 {
 		return nil
 	}
+	// A status that differs may be from another leader's newer catalog. The edits behind it came before
+	// it in the watch, so the comparison holds only once those are registered here too.
+	var read registration.Position
+	for _, change := range changes {
+		read = read.Join(positionOf(change.template))
+	}
+	latest, err := c.awaitRegistration(ctx, term, read)
+	if err != nil {
+		return err
+	}
+	if latest != catalog {
+		changes = stillWanted(changes, c.statusChanges(ctx, latest, namespace))
+	}
+	if err := c.fence(ctx, term); err != nil {
+		return err
+	}
+	turn := min(len(changes), statusesPerTurn)
 	var faults []error
-	for _, info := range catalog.Templates() {
-		if info.UID == "" {
-			continue
+	for _, change := range changes[:turn] {
+		// In both cases the watch is about to bring a newer state, and another turn.
+		if err := c.writeStatus(ctx, change); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			faults = append(faults, fmt.Errorf("writing the status of template %q: %w", change.info.Name, err))
 		}
-		// In both cases the watch is about to bring a newer state, and another run.
-		if err := c.writeStatus(ctx, info); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-			faults = append(faults, fmt.Errorf("writing the status of template %q: %w", info.Name, err))
-		}
+	}
+	// Each write's event asks for a routine turn, which takes care of the rest.
+	if len(faults) == 0 && turn < len(changes) && changes[turn].followsEdit() {
+		c.statuses.enqueue(backlog, namespace)
 	}
 	return errors.Join(faults...)
 }
 
-func (c *Cluster) writeStatus(ctx context.Context, info templates.Info) error {
-	template, status := emptyTemplate(info.Namespace)
-	if err := c.cached.Get(ctx, client.ObjectKey{Namespace: info.Namespace, Name: info.Name}, template, client.UnsafeDisableDeepCopy); err != nil {
-		return err
+// awaitRegistration waits until the events up to a position have been handled and every edit so far is
+// registered. It returns the registered catalog.
+func (c *Cluster) awaitRegistration(ctx context.Context, term *term, events registration.Position) (*templates.Catalog, error) {
+	await := func(holds func() bool) error {
+		return wait.PollUntilContextCancel(ctx, catchUpPoll, true, func(context.Context) (bool, error) { return holds(), nil })
 	}
-	if template.GetUID() != info.UID || template.GetGeneration() != info.Generation {
-		return nil // A newer catalog is on its way.
+	if err := await(func() bool { return c.delivered.get().Includes(events) }); err != nil {
+		return nil, err
 	}
-	// The template shares its content with the cache, and most runs change no status.
-	before := *status
-	status.Conditions = slices.Clone(status.Conditions)
-	status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
-	ready := readyCondition(info)
-	meta.SetStatusCondition(&status.Conditions, ready)
-	setWarningCondition(&status.Conditions, info)
-	if equality.Semantic.DeepEqual(&before, status) {
-		return nil
+	edited := c.lastEdit.get()
+	err := await(func() bool { return term.registered.Load().position.Includes(edited) })
+	return term.registered.Load().catalog, err
+}
+
+// stillWanted returns the later changes whose templates had not been written since the earlier ones were read.
+func stillWanted(earlier, later []statusChange) []statusChange {
+	versions := make(map[string]string, len(earlier))
+	for _, change := range earlier {
+		versions[change.info.Name] = change.template.GetResourceVersion()
 	}
-	updated := template.DeepCopyObject().(client.Object)
+	return slices.DeleteFunc(later, func(change statusChange) bool {
+		return versions[change.info.Name] != change.template.GetResourceVersion()
+	})
+}
+
+// statusChanges returns what is to be written in a namespace, the latest edit first.
+func (c *Cluster) statusChanges(ctx context.Context, catalog *templates.Catalog, namespace string) []statusChange {
+	var changes []statusChange
+	for _, info := range catalog.TemplatesIn(namespace) {
+		template, status := emptyTemplate(namespace)
+		if info.UID == "" || c.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: info.Name}, template, client.UnsafeDisableDeepCopy) != nil {
+			continue
+		}
+		if template.GetUID() != info.UID || template.GetGeneration() != info.Generation {
+			continue // A newer catalog is on its way.
+		}
+		before := *status
+		status.Conditions = slices.Clone(status.Conditions)
+		status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
+		meta.SetStatusCondition(&status.Conditions, readyCondition(info))
+		setWarningCondition(&status.Conditions, info)
+		if !equality.Semantic.DeepEqual(&before, status) {
+			changes = append(changes, statusChange{template: template, info: info, before: before})
+		}
+	}
+	editedAt := func(change statusChange) uint64 {
+		if !change.followsEdit() {
+			return 0
+		}
+		return versionOf(change.template.GetResourceVersion())
+	}
+	slices.SortStableFunc(changes, func(a, b statusChange) int { return cmp.Compare(editedAt(b), editedAt(a)) })
+	return changes
+}
+
+func (c *Cluster) writeStatus(ctx context.Context, change statusChange) error {
+	updated := change.template.DeepCopyObject().(client.Object)
 	if err := c.live.Status().Update(ctx, updated); err != nil {
 		return err
 	}
-	if was := meta.FindStatusCondition(before.Conditions, ready.Type); was == nil || was.Reason != ready.Reason || before.Revision != info.Revision {
-		c.recordEvent(updated, info, ready)
-	}
+	c.recordEvent(updated, change)
 	return nil
 }
 

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -31,10 +31,28 @@ func (n Names) certificates() certs.Options {
 }
 
 func (c *Cluster) syncSecret(ctx context.Context) error {
+	c.syncing.Lock()
+	defer c.syncing.Unlock()
 	due, err := c.keeper.Sync(ctx)
 	c.secretJob.enqueueAt(due)
 	c.certificateJob.enqueue()
 	return err
+}
+
+// bundleToRegister returns the CAs to publish. A new leader may not have heard of a CA that the last one
+// published, so it reads the Secret first. While it cannot, it keeps the CAs that are registered.
+func (c *Cluster) bundleToRegister(ctx context.Context, term *term) []byte {
+	if !term.hasSecret {
+		// The Secret's own job logs a failure.
+		term.hasSecret = c.syncSecret(ctx) == nil && c.rotateCertificate(ctx) == nil
+	}
+	if !term.hasSecret {
+		c.registrationJob.enqueueAt(time.Now().Add(retryInterval))
+		if stored, err := c.readConfigurations(ctx, c.live); err == nil && len(stored.validating.Webhooks) > 0 {
+			return stored.validating.Webhooks[0].ClientConfig.CABundle
+		}
+	}
+	return c.keeper.Bundle()
 }
 
 // rotateCertificate reads only the cache, so certificates are renewed while the API server is away.
@@ -55,11 +73,11 @@ func (c *Cluster) rotateCertificate(ctx context.Context) error {
 
 // registeredBundles returns the caBundle of every webhook, or an error unless both configurations are filled in.
 func (c *Cluster) registeredBundles(ctx context.Context) (bundles [][]byte, err error) {
-	key := client.ObjectKey{Name: c.names.Configuration}
-	mutating, validating := &registrationv1.MutatingWebhookConfiguration{}, &registrationv1.ValidatingWebhookConfiguration{}
-	if err := errors.Join(c.cached.Get(ctx, key, mutating), c.cached.Get(ctx, key, validating)); err != nil {
+	cached, err := c.readConfigurations(ctx, c.cached, client.UnsafeDisableDeepCopy)
+	if err != nil {
 		return nil, err
 	}
+	mutating, validating := cached.mutating, cached.validating
 	if len(validating.Webhooks) == 0 || len(mutating.Webhooks) == 0 && !isOff(mutating) {
 		return nil, errors.New("the leader has not registered the webhooks yet")
 	}

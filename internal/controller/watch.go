@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,7 +29,7 @@ var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinit
 // ManagerOptions returns the scheme, the mapper and the cache that a [Cluster] needs of its manager.
 func ManagerOptions(names Names) (manager.Options, error) {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, registrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, registrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return manager.Options{}, err
 	}
@@ -87,6 +88,7 @@ func fixedMapper() meta.RESTMapper {
 		namespaceKind:    meta.RESTScopeRoot,
 		runtimeClassKind: meta.RESTScopeRoot,
 		corev1.SchemeGroupVersion.WithKind("ConfigMap"):                              meta.RESTScopeNamespace,
+		appsv1.SchemeGroupVersion.WithKind("Deployment"):                             meta.RESTScopeNamespace,
 		corev1.SchemeGroupVersion.WithKind("Secret"):                                 meta.RESTScopeNamespace,
 		registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"):   meta.RESTScopeRoot,
 		registrationv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"): meta.RESTScopeRoot,

@@ -34,6 +34,9 @@ func (p Policy) lenient() bool {
 	return p.Audit || p.Match.FailurePolicy == v1alpha1.FailurePolicyIgnore
 }
 
+// IsStrict reports whether an object that the policy selects must not be stored without it.
+func (p Policy) IsStrict() bool { return !p.lenient() }
+
 func (p Policy) class() entryClass    { return entryClass{kind: p.Kind, lenient: p.lenient()} }
 func (p Policy) namespaces() selector { return newSelector(p.Match.NamespaceSelector) }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/apiserver"
 	"github.com/undercoat-dev/undercoat/internal/controller"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 	"github.com/undercoat-dev/undercoat/webhook"
 )
@@ -49,10 +50,15 @@ type backend interface {
 	Ready(context.Context) error
 	Off(context.Context) bool
 	Rejected() (chart, paths bool)
+	CatchUp(context.Context, registration.Position) error
 }
 
 // Run serves until ctx has ended and the drain is over. It logs to the logger in ctx.
 func Run(ctx context.Context, options Options) (err error) {
+	log := logr.FromContextOrDiscard(ctx)
+	if options.Cluster != nil {
+		options.Cluster = withReach(options.Cluster, log)
+	}
 	mgr, source, err := newManager(ctx, options)
 	if err != nil {
 		return err
@@ -73,7 +79,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		{
 			name:    "webhook",
 			address: options.Listen,
-			handler: stopping.handOver(webhook.NewHandler(source, logr.FromContextOrDiscard(ctx), registry)),
+			handler: stopping.handOver(catchUpFirst(webhook.NewHandler(source, log, registry), source.CatchUp, log, registry)),
 			tls:     &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: source.GetCertificate},
 		},
 		{name: "metrics", address: options.MetricsListen, handler: metricsHandler(registry)},

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/undercoat-dev/undercoat/internal/controller"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -59,6 +60,11 @@ func (s standalone) Rejected() (chart, paths bool) { return s.catalogs.Rejected(
 func (standalone) Ready(context.Context) error { return nil }
 
 func (standalone) Off(context.Context) bool { return false }
+
+// CatchUp always fails, because a position is one among a cluster's templates.
+func (standalone) CatchUp(context.Context, registration.Position) error {
+	return errors.New("--standalone reads no templates from a cluster: register the path /mutate")
+}
 
 func (standalone) CRD(context.Context, schema.GroupKind) *templates.CRD { return nil }
 

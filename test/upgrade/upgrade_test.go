@@ -56,6 +56,7 @@ type storedTemplate struct {
 }
 
 func TestAnUpgradeKeepsTemplatesRevisionsTheCAAndPatches(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	releasedChart, err := localcluster.ReleasedChart(ctx)
 	must(t, err)

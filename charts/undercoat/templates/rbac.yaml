@@ -97,6 +97,11 @@ rules:
 - apiGroups: [""]
   resources: [podtemplates]
   verbs: [create]
+# After an upgrade from 0.1.0, its own Deployment shows when no old replica is left.
+- apiGroups: [apps]
+  resources: [deployments]
+  resourceNames: [{{ $name }}]
+  verbs: [get]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [{{ $name }}]

@@ -1,0 +1,112 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+)
+
+// takeOver brings a new leader's catalog up to what is stored now, and so past all that an earlier
+// leader can have known. BaseTemplates are too many to list for that. They are covered by the
+// position in the registration, and by the resourceVersion in each write of a status.
+func (c *Cluster) takeOver(ctx context.Context, term *term) error {
+	if term.claim.Load() != nil {
+		return nil
+	}
+	claim, err := c.lease.claim(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(
+		c.awaitCache(ctx, v1alpha1.GroupVersion.WithKind("ClusterBaseTemplate"), &v1alpha1.ClusterBaseTemplateList{}),
+		c.awaitCache(ctx, crdKind, metadataList(crdKind)),
+		c.awaitCache(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), &corev1.ConfigMapList{},
+			client.InNamespace(c.names.Namespace), client.HasLabels{v1alpha1.ParamsLabel}),
+		c.awaitChart(ctx),
+	); err != nil {
+		return err
+	}
+	if err := c.advanceCatalog(ctx); err != nil {
+		return err
+	}
+	term.claim.Store(&claim)
+	return nil
+}
+
+func metadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataList {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	return list
+}
+
+// awaitCache waits until the cache, which is read into the given list, is no older than the API server is now.
+func (c *Cluster) awaitCache(ctx context.Context, kind schema.GroupVersionKind, cached client.ObjectList, options ...client.ListOption) error {
+	stored := metadataList(kind)
+	if err := c.live.List(ctx, stored, options...); err != nil {
+		return fmt.Errorf("listing the %ss: %w", kind.Kind, err)
+	}
+	err := wait.PollUntilContextTimeout(ctx, catchUpPoll, maxCatchUp, true, func(ctx context.Context) (bool, error) {
+		if err := c.cached.List(ctx, cached, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
+			return false, err
+		}
+		return isNoOlder(cached, stored), nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the watch of %ss to catch up, before writing as the leader: %w", kind.Kind, err)
+	}
+	return nil
+}
+
+// awaitChart waits until the replica has acted on the chart's templates as they are stored now.
+func (c *Cluster) awaitChart(ctx context.Context) error {
+	chart := c.catalogs.files.chart
+	if chart == nil {
+		return nil
+	}
+	for _, watched := range []*watchedConfigMap{&chart.value, &chart.lastGood} {
+		stored := &corev1.ConfigMap{}
+		if err := c.live.Get(ctx, watched.key, stored); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading the ConfigMap %s: %w", watched.key, err)
+		}
+		if err := wait.PollUntilContextTimeout(ctx, catchUpPoll, maxCatchUp, true, func(context.Context) (bool, error) {
+			return watched.handled.Load() >= versionOf(stored.ResourceVersion), nil
+		}); err != nil {
+			return fmt.Errorf("waiting for the watch of the ConfigMap %s to catch up, before writing as the leader: %w", watched.key, err)
+		}
+	}
+	return nil
+}
+
+// isNoOlder reports whether the cached objects show every write that the stored ones do, deletions included.
+func isNoOlder(cached client.ObjectList, stored *metav1.PartialObjectMetadataList) bool {
+	missing := make(map[types.UID]uint64, len(stored.Items))
+	for _, item := range stored.Items {
+		missing[item.UID] = versionOf(item.ResourceVersion)
+	}
+	var newest uint64
+	hasDeleted := false
+	_ = meta.EachListItem(cached, func(item runtime.Object) error { // It fails only for what is no list.
+		object := item.(metav1.Object)
+		version := versionOf(object.GetResourceVersion())
+		newest = max(newest, version)
+		if wanted, isStored := missing[object.GetUID()]; !isStored {
+			hasDeleted = true
+		} else if version >= wanted {
+			delete(missing, object.GetUID())
+		}
+		return nil
+	})
+	// A watch delivers in order, so one write from after the list shows that all before it have come.
+	return newest > versionOf(stored.ResourceVersion) || len(missing) == 0 && !hasDeleted
+}
