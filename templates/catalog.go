@@ -60,6 +60,15 @@ func (c *Catalog) TemplatesIn(namespace string) []Info {
 	return convertAll(c.engine.Catalog.EntriesIn(namespace), infoOf)
 }
 
+// TemplatesNamed lists the layers of one name that a namespace sees, highest first.
+func (c *Catalog) TemplatesNamed(namespace, name string) []Info {
+	var layers []Info
+	for entry := c.engine.Catalog.Lookup(namespace, name); entry != nil; entry = entry.Beneath {
+		layers = append(layers, infoOf(entry))
+	}
+	return layers
+}
+
 // ChangedSince returns, sorted, the namespaces for which [Catalog.TemplatesIn] may answer differently
 // from an earlier catalog, the empty one among them. For nil it returns all that have templates.
 // Catalogs of one [Compiler] share what did not change, so it compares no templates.

@@ -40,6 +40,9 @@ func (p Problem) Error() string {
 	return source.Problem{Template: p.Template, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message}.Error()
 }
 
+// ErrTenantBudget is in the refusal of an object for which its namespace's BaseTemplates take too much work.
+var ErrTenantBudget = mutate.ErrTenantBudget
+
 // UnknownTemplateError refuses an object that names a template which the catalog lacks.
 type UnknownTemplateError struct {
 	Name string

@@ -108,6 +108,9 @@ func (m mutator) mutate(ctx context.Context, req *request, lookups *lookups) res
 		return starting
 	}
 	result, err := apply(ctx, request, req.oldObject, lookups)
+	if errors.Is(err, templates.ErrTenantBudget) {
+		m.metrics.overBudget.Inc()
+	}
 	if err != nil {
 		return refusedFor(err)
 	}

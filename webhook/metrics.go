@@ -37,6 +37,7 @@ type metrics struct {
 	requests                *prometheus.CounterVec
 	durations, waits        *prometheus.HistogramVec
 	uses, conflicts, audits *templateCounter
+	overBudget              prometheus.Counter
 }
 
 func newMetrics(registerer prometheus.Registerer) *metrics {
@@ -53,6 +54,9 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Name: "undercoat_request_wait_seconds", Help: "Time that a request waited for its namespace's share of memory and work.",
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 		}, []string{"path"}),
+		overBudget: factory.NewCounter(prometheus.CounterOpts{
+			Name: "undercoat_tenant_budget_refusals_total", Help: "Objects that were refused because their namespace's BaseTemplates took too much work.",
+		}),
 		uses:      newTemplateCounter(factory, "undercoat_template_uses_total", "Admission requests that a template was applied to."),
 		conflicts: newTemplateCounter(factory, "undercoat_template_conflicts_total", "Values of a template that were left out because they conflict."),
 		audits:    newTemplateCounter(factory, "undercoat_audit_changes_total", "Admission requests that a template in Audit mode would have changed or refused."),

@@ -25,12 +25,8 @@ import (
 // maxConditions is what one webhook may have.
 const maxConditions = 64
 
-const (
-	// RegisteredCostLimit is for the conditions of a cluster's template, which the API server runs as one expression.
-	RegisteredCostLimit uint64 = celconfig.PerCallLimit
-	// SharedCostLimit is for conditions that only Undercoat runs. It is what all of one webhook's may cost.
-	SharedCostLimit uint64 = celconfig.RuntimeCELCostBudgetMatchConditions
-)
+// RegisteredCostLimit is for the conditions of a cluster's template, which the API server runs as one expression.
+const RegisteredCostLimit uint64 = celconfig.PerCallLimit
 
 var compiler = sync.OnceValue(func() admissioncel.Compiler {
 	return admissioncel.NewCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
@@ -55,6 +51,15 @@ type compiled struct {
 
 // Compile checks and compiles a list of conditions. The paths of the problems start at the list.
 func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
+	return compileSet(conditions, compile)
+}
+
+// CompileMetered is Compile for a BaseTemplate, whose conditions have a cost that follows their time.
+func CompileMetered(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
+	return compileSet(conditions, compileMetered)
+}
+
+func compileSet(conditions []v1alpha1.Condition, compile func(expression) admissioncel.CompilationResult) (Set, []schema.Problem) {
 	if len(conditions) > maxConditions {
 		return nil, []schema.Problem{{Message: "is over the limit of 64 conditions: join some with &&"}}
 	}

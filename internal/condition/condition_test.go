@@ -48,7 +48,7 @@ func TestEvaluateSaysWhichConditionWasFalse(t *testing.T) {
 			if len(problems) > 0 {
 				t.Fatal(problems)
 			}
-			got, err := set.Evaluate(t.Context(), NewInput(jsontree.MustParse(`{}`), nil, nil), new(uint64), SharedCostLimit)
+			got, err := set.Evaluate(t.Context(), NewInput(jsontree.MustParse(`{}`), nil, nil), new(uint64), RegisteredCostLimit)
 			if got != c.want || (err != nil) != c.fails {
 				t.Errorf("got %+v and error %v, want %+v and an error: %v", got, err, c.want, c.fails)
 			}

@@ -54,7 +54,7 @@ func TestATreeReadsAsUnstructuredMapsDo(t *testing.T) {
 			t.Fatalf("%s: %v", expression, problems)
 		}
 		outcome := func(input Input) (answer string, cost uint64) {
-			verdict, err := set.Evaluate(t.Context(), input, &cost, SharedCostLimit)
+			verdict, err := set.Evaluate(t.Context(), input, &cost, RegisteredCostLimit)
 			if err != nil {
 				return "error", cost
 			}

@@ -64,8 +64,8 @@ func (c *Cluster) hasMoreLayers(namespace, name string, had []string) bool {
 // storedLayers lists where a catalog has the name from the cluster: the namespace, "" or both.
 func storedLayers(catalog *templates.Catalog, namespace, name string) []string {
 	var layers []string
-	for _, info := range catalog.Templates() {
-		if info.UID != "" && info.Name == name && (info.Namespace == "" || info.Namespace == namespace) {
+	for _, info := range catalog.TemplatesNamed(namespace, name) {
+		if info.UID != "" {
 			layers = append(layers, info.Namespace)
 		}
 	}

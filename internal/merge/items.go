@@ -185,7 +185,9 @@ func (m *merger) item(own *jsontree.Node, step kube.Step, key string, sets []ite
 			}
 			if rule.StarReaches(s.written, step.Item) {
 				m.parts = append(m.parts, part{s.fields, set.partial})
-				if m.growth += s.fields.Size() + len(`{"name":"*"}`); m.growth > jsontree.MaxGrowth {
+				size := s.fields.Size() + len(`{"name":"*"}`)
+				set.partial.Growth += size
+				if m.growth += size; m.growth > jsontree.MaxGrowth {
 					m.overflow = cmp.Or(m.overflow, s.written)
 				}
 			}

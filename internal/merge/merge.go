@@ -24,6 +24,9 @@ type Partial struct {
 	Variants map[*jsontree.Node]map[string]*jsontree.Node
 	// PodTemplateAt is where Root goes when it is a Pod's and the object is a sandbox.
 	PodTemplateAt []string
+	// TemplateID is for the caller, and Growth is set by Under: the bytes that the partial's "*" items came to.
+	TemplateID uint64
+	Growth     int
 }
 
 // Placed returns Root where it stands in the object.
@@ -62,6 +65,7 @@ func Under(object *jsontree.Node, shape kube.Shape, partials []Partial, author *
 	m := merger{object: object, author: author, claimed: claimedVolumes, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
 	for i := range slices.Backward(partials) {
 		partial := &partials[i]
+		partial.Growth = 0
 		if partial.Root.Len() == 0 {
 			continue
 		}

@@ -33,7 +33,11 @@ func (c *compiler) compileMatch() {
 	c.checkEnum(string(written.FailurePolicy), []string{"Fail", "Ignore"}, "spec", "match", "failurePolicy")
 	namespaces, namespaceTerms := c.compileSelector(written.NamespaceSelector, "spec", "match", "namespaceSelector")
 	objects, objectTerms := c.compileSelector(written.ObjectSelector, "spec", "match", "objectSelector")
-	conditions, problems := condition.Compile(written.Conditions)
+	compileConditions := condition.Compile
+	if c.template.Key.IsTenant() {
+		compileConditions = condition.CompileMetered
+	}
+	conditions, problems := compileConditions(written.Conditions)
 	c.reportUnder([]string{"spec", "match", "conditions"}, problems)
 	c.template.Match = &Match{
 		Written:    written,

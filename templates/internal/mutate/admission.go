@@ -60,8 +60,7 @@ type admission struct {
 	// skipped holds the policies that failed on this object and have failurePolicy Ignore.
 	skipped map[*catalog.Entry]bool
 
-	// tenantConditionsCost is what the conditions of all BaseTemplates have spent together.
-	tenantConditionsCost uint64
+	tenantBudgets tenantBudgets
 	// budgets holds the budget for computed values of each pass so far.
 	budgets []grantedBudget
 	inputs  inputs
@@ -173,6 +172,9 @@ func (a *admission) runSkippingFailedPolicies() (*pass, error) {
 		if p.result, err = p.run(); err == nil {
 			return p, nil
 		}
+		if p.skipLenientTenantPolicies(err) {
+			continue
+		}
 		failed, ok := errors.AsType[*failure](err)
 		if !ok {
 			return nil, err
@@ -181,12 +183,17 @@ func (a *admission) runSkippingFailedPolicies() (*pass, error) {
 		if policy == nil {
 			return nil, err
 		}
-		if a.skipped == nil {
-			a.skipped = map[*catalog.Entry]bool{}
-		}
-		a.skipped[policy] = true
-		a.result.warn("template %q is skipped: %v", policy.Key, failed.seenFrom(policy))
+		a.skip(policy, failed.seenFrom(policy))
 	}
+}
+
+// skip leaves a policy out of all later passes.
+func (a *admission) skip(policy *catalog.Entry, cause error) {
+	if a.skipped == nil {
+		a.skipped = map[*catalog.Entry]bool{}
+	}
+	a.skipped[policy] = true
+	a.result.warn("template %q is skipped: %v", policy.Key, cause)
 }
 
 // withoutStrayPodTemplate keeps a template for the whole sandbox from giving half a pod template

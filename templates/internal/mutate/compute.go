@@ -119,6 +119,7 @@ func (s step) partials() []compile.Partial {
 
 func (s step) toMerge(root *jsontree.Node, variants compute.Variants) merge.Partial {
 	return merge.Partial{
+		TemplateID:     s.template.ID,
 		Root:           root,
 		Variants:       variants,
 		PodTemplateAt:  s.at,

@@ -27,7 +27,7 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 		if len(s.template.Overrides) == 0 {
 			continue
 		}
-		values, before := overrideValues{pass: p, step: s}, result.object
+		values, before, roomBefore := overrideValues{pass: p, step: s}, result.object, room
 		for _, entry := range s.template.Overrides {
 			values.object = result.object
 			part, err := entry.Apply(result.object.At(s.at...), shapeAt(p.plan.shape, s.at), values.compute, &room)
@@ -40,6 +40,9 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 				return overridden{}, failureOf(s.template, err)
 			}
 			result.object = result.object.WithAt(s.at, part)
+		}
+		if err := p.chargeTenant(s.template.Key, bytesPerStep+roomBefore-room); err != nil {
+			return overridden{}, err
 		}
 		if p.admission.recordsOverrides {
 			for _, change := range update.Replacements(before, result.object, p.plan.shape) {

@@ -33,9 +33,12 @@ func (p *pass) merge(object *jsontree.Node, partials []merge.Partial, author *au
 	if p.admission.onlyDebugContainers {
 		partials = cutToDebugContainers(partials)
 	}
+	if err := p.chargePartials(partials, sizeOfRoot); err != nil {
+		return nil, err
+	}
 	merged, tooLarge := merge.Under(object, p.plan.shape, partials, author, p.admission.claimedVolumes...)
 	if tooLarge == nil {
-		return merged, nil
+		return merged, p.chargePartials(partials, growthOfStars)
 	}
 	if template := p.plan.templateOf(tooLarge.Origin()); template != nil {
 		return nil, p.overBudget(template, jsontree.ErrTooLarge)

@@ -163,12 +163,10 @@ func mustApply(policy *catalog.Entry) bool {
 }
 
 func (a *admission) evaluateConditions(policy *catalog.Entry, object *jsontree.Node) (condition.Verdict, error) {
-	spent, limit := new(uint64), condition.RegisteredCostLimit
-	// A hundred BaseTemplates do not get a hundred budgets.
 	if policy.Key.IsTenant() {
-		spent, limit = &a.tenantConditionsCost, condition.SharedCostLimit
+		return a.evaluateTenantConditions(policy, object)
 	}
-	return policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), spent, limit)
+	return policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), new(uint64), condition.RegisteredCostLimit)
 }
 
 // hasParameterSets reports whether the generators of every part leave a set for this object. Only a

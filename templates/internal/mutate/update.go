@@ -27,6 +27,8 @@ type updating struct {
 	isRenamed bool
 	// takesAll brings in every template that a new object would get, whatever its onUpdate says.
 	takesAll bool
+	// withoutTenants leaves the BaseTemplates out, after the templates have failed with them.
+	withoutTenants bool
 }
 
 // updated is what a write becomes.
@@ -90,7 +92,7 @@ func (u *updating) run() (updated, error) {
 	}
 	if err != nil {
 		// The templates fail on the stored object too, so the write is not what is wrong.
-		return u.finish(updated{object: u.write, warnings: []string{"the update passes without its templates: " + err.Error()}}), nil
+		return u.runAfterFailure(err)
 	}
 	if storedErr != nil {
 		fromStored = &pass{result: u.stored}
@@ -116,6 +118,21 @@ func (u *updating) run() (updated, error) {
 
 	// Put back what cannot change, and say in the applied annotation what the object now has.
 	return u.finish(updated{object: object, pass: fromWrite, isCurrent: reconciler.TakePending}), nil
+}
+
+// runAfterFailure lets a write pass on which the templates fail. It first tries the cluster's alone, or
+// a tenant could switch their overrides off with a BaseTemplate that fails or is over its budget.
+func (u *updating) runAfterFailure(cause error) (updated, error) {
+	if u.withoutTenants || u.admission.namespace == "" || len(u.admission.catalog.EntriesIn(u.admission.namespace)) == 0 {
+		return u.finish(updated{object: u.write, warnings: []string{"the update passes without its templates: " + cause.Error()}}), nil
+	}
+	retry := *u
+	retry.withoutTenants = true
+	result, err := retry.run()
+	if result.pass != nil {
+		result.warnings = append(result.warnings, "the update passes without its BaseTemplates: "+cause.Error())
+	}
+	return result, err
 }
 
 func (u *updating) finish(result updated) updated {
@@ -222,6 +239,9 @@ func (u *updating) admissionOf(object *jsontree.Node, arrival authorship.Arrival
 	request.Object = object
 	a := u.admission.engine.newAdmission(u.admission.ctx, request, arrival, &Result{})
 	a.counts, a.namedBefore = counts, u.namedBefore()
+	if u.withoutTenants {
+		a.counts = func(entry *catalog.Entry, isNamed bool) bool { return !u.leavesOut(entry) && counts(entry, isNamed) }
+	}
 	return a
 }
 

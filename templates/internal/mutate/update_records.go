@@ -128,7 +128,7 @@ func (u *updating) itemWithoutPass(item appliedItem, o *outcome) (_ appliedItem,
 		return item, false
 	case entry != nil && entry.Ready() && entry.OnUpdate == v1alpha1.OnUpdateIgnore:
 		return item, o.written.hasName(item.name)
-	case isNamed, entry != nil && !entry.Ready(), entry != nil && o.pass == nil:
+	case isNamed, entry != nil && !entry.Ready(), entry != nil && (o.pass == nil || u.leavesOut(entry)):
 		// The template is gone or broken for now. The item stays, so that it holds again when it is back.
 		if o.mayLose() {
 			item.revision = v1alpha1.PartialRevision

@@ -30,6 +30,11 @@ func (u *updating) takesPart(entry *catalog.Entry, isNamed bool) bool {
 	return u.has(entry) || isNamed && u.isRenamed
 }
 
+// leavesOut reports whether the entry is a BaseTemplate, and the update is being tried without those.
+func (u *updating) leavesOut(entry *catalog.Entry) bool {
+	return u.withoutTenants && entry.Key.IsTenant()
+}
+
 // asksForCurrent reports whether the write goes through the templates again, whatever else it changes.
 func (u *updating) asksForCurrent(inForce []*catalog.Entry) bool {
 	appliesAlways := func(entry *catalog.Entry) bool { return entry.OnUpdate == v1alpha1.OnUpdateApply }
@@ -74,7 +79,7 @@ func (u *updating) policiesNamed(name string) []*catalog.Entry {
 	var policies []*catalog.Entry
 	for _, key := range []source.Key{{Name: name}, {Namespace: a.namespace, Name: name}} {
 		for entry := a.catalog.Get(key); entry != nil; entry = entry.Beneath {
-			if entry.IsPolicy && !entry.Template.Audit && entry.Template.Target == a.kind {
+			if entry.IsPolicy && !entry.Template.Audit && entry.Template.Target == a.kind && !u.leavesOut(entry) {
 				policies = append(policies, entry)
 			}
 		}

@@ -1,0 +1,115 @@
+package templates_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+const (
+	// lenientPolicy is the cluster's, and the kind that a failure could most easily switch off.
+	lenientPolicy = "---\n" + header + "metadata: {name: policy}\n" +
+		"spec: {match: {failurePolicy: Ignore}, overrides: [{patch: [{path: /metadata/labels/policy, value: held}]}]}\n"
+	costlyCondition = `conditions: [{name: c, expression: "lists.range(100000).all(x, x >= 0)"}]`
+	cheapCondition  = `conditions: [{name: c, expression: "object.spec.containers.exists(c, c.name == 'n0')"}]`
+	labelsIt        = `template: {metadata: {labels: {cheap: applied}}}`
+)
+
+// Each of these comes to 5 MB on a Pod with 100 containers.
+var (
+	costlyMerge    = `template: {spec: {containers: [{name: "*", workingDir: ` + strings.Repeat("a", 50_000) + `}]}}`
+	costlyOverride = `overrides: [{patch: [{path: "/spec/containers/*/workingDir", value: ` + strings.Repeat("a", 50_000) + `}]}]`
+)
+
+func inShop(name, spec string) string {
+	return fmt.Sprintf("---\napiVersion: undercoat.dev/v1alpha1\nkind: BaseTemplate\nmetadata: {name: %s, namespace: shop}\nspec: {%s}\n", name, spec)
+}
+
+func podOfContainers(count int) []byte {
+	containers := listOf(count, func(name string) any { return tree{"name": name, "image": "app:1"} })
+	return jsonOf(tree{"apiVersion": "v1", "kind": "Pod", "metadata": tree{"name": "web"}, "spec": tree{"containers": containers}})
+}
+
+func TestTheBudgetOfANamespacesTemplates(t *testing.T) {
+	for _, test := range []struct {
+		name, spec string
+		isRefused  bool
+	}{
+		{"a costly condition refuses", `match: {` + costlyCondition + `}, ` + labelsIt, true},
+		{"a costly merge refuses", `match: {}, ` + costlyMerge, true},
+		{"a costly override refuses", `match: {}, ` + costlyOverride, true},
+		{"a costly condition with Ignore is skipped alone", `match: {failurePolicy: Ignore, ` + costlyCondition + `}, ` + labelsIt, false},
+		{"a costly merge with Ignore is skipped alone", `match: {failurePolicy: Ignore}, ` + costlyMerge, false},
+		{"a costly condition in Audit mode refuses nothing", `mode: Audit, match: {` + costlyCondition + `}, ` + labelsIt, false},
+		{"a costly trial refuses nothing", `mode: Audit, match: {}, ` + costlyMerge, false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			cheap := `match: {` + cheapCondition + `}, ` + labelsIt
+			catalog := catalogOf(t, lenientPolicy+inShop("a-cheap", cheap)+inShop("costly", test.spec)+inShop("z-cheap", cheap))
+			result, err := catalog.Apply(t.Context(), templates.Request{Object: podOfContainers(100), Namespace: "shop"})
+			if errors.Is(err, templates.ErrTenantBudget) != test.isRefused || err != nil && !test.isRefused {
+				t.Fatalf("got %v", err)
+			}
+			message := fmt.Sprint(err)
+			if err == nil {
+				message = strings.Join(result.Warnings, "\n")
+				if labels := jsontree.MustParse(string(result.Object())).At("metadata", "labels"); labels.TextOf("policy") != "held" || labels.TextOf("cheap") != "applied" {
+					t.Errorf("the labels are %s, want those of the cluster's policy and the cheap templates", labels)
+				}
+			}
+			if !strings.Contains(message, `"shop/costly"`) || !strings.Contains(message, "over the budget") || strings.Contains(message, "cheap") {
+				t.Errorf("the message is %.500s", message)
+			}
+		})
+	}
+}
+
+func TestTheClustersTemplatesSpendNothingOfATenantsBudget(t *testing.T) {
+	const loop = `conditions: [{name: c, expression: "lists.range(250).all(x, lists.range(250).all(y, y >= 0))"}]`
+	catalog := catalogOf(t, header+"metadata: {name: large}\nspec: {match: {"+loop+"}, "+costlyMerge+"}\n"+inShop("cheap", `match: {`+cheapCondition+`}, `+labelsIt))
+	result, err := catalog.Apply(t.Context(), templates.Request{Object: podOfContainers(100), Namespace: "shop"})
+	if err != nil || len(result.Applied) != 2 {
+		t.Errorf("got %v, want both templates applied", err)
+	}
+}
+
+func TestAHundredOrdinaryTemplatesFitTheBudget(t *testing.T) {
+	env := numbered(10, `{name: E%[1]d_#, value: v},`)
+	var text string
+	for i := range 100 {
+		text += inShop(fmt.Sprint("t", i), fmt.Sprintf(`match: {`+cheapCondition+`}, template: {spec: {containers: [{name: "*", env: [`+env+`]}]}}`, i))
+	}
+	result, err := catalogOf(t, lenientPolicy+text).Apply(t.Context(), templates.Request{Object: podOfContainers(10), Namespace: "shop"})
+	if err != nil || len(result.Applied) != 101 {
+		t.Errorf("got %v, want every template applied", err)
+	}
+}
+
+func TestATenantOverItsBudgetCannotTakeAnUpdatePastAClusterPolicy(t *testing.T) {
+	created, err := catalogOf(t, lenientPolicy+inShop("mine", `match: {}, `+labelsIt)).Apply(t.Context(), templates.Request{Object: podOfContainers(100), Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored := created.Object()
+	write := []byte(strings.Replace(string(stored), `"held"`, `"undone"`, 1))
+	for name, spec := range map[string]string{"a merge": `match: {}, ` + costlyMerge, "a condition": `match: {` + costlyCondition + `}, ` + labelsIt} {
+		t.Run(name, func(t *testing.T) {
+			catalog := catalogOf(t, lenientPolicy+inShop("mine", spec))
+			result, err := catalog.Apply(t.Context(), templates.Request{Object: write, OldObject: stored, Namespace: "shop"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if labels := jsontree.MustParse(string(result.Object())).At("metadata", "labels"); labels.TextOf("policy") != "held" {
+				t.Errorf("the labels are %s, with the warnings %q", labels, result.Warnings)
+			}
+			result, err = catalog.Apply(t.Context(), templates.Request{Object: stored, OldObject: stored, Namespace: "shop"})
+			if err != nil || !jsontree.Equal(jsontree.MustParse(string(result.Object())), jsontree.MustParse(string(stored))) {
+				t.Errorf("the same object again is refused or changed: %v", err)
+			}
+		})
+	}
+}
