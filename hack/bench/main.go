@@ -20,7 +20,7 @@ import (
 // sizes are all the counts of a run.
 type sizes struct {
 	turns, edits                int
-	turn                        time.Duration
+	turn, noiseTime             time.Duration
 	templates, sets, envEntries int
 	containers                  int
 	namespaces, crds            int
@@ -30,11 +30,11 @@ type sizes struct {
 var (
 	fullSizes = sizes{
 		turns: 21, edits: 9, turn: 300 * time.Millisecond, templates: 1000, sets: 1000, envEntries: 10_000,
-		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 20,
+		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 20, noiseTime: 20 * time.Second,
 	}
 	quickSizes = sizes{
 		turns: 1, edits: 1, turn: 300 * time.Millisecond, templates: 10, sets: 10, envEntries: 100,
-		containers: 30, namespaces: 10, crds: 1, requests: 500, creates: 5,
+		containers: 30, namespaces: 10, crds: 1, requests: 500, creates: 5, noiseTime: time.Second,
 	}
 )
 
@@ -46,10 +46,10 @@ type bench struct {
 }
 
 var (
-	sectionOrder = []string{"cpu", "scale", "create", "update", "patches", "memory", "start"}
+	sectionOrder = []string{"cpu", "scale", "create", "update", "neighbour", "patches", "memory", "start"}
 	sections     = map[string]func(*bench, context.Context) error{
 		"cpu": (*bench).cpu, "scale": (*bench).scale, "create": (*bench).create, "update": (*bench).update,
-		"patches": (*bench).patches, "memory": (*bench).memory, "start": (*bench).start,
+		"neighbour": (*bench).neighbour, "patches": (*bench).patches, "memory": (*bench).memory, "start": (*bench).start,
 	}
 )
 
@@ -96,7 +96,7 @@ func run() (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if slices.ContainsFunc(chosen, func(name string) bool { return name != "start" && name != "update" }) {
+	if slices.ContainsFunc(chosen, func(name string) bool { return name != "start" && name != "update" && name != "neighbour" }) {
 		if err := b.captureReviews(ctx); err != nil {
 			return fmt.Errorf("capturing reviews: %w", err)
 		}

@@ -88,6 +88,8 @@ type Request struct {
 	granted     chan struct{}
 	startedAt   time.Time
 	hasBusySlot bool
+	// hadAllowance is set after the first slot, since a request takes another after each lookup.
+	hadAllowance bool
 	// Waited is how long the request has waited for slots so far.
 	Waited time.Duration
 }
@@ -164,7 +166,10 @@ func (r *Request) Stop(atLeast time.Duration) {
 	s, a, now := r.scheduler, r.account, time.Now()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	charge := max(atLeast, now.Sub(r.startedAt)) - Allowance
+	charge := max(atLeast, now.Sub(r.startedAt))
+	if !r.hadAllowance {
+		charge, r.hadAllowance = charge-Allowance, true
+	}
 	a.debt, a.chargedAt = min(max(0, s.debtOf(a, now)+charge), maxDebt), now
 	a.working--
 	s.working--
