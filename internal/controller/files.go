@@ -54,16 +54,18 @@ func (c *Catalogs) WatchFiles(ctx context.Context) {
 		return
 	}
 	log := logr.FromContextOrDiscard(ctx)
-	if c.files.cluster == nil {
-		logNotReady(log, c.filesAlone())
-	}
 	poll, recheck := time.NewTicker(filePoll), time.NewTicker(recheckInterval)
 	defer poll.Stop()
 	defer recheck.Stop()
 	loaded, previous := c.firstFingerprint, c.firstFingerprint
 	// held are sources that were read and rejected. Only a cluster can make them good without an edit.
 	var held []*templates.Source
+	hadCatalog := false
 	for {
+		if catalog := c.Current(); catalog != nil && !hadCatalog {
+			hadCatalog = true
+			logNotReady(log, catalog)
+		}
 		select {
 		case <-ctx.Done():
 			return

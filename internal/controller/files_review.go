@@ -80,7 +80,7 @@ func finalProblems(infos ...templates.Info) (faults []error) {
 	return faults
 }
 
-// newlyBroken sorts out the templates that would not be Ready after a change, given all of them before it.
+// newlyBroken returns the reasons against a change. It takes all templates before it, and those that are not Ready after it.
 func newlyBroken(before, notReady []templates.Info) (faults, waits []error) {
 	// A name can be in several layers, which differ in their file or their uid.
 	type layer struct {
@@ -105,7 +105,8 @@ func newlyBroken(before, notReady []templates.Info) (faults, waits []error) {
 			continue
 		}
 		// A policy that moves to another file is still that policy.
-		if wasPolicy := was.Match != nil || !existed && policies.Has(nameOf(info)); !wasPolicy {
+		wasPolicy := was.Match != nil || (!existed && policies.Has(nameOf(info)))
+		if !wasPolicy {
 			continue
 		}
 		cause := &templates.NotReadyError{Name: nameOf(info), Problems: info.Problems}
@@ -125,7 +126,6 @@ func newlyBroken(before, notReady []templates.Info) (faults, waits []error) {
 // clusterContents returns what the cluster adds to the files, less the BaseTemplates: a tenant has no say in them.
 func (c *Catalogs) clusterContents(ctx context.Context) (templates.Contents, error) {
 	catalog, contents := c.snapshot()
-	contents.Templates = nil
 	if catalog != nil || c.files.cluster == nil {
 		return contents, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -88,17 +89,28 @@ func (r release) testTemplatesValue(t *testing.T) {
 	})
 
 	t.Run("a policy waits for a parent that comes later in the sync", func(t *testing.T) {
-		must(t, r.writeGuard(t, guard("third", `"extends": ["late"]`)))
-		eventually(t, func() error { return metricsOf(t, replica, isRejected) })
-		must(t, r.subdomainIs(t, "second"))
-		_, err := r.Apply(ctx, "apiVersion: undercoat.dev/v1alpha1\nkind: ClusterBaseTemplate\nmetadata: {name: late}")
+		// A second replica has the same policy in a -t file too.
+		file := filepath.Join(t.TempDir(), "filed.yaml")
+		must(t, os.WriteFile(file, []byte(document("filed", guard("filed"))), 0o600))
+		address, err := localcluster.FreeAddress()
 		must(t, err)
-		eventually(t, func() error { return errors.Join(r.subdomainIs(t, "third"), metricsOf(t, replica, isNotRejected)) })
+		follower := start(localcluster.WebhookOptions{Listen: address, Args: []string{"-t", file}})
+		defer follower.Kill()
+		gaugesAre := func(chart, files string) error {
+			return errors.Join(metricsOf(t, replica, chart), metricsOf(t, follower, chart), metricsOf(t, follower, `undercoat_templates_rejected{source="files"} `+files))
+		}
+
+		must(t, r.writeGuard(t, guard("third", `"extends": ["late"]`)))
+		must(t, os.WriteFile(file, []byte(document("filed", guard("filed", `"extends": ["late"]`))), 0o600))
+		eventually(t, func() error { return gaugesAre(isRejected, "1") })
+		must(t, r.subdomainIs(t, "second"))
+		_, err = r.Apply(ctx, document("late", "{}"))
+		must(t, err)
+		eventually(t, func() error { return errors.Join(r.subdomainIs(t, "third"), gaugesAre(isNotRejected, "0")) })
 	})
 
 	t.Run("the cluster's policies keep their parents", func(t *testing.T) {
-		_, err := r.Apply(ctx, "apiVersion: undercoat.dev/v1alpha1\nkind: ClusterBaseTemplate\nmetadata: {name: child}\n"+
-			"spec: {extends: [guard], match: {objectSelector: {matchLabels: {child: 'true'}}}}")
+		_, err := r.Apply(ctx, document("child", "{extends: [guard], match: {objectSelector: {matchLabels: {child: 'true'}}}}"))
 		must(t, err)
 		must(t, mentions(fmt.Sprint(r.writeValue(t, nil)), `switch off the policy "child"`))
 		r.kubectl(t, "delete", "clusterbasetemplate/child")
@@ -113,6 +125,13 @@ func (r release) testTemplatesValue(t *testing.T) {
 		replica = start(localcluster.WebhookOptions{})
 		must(t, errors.Join(r.subdomainIs(t, "third"), metricsOf(t, replica, isRejected)))
 		r.doctorSays(t, "last good ones stay in force", "builtin.restrictd")
+
+		binary, err := localcluster.Binary()
+		must(t, err)
+		preview := r.Command(ctx, binary, "render", "--live", "-")
+		preview.Stdin = strings.NewReader("{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: app, image: app}]}}")
+		output, err := preview.CombinedOutput()
+		must(t, errors.Join(err, mentions(string(output), "subdomain: third", "the last good ones are used")))
 	})
 
 	t.Run("a value that comes with another image is not refused, and a rollback works", func(t *testing.T) {
@@ -141,9 +160,11 @@ func (r release) upgradeGuard(t *testing.T, spec string, args ...string) error {
 
 // writeGuard writes the ConfigMap as an upgrade would, in a fraction of the time.
 func (r release) writeGuard(t *testing.T, spec string) error {
-	return r.writeValue(t, map[string]string{
-		"guard.yaml": "apiVersion: undercoat.dev/v1alpha1\nkind: ClusterBaseTemplate\nmetadata: {name: guard}\nspec: " + spec,
-	})
+	return r.writeValue(t, map[string]string{"guard.yaml": document("guard", spec)})
+}
+
+func document(name, spec string) string {
+	return "apiVersion: undercoat.dev/v1alpha1\nkind: ClusterBaseTemplate\nmetadata: {name: " + name + "}\nspec: " + spec
 }
 
 func (r release) writeValue(t *testing.T, files map[string]string) error {
