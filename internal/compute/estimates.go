@@ -198,7 +198,7 @@ func searches(all bool) estimator {
 		}
 		parsed, err := syntax.Parse(pattern, syntax.Perl)
 		if err != nil {
-			return err
+			return errPattern
 		}
 		work := bytesPerStep + 2*text*float64(1+parsed.MaxCap()/4)
 		if all {

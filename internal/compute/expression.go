@@ -3,6 +3,7 @@ package compute
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -79,7 +80,11 @@ func (e *Expression) machine() (*machine, error) {
 	}
 	functions := template.FuncMap{printName: m.print, rangeName: m.ranging, spendName: m.spend, enterName: m.enter}
 	for name := range e.outline.functions {
-		if f := e.functions.lookup(name); f != nil {
+		f := e.functions.lookup(name)
+		if f == standard()["fail"] {
+			f = &function{value: reflect.ValueOf(e.fail)}
+		}
+		if f != nil {
 			functions[name] = func(args ...any) (any, error) { return f.call(m.budget, args) }
 		}
 	}
@@ -115,7 +120,7 @@ func (e *Expression) run(inputs []input, budget *Budget, hold func(printed) stri
 		return "", limit
 	}
 	if err != nil {
-		return "", withoutFraming(err)
+		return "", executionError(err)
 	}
 	return m.out.String(), nil
 }
@@ -155,6 +160,8 @@ func (m *machine) ranging(value any) (any, error) {
 	switch v := value.(type) {
 	case string:
 		return nil, errors.New("cannot range over a string: split it with splitList")
+	case float64, bool:
+		return nil, errors.New("cannot range over a fraction or a boolean: give it a list, a map or a count")
 	case int, int64:
 		if count, _ := toFloat(v); count > float64(m.budget.Left()) {
 			return nil, m.budget.exhaust()

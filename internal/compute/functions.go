@@ -43,26 +43,28 @@ type function struct {
 	merges bool
 	// prepare, if set, deals with the missing arguments that the function itself cannot take.
 	prepare preparer
+	// failure, if set, takes the place of the function's own errors, which may quote its arguments.
+	failure error
 }
 
 var standard = sync.OnceValue(func() map[string]*function {
 	all, available := map[string]*function{}, sprig.GenericFuncMap()
-	add := func(name, like string, f any) {
+	add := func(name, like string, f any, failure error) {
 		if f != nil {
 			merges := strings.HasPrefix(like, "merge")
 			all[name] = &function{
 				value: reflect.ValueOf(f), shallow: slices.Contains(shallow, like), estimate: estimators[like],
-				stores: like == "set" || merges, merges: merges, prepare: preparers[like],
+				stores: like == "set" || merges, merges: merges, prepare: preparers[like], failure: failure,
 			}
 		}
 	}
 	for _, name := range fromSprig {
 		must := "must" + strings.ToUpper(name[:1]) + name[1:]
-		add(name, name, available[name])
-		add(must, name, available[must])
+		add(name, name, available[name], sprigFailure(name))
+		add(must, name, available[must], sprigFailure(name))
 	}
 	for name, f := range own {
-		add(name, name, f)
+		add(name, name, f, nil)
 	}
 	return all
 })
@@ -144,6 +146,9 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 		}
 	}
 	result, err := f.invoke(in, args)
+	if err != nil && f.failure != nil {
+		return nil, f.failure
+	}
 	if err != nil || f.shallow || f.stores {
 		return result, err
 	}
@@ -158,8 +163,9 @@ func (f *function) call(budget *Budget, args []any) (any, error) {
 // call through reflection.
 func (f *function) invoke(in []reflect.Value, args []any) (_ any, err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = errorOfPanic(cause)
+		// Sprig reports bad arguments this way, and the panic's value may quote them.
+		if recover() != nil {
+			err = errArguments
 		}
 	}()
 	switch call := f.value.Interface().(type) {

@@ -37,7 +37,7 @@ func compileText(t *testing.T, c *Compiler, text string, shape kube.Shape) *Text
 	if err != nil {
 		t.Fatalf("%s does not compile: %v", text, err)
 	}
-	return &Text{Expression: expression, Shape: shape, Field: "text", Check: func(*jsontree.Node) error { return nil }}
+	return &Text{Expression: expression, Shape: shape, Field: "text", Check: func(*jsontree.Node, func(string) bool) error { return nil }}
 }
 
 func newSession(t *testing.T) *Session { return &Session{Budget: NewBudget(t.Context(), MaxSteps)} }

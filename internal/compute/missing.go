@@ -1,12 +1,6 @@
 package compute
 
-import (
-	"errors"
-	"fmt"
-	"reflect"
-	"runtime"
-	"strings"
-)
+import "errors"
 
 // preparer looks at a call's arguments before Sprig does, and may replace them. It reports whether
 // the call gives nothing, and need not be made.
@@ -56,19 +50,3 @@ func divides(args []any) (bool, error) {
 }
 
 var errArguments = errors.New("an argument is missing, out of range or of the wrong type: give it a default, or test it with if")
-
-// errorOfPanic words a function's panic. Sprig reports bad arguments that way, and its own messages
-// are kept. Those of Go's runtime and of reflect would tell a template's author nothing.
-func errorOfPanic(cause any) error {
-	switch cause := cause.(type) {
-	case runtime.Error, *reflect.ValueError:
-		return errArguments
-	case error:
-		return cause
-	}
-	text := fmt.Sprint(cause)
-	if strings.HasPrefix(text, "reflect") {
-		return errArguments
-	}
-	return errors.New(text)
-}

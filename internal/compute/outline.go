@@ -34,6 +34,8 @@ type outline struct {
 	readsAll  bool // The template uses . or $ itself.
 	// onlyPrints is set for a template that is just {{ .a.b }}, as most are.
 	onlyPrints bool
+	// literals are the strings that a template which calls fail writes out.
+	literals []string
 }
 
 // parse rewrites the template so that it pays as it loops and recurses, and prints only through the
@@ -64,6 +66,9 @@ func (e *Expression) parse(text string, suggestions int) error {
 		if _, err := e.parsed.AddParseTree(name, tree); err != nil {
 			return err
 		}
+	}
+	if !e.outline.functions["fail"] {
+		e.outline.literals = nil
 	}
 	e.outline.paths = outermost(e.outline.paths)
 	slices.Sort(w.faults)
@@ -179,6 +184,8 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 			}
 		}
 		w.outline.functions[n.Ident] = true
+	case *parse.StringNode:
+		w.outline.literals = append(w.outline.literals, n.Text)
 	case *parse.DotNode:
 		if atRoot {
 			w.reads(nil, nil)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,8 +23,9 @@ type Text struct {
 	Shape      kube.Shape
 	Field      string
 	Origin     *jsontree.Origin
-	// Check finds what a document may not hold. Requests call it concurrently.
-	Check func(*jsontree.Node) error
+	// Check finds what a document may not hold. Requests call it concurrently. Its error must not
+	// quote a key or a value for which isPrinted holds.
+	Check func(document *jsontree.Node, isPrinted func(text string) bool) error
 }
 
 // A marker is a number between two characters for private use.
@@ -74,7 +76,7 @@ func (t *Text) render(inputs []input, budget *Budget) (*jsontree.Node, error) {
 	}
 	root := f.fill(documents[0].Root, t.Shape, nil, notAKey)
 	if f.err == nil && root != nil {
-		f.err = t.Check(root)
+		f.err = t.Check(root, func(text string) bool { return slices.Contains(f.expanded, text) })
 	}
 	if f.err != nil {
 		return nil, f.err
@@ -98,10 +100,10 @@ func yamlError(err error, skeleton string) error {
 	return listing
 }
 
-// hiddenValue stands for a printed value in a message.
-const hiddenValue = "<value>"
+// HiddenValue stands for a printed value in a message.
+const HiddenValue = "<value>"
 
-func withoutValues(text string) string { return markers.ReplaceAllString(text, hiddenValue) }
+func withoutValues(text string) string { return markers.ReplaceAllString(text, HiddenValue) }
 
 // printed is a value that a marker stands for.
 type printed struct {
@@ -127,7 +129,9 @@ func (p printed) alone() string {
 type filler struct {
 	budget *Budget
 	values []printed
-	err    error
+	// expanded are the keys and scalars that hold a printed value.
+	expanded []string
+	err      error
 }
 
 // expand replaces the markers in a scalar or a key, and reports whether there were any.
@@ -135,7 +139,7 @@ func (f *filler) expand(text string) (expanded string, computed bool) {
 	if !strings.Contains(text, markerStart) {
 		return text, false
 	}
-	return markers.ReplaceAllStringFunc(text, func(marker string) string {
+	expanded = markers.ReplaceAllStringFunc(text, func(marker string) string {
 		i, err := strconv.Atoi(marker[len(markerStart) : len(marker)-len(markerEnd)])
 		if err != nil || i >= len(f.values) || f.err != nil {
 			return ""
@@ -150,7 +154,9 @@ func (f *filler) expand(text string) (expanded string, computed bool) {
 			return value.alone()
 		}
 		return value.text
-	}), true
+	})
+	f.expanded = append(f.expanded, expanded)
+	return expanded, true
 }
 
 // fill returns the node with its values filled in, or nil if it comes out empty.
@@ -184,7 +190,7 @@ func (f *filler) fill(node *jsontree.Node, shape kube.Shape, path []string, role
 		}
 		value, err := typed(text, shape, role)
 		if err != nil {
-			f.err = &ConversionError{fmt.Errorf("%s: %w", strings.Join(path, "."), err)}
+			f.err = &ConversionError{fmt.Errorf("%s: %w", withoutValues(strings.Join(path, ".")), err)}
 		}
 		return value
 	}
@@ -209,9 +215,9 @@ func (f *filler) members(node *jsontree.Node, shape kube.Shape, path []string, r
 		case member.Value.Text() == emptyMarker && shape.IsVariable():
 			// The variable's value came out empty.
 		case member.Value.Kind() == jsontree.Object && len(inside.Keys) > 0:
-			value = f.members(member.Value, shape.Field(key), append(path, key), inside)
+			value = f.members(member.Value, shape.Field(key), append(path, member.Key), inside)
 		default:
-			value = f.fill(member.Value, shape.Field(key), append(path, key), role)
+			value = f.fill(member.Value, shape.Field(key), append(path, member.Key), role)
 		}
 		if value == nil && (role == requiredKey || namesTheSource(shape.Field(key))) {
 			return nil

@@ -38,7 +38,9 @@ func TestTemplateText(t *testing.T) {
 
 func TestADocumentIsCheckedAfterItIsFilled(t *testing.T) {
 	text := compileText(t, &Compiler{}, "spec: {hostname: {{ 1 }} }", builtinShape("Pod"))
-	text.Check = func(document *jsontree.Node) error { return errors.New("refused " + document.String()) }
+	text.Check = func(document *jsontree.Node, _ func(string) bool) error {
+		return errors.New("refused " + document.String())
+	}
 	e := round(newSession(t), `{}`)
 	expect(t, outcome(e, e.Render(text)), `error at text: refused {"spec":{"hostname":"1"}}`)
 }

@@ -1,8 +1,14 @@
 package compute
 
-import "github.com/Masterminds/semver/v3"
+import (
+	"errors"
+
+	"github.com/Masterminds/semver/v3"
+)
 
 const maxVersionBytes = 256
+
+var errVersion = errors.New("an argument is no version, or no range of them: give one such as 1.2.3 or >=1.2")
 
 // version stands in for the pointer that Sprig's semver returns, whose methods would run outside
 // the budget and whose address printf would show.
@@ -17,7 +23,7 @@ func parseVersion(text string) (version, error) {
 	}
 	v, err := semver.NewVersion(text)
 	if err != nil {
-		return version{}, err
+		return version{}, errVersion
 	}
 	return version{v.Major(), v.Minor(), v.Patch(), v.Prerelease(), v.Metadata(), v.Original()}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/types"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
@@ -45,8 +46,14 @@ func (e expression) ReturnTypes() []*cel.Type { return []*cel.Type{e.gives} }
 type Set []compiled
 
 type compiled struct {
-	name    string
-	program cel.Program
+	name, text string
+	program    cel.Program
+	// tree parses the text again when a failure first needs it.
+	tree func() *ast.AST
+}
+
+func newCompiled(name, text string, program cel.Program) compiled {
+	return compiled{name: name, text: text, program: program, tree: sync.OnceValue(func() *ast.AST { return parse(text) })}
 }
 
 // Compile checks and compiles a list of conditions. The paths of the problems start at the list.
@@ -79,7 +86,7 @@ func compileSet(conditions []v1alpha1.Condition, compile func(expression) admiss
 		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
 			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")
 		case result.Error == nil:
-			set = append(set, compiled{condition.Name, result.Program})
+			set = append(set, newCompiled(condition.Name, condition.Expression, result.Program))
 		case givesUnknownType(condition.Expression):
 			report("expression", "must give a boolean: compare the field, as in object.spec.hostNetwork == true")
 		default:
@@ -113,6 +120,9 @@ type Verdict struct {
 	Holds bool
 	// False is the position of the condition that was false, or -1 if none was.
 	False int
+	// OverTwice names a condition that would pass the cost limit in the second run which the API server
+	// gives it under failurePolicy Fail. See [MayQuoteValues].
+	OverTwice string
 }
 
 // Evaluate runs the conditions in order. As in the API server, one false condition decides, and an
@@ -120,6 +130,7 @@ type Verdict struct {
 // and fails when that is over the limit.
 func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64, limit uint64) (Verdict, error) {
 	var failures []error
+	var overTwice string
 	for i, condition := range s {
 		if *spent > limit {
 			return Verdict{False: -1}, overBudget(condition.name)
@@ -127,17 +138,20 @@ func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64, limit uin
 		value, details, err := condition.program.ContextEval(ctx, input.variables)
 		if cost := details.ActualCost(); cost != nil {
 			*spent += *cost
+			if *cost > RegisteredCostLimit/2 && MayQuoteValues(condition.text) {
+				overTwice = condition.name
+			}
 		}
 		switch {
 		case *spent > limit:
 			return Verdict{False: -1}, overBudget(condition.name)
 		case err != nil:
-			failures = append(failures, fmt.Errorf("condition %q failed: %w; guard optional fields with has(), and stay inside the cost limit for CEL", condition.name, err))
+			failures = append(failures, condition.failure(err))
 		case value == types.False:
-			return Verdict{False: i}, nil
+			return Verdict{False: i, OverTwice: overTwice}, nil
 		}
 	}
-	return Verdict{Holds: len(failures) == 0, False: -1}, errors.Join(failures...)
+	return Verdict{Holds: len(failures) == 0, False: -1, OverTwice: overTwice}, errors.Join(failures...)
 }
 
 func overBudget(name string) error {

@@ -23,12 +23,8 @@ var parser = sync.OnceValue(func() *cel.Env {
 // UnknownFields describes each field of object and oldObject that an expression reads and the schema
 // lacks. CEL's own checker cannot, since a webhook's objects have no type.
 func UnknownFields(text string, object schema.Position) []string {
-	parsed, issues := parser().Parse(text)
-	if issues.Err() != nil {
-		return nil // Compile reports it.
-	}
 	var r fieldReader
-	r.read(parsed.NativeRep().Expr(), variables{
+	r.read(parse(text).Expr(), variables{
 		admissioncel.ObjectVarName:    object.Named(admissioncel.ObjectVarName),
 		admissioncel.OldObjectVarName: object.Named(admissioncel.OldObjectVarName),
 	})

@@ -68,13 +68,15 @@ type Generators struct {
 	// table holds the sets if no request can change them. Otherwise parts make them for each request.
 	table *Table
 	parts []generator
+	// readsObject says that an expression in them reads the object.
+	readsObject bool
 }
 
 // Compile compiles a list of generators. The paths of the problems start at the list.
 func (c Compiler) Compile(written *jsontree.Node) (*Generators, []schema.Problem) {
 	c.budget, c.spareBudget = compute.NewBudget(context.Background(), compileSteps), compute.NewBudget(context.Background(), compute.MaxSteps)
 	c.size = &size{limit: c.MaxSize}
-	g := &Generators{}
+	g := &Generators{readsObject: readsObject(written)}
 	anyVaries := false
 	for i, item := range written.Items() {
 		part, varies := c.generator(item, []string{strconv.Itoa(i)}, false)
@@ -103,7 +105,7 @@ func (g *Generators) Table(budget *compute.Budget, scope compute.Scope) (*Table,
 	if err != nil {
 		return nil, err
 	}
-	table := &Table{sets: chainOf(all)}
+	table := &Table{sets: chainOf(all), readsObject: g.readsObject}
 	if table.Len() > maxSets {
 		return nil, errTooMany
 	}
@@ -255,6 +257,15 @@ func (c *Compiler) merge(written *jsontree.Node, path []string, hasParams bool) 
 		return none, false
 	}
 	return merge(keys, parts), slices.Contains(varies, true)
+}
+
+// readsObject reports whether the sets of some generators can hold values of the object.
+func readsObject(written *jsontree.Node) bool {
+	if compute.IsComputed(written) {
+		return !compute.ReadsOnly(written.Text(), "params", "cluster", "namespace", "user")
+	}
+	inMember := func(member jsontree.Member) bool { return member.Key != "template" && readsObject(member.Value) }
+	return slices.ContainsFunc(written.Members(), inMember) || slices.ContainsFunc(written.Items(), readsObject)
 }
 
 func (c *Compiler) configMaps(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/condition"
 )
 
 var notMirror = registrationv1.MatchCondition{
@@ -72,20 +74,21 @@ func labelExpression(requirement metav1.LabelSelectorRequirement) string {
 // conditionsExpression is the CEL for all of a policy's conditions. It is empty if there are none.
 func conditionsExpression(policy Policy) string {
 	tests := make([]string, len(policy.Match.Conditions))
-	for i, condition := range policy.Match.Conditions {
+	for i, written := range policy.Match.Conditions {
 		// The line break ends a trailing comment.
-		tests[i] = "(" + condition.Expression + "\n)"
+		tests[i] = "(" + written.Expression + "\n)"
 		switch {
 		case policy.lenient():
 			// Nobody sees the error of a lenient entry, so it needs no name.
-		case countLoops(condition.Expression) > 0:
+		case countLoops(written.Expression) > 0 && !condition.MayQuoteValues(written.Expression):
 			// A second run would halve the cost limit. The API server's error quotes this comment.
-			tests[i] = fmt.Sprintf("(// template %q: match condition %s\n%s\n)", policy.Name, condition.Name, condition.Expression)
+			tests[i] = fmt.Sprintf("(// template %q: match condition %s\n%s\n)", policy.Name, written.Name, written.Expression)
 		default:
 			// CEL cannot catch an error, so the API server refuses the object without calling us. But &&
 			// and || report their first error, and drop it once the result is known: this lookup always
-			// fails, and shows only when the condition does. It takes a second run of the condition.
-			message := fmt.Sprintf("template %s: match condition %s failed on this object", policy.Name, condition.Name)
+			// fails, and shows only when the condition does. It takes the place of CEL's own error,
+			// which can quote a secret, at the price of a second run of the condition.
+			message := fmt.Sprintf("template %s: match condition %s failed on this object", policy.Name, written.Name)
 			tests[i] = fmt.Sprintf(`({"": true}[%q] && %[2]s || %[2]s)`, message, tests[i])
 		}
 	}

@@ -60,3 +60,16 @@ func TestANamespaceIsExcludedByItsNameAndNotByItsLabel(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAPIServerNeverQuotesAValueInARefusal(t *testing.T) {
+	for _, call := range []string{`url(v).getHost() == "db"`, `object.metadata.labels[v] == "db"`, `"a".matches(v)`, `quantity(v).isInteger()`} {
+		hooks := withConditions(1, `object.metadata.annotations.exists(k, k == "db" && [object.metadata.annotations[k]].all(v, `+call+`))`).Mutating()
+		failing := sample{labels: labels.Set{"a": "b"}, annotations: labels.Set{"db": "CANARY("}}
+		if got := failing.route(t, hooks); strings.Contains(got, "CANARY") || !strings.HasSuffix(got, "template p0: match condition check failed on this object") {
+			t.Errorf("got %q", got)
+		}
+		if got := (sample{annotations: labels.Set{"other": "CANARY("}}).route(t, hooks); got != notSent {
+			t.Errorf("with %s, a bystander is %s", call, got)
+		}
+	}
+}

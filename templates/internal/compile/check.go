@@ -1,13 +1,16 @@
 package compile
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/merge"
+	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
@@ -41,6 +44,10 @@ func (t *Template) checkInSomeVersion(check func(kube.Shape) []source.Problem) [
 
 // checkPartial compares a partial object with the schema, except for the scalars that skip picks.
 func (t *Template) checkPartial(at []string, root *jsontree.Node, shape kube.Shape, skip func(*jsontree.Node) bool) []source.Problem {
+	return t.Definition.ProblemsUnder(at, findProblems(root, shape, skip))
+}
+
+func findProblems(root *jsontree.Node, shape kube.Shape, skip func(*jsontree.Node) bool) []schema.Problem {
 	if root == nil {
 		return nil
 	}
@@ -49,7 +56,7 @@ func (t *Template) checkPartial(at []string, root *jsontree.Node, shape kube.Sha
 	if shape.Schema() != nil {
 		found = append(found, merge.Check(root, shape)...)
 	}
-	return t.Definition.ProblemsUnder(at, found)
+	return found
 }
 
 // checkIdentity refuses the fields that make an object the one that its author asked for.
@@ -81,11 +88,15 @@ func (t *Template) checkIdentity(at []string, root *jsontree.Node) []source.Prob
 }
 
 // checkDocument checks what templateText gave for one object.
-func (t *Template) checkDocument(root *jsontree.Node) error {
+func (t *Template) checkDocument(root *jsontree.Node, isPrinted func(string) bool) error {
 	problems := t.checkIdentity(nil, root)
 	root = withoutKind(root)
 	problems = append(problems, t.checkInSomeVersion(func(shape kube.Shape) []source.Problem {
-		return t.checkPartial(nil, root, shape, nil)
+		found := findProblems(root, shape, nil)
+		for i := range found[:min(mostDocumentProblems, len(found))] {
+			hidePrinted(&found[i], isPrinted)
+		}
+		return t.Definition.ProblemsUnder(nil, found)
 	})...)
 	if len(problems) == 0 {
 		return nil
@@ -93,13 +104,34 @@ func (t *Template) checkDocument(root *jsontree.Node) error {
 	return &documentError{problems: problems}
 }
 
+// quotedText matches what a problem's message repeats of a document.
+var quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// hidePrinted takes the keys and values that an expression printed out of a problem, since they may
+// come from the object.
+func hidePrinted(problem *schema.Problem, isPrinted func(string) bool) {
+	for i, key := range problem.Path {
+		if isPrinted(key) {
+			problem.Path[i] = compute.HiddenValue
+		}
+	}
+	problem.Message = quotedText.ReplaceAllStringFunc(problem.Message, func(quoted string) string {
+		if text, err := strconv.Unquote(quoted); err != nil || isPrinted(text) {
+			return compute.HiddenValue
+		}
+		return quoted
+	})
+}
+
+// mostDocumentProblems is how many problems the message of a documentError shows.
+const mostDocumentProblems = 5
+
 // documentError is what is wrong with a partial object that was made for one request.
 type documentError struct{ problems []source.Problem }
 
 func (e *documentError) Error() string {
-	const most = 5
 	var texts []string
-	for _, problem := range e.problems[:min(most, len(e.problems))] {
+	for _, problem := range e.problems[:min(mostDocumentProblems, len(e.problems))] {
 		texts = append(texts, problem.Field+": "+problem.Message)
 	}
 	return strings.Join(texts, "; ")

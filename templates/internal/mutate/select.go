@@ -166,7 +166,11 @@ func (a *admission) evaluateConditions(policy *catalog.Entry, object *jsontree.N
 	if policy.Key.IsTenant() {
 		return a.evaluateTenantConditions(policy, object)
 	}
-	return policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), new(uint64), condition.RegisteredCostLimit)
+	verdict, err := policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), new(uint64), condition.RegisteredCostLimit)
+	if err == nil && verdict.OverTwice != "" && mustApply(policy) {
+		err = fmt.Errorf("condition %q is over half of Kubernetes' cost limit for CEL, and the API server runs it twice: make it simpler", verdict.OverTwice)
+	}
+	return verdict, err
 }
 
 // hasParameterSets reports whether the generators of every part leave a set for this object. Only a
