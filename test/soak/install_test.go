@@ -52,6 +52,9 @@ func newInstall(t *testing.T, args ...string) *install {
 	must(t, err)
 	t.Cleanup(func() { must(t, cluster.Stop()) })
 	must(t, cluster.InstallChart(t.Context(), localcluster.Values{}))
+	_, err = cluster.Apply(t.Context(), sandboxKind)
+	must(t, err)
+	must(t, cluster.CreateNamespace(t.Context(), updatesNamespace, nil))
 	address, err := cluster.ServiceAddress(t.Context())
 	must(t, err)
 	in := &install{t: t, cluster: cluster, service: startService(t, address), args: append(args, "--drain="+drain.String())}
@@ -62,6 +65,7 @@ func newInstall(t *testing.T, args ...string) *install {
 	eventually(t, "the API server calls the webhook", cluster.CheckAdmission)
 	in.saveEdition(0)
 	in.awaitEdition(0)
+	in.awaitSandboxes()
 	return in
 }
 

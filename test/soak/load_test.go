@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 )
 
 const (
-	// mostPods keeps the load within etcd's default quota of 2 GiB.
-	mostPods = 200_000
+	// These two keep the load within etcd's default quota of 2 GiB.
+	mostPods, mostRounds = 100_000, 25_000
 	// errorPause keeps the clients from spinning while the API server is away.
 	errorPause = 20 * time.Millisecond
 )
@@ -51,22 +51,26 @@ func (f *faults) expectNone(t *testing.T, what string) {
 	}
 }
 
-// load is a few clients that each create one Pod after another.
+// load is a few clients that each create one Pod after another, and one that updates objects.
 type load struct {
 	t       *testing.T
 	pods    typedcorev1.PodInterface
 	clients sync.WaitGroup
 	stopped atomic.Bool
 	created atomic.Int64
-	refused faults
+	// rounds counts the updater's rounds that went through, and updated its writes to stored objects.
+	rounds, updated atomic.Int64
+	refused, wrong  faults
+	revisions       revisions
 }
 
 func (in *install) startLoad() *load {
 	config := in.cluster.Config()
 	config.Timeout = patience
+	config.WarningHandler = rest.NoWarnings{} // An update of an older Pod is warned of the fields that cannot change.
 	client, err := kubernetes.NewForConfig(config)
 	must(in.t, err)
-	l := &load{t: in.t, pods: client.CoreV1().Pods(metav1.NamespaceDefault)}
+	l := &load{t: in.t, pods: client.CoreV1().Pods(metav1.NamespaceDefault), revisions: newRevisions()}
 	var serial atomic.Int64
 	for range size(1, 4) {
 		l.clients.Go(func() {
@@ -75,6 +79,11 @@ func (in *install) startLoad() *load {
 			}
 		})
 	}
+	l.clients.Go(func() {
+		for round := 0; !l.stopped.Load() && round < mostRounds; round++ {
+			l.update(client, round)
+		}
+	})
 	in.t.Cleanup(l.stop)
 	l.awaitMore(10)
 	return l
@@ -87,11 +96,15 @@ func (l *load) create(client kubernetes.Interface, serial int64) {
 	err := client.CoreV1().RESTClient().Post().Namespace(metav1.NamespaceDefault).Resource("pods").
 		UseProtobufAsDefault().Body(pod).MaxRetries(0).Do(l.t.Context()).Error()
 	if err != nil {
-		l.refused.add(err)
-		pause(l.t.Context(), errorPause)
+		l.noteRefusal(err)
 		return
 	}
 	l.created.Add(1)
+}
+
+func (l *load) noteRefusal(err error) {
+	l.refused.add(err)
+	pause(l.t.Context(), errorPause)
 }
 
 func (l *load) stop() {
@@ -99,9 +112,17 @@ func (l *load) stop() {
 	l.clients.Wait()
 }
 
-// awaitTotal is patient for as long as Pods keep being created.
+// awaitTotal is patient for as long as Pods keep being created. It also waits for a round of updates,
+// so that no stage of a test goes without one.
 func (l *load) awaitTotal(total int64) {
 	l.t.Helper()
+	before := l.rounds.Load()
+	eventually(l.t, "more objects are updated", func(context.Context) error {
+		if l.rounds.Load() == before {
+			return fmt.Errorf("%d rounds went through, and %d writes were refused", before, l.refused.total())
+		}
+		return nil
+	})
 	for l.created.Load() < total {
 		next := min(total, l.created.Load()+100)
 		eventually(l.t, "more Pods are created", func(context.Context) error {
@@ -118,35 +139,18 @@ func (l *load) awaitMore(count int64) {
 	l.awaitTotal(l.created.Load() + count)
 }
 
-// finish ends the load and reads back every stored Pod. Each must hold all of exactly one edition,
-// and editions and revisions must pair one to one.
+// finish ends the load and reads back every Pod that was only created. Each must hold all of exactly one edition.
 func (l *load) finish() (editions int) {
 	l.t.Helper()
 	l.awaitMore(10) // fails if the load had ended before the test did
 	l.stop()
-	var wrong faults
 	var stored int
-	revisionOf, editionWith := map[int]string{}, map[string]int{}
-	check := func(pod *corev1.Pod) error {
-		edition, revision, err := editionOf(pod)
-		if err != nil {
-			return err
-		}
-		if other, seen := revisionOf[edition]; seen && other != revision {
-			return fmt.Errorf("edition %d has the revisions %s and %s", edition, other, revision)
-		}
-		if other, seen := editionWith[revision]; seen && other != edition {
-			return fmt.Errorf("revision %s stands for the editions %d and %d", revision, other, edition)
-		}
-		revisionOf[edition], editionWith[revision] = revision, edition
-		return nil
-	}
 	for options := (metav1.ListOptions{Limit: 1000}); ; {
 		page, err := l.pods.List(l.t.Context(), options)
 		must(l.t, err)
 		for i := range page.Items {
-			if err := check(&page.Items[i]); err != nil {
-				wrong.add(fmt.Errorf("%s: %w", page.Items[i].Name, err))
+			if err := l.revisions.check(&page.Items[i]); err != nil {
+				l.wrong.add(fmt.Errorf("%s: %w", page.Items[i].Name, err))
 			}
 		}
 		stored += len(page.Items)
@@ -154,10 +158,10 @@ func (l *load) finish() (editions int) {
 			break
 		}
 	}
-	wrong.expectNone(l.t, "stored Pods are wrong")
+	l.wrong.expectNone(l.t, "stored objects are wrong")
 	if created := l.created.Load(); int64(stored) < created {
 		l.t.Errorf("%d Pods were created, but only %d read back", created, stored)
 	}
-	l.t.Logf("%d Pods stored, %d of them wrong; %d attempts failed", stored, wrong.total(), l.refused.total())
-	return len(revisionOf)
+	l.t.Logf("%d Pods stored and %d updates, %d of them wrong; %d attempts failed", stored, l.updated.Load(), l.wrong.total(), l.refused.total())
+	return len(l.revisions.ofEdition)
 }

@@ -13,7 +13,7 @@ func TestNoPodIsRefusedOrMissedThroughRotationsRestartsAndAnUpgrade(t *testing.T
 	in := newInstall(t, "--ca-lifetime=20s", "--cert-lifetime=4s")
 	load, certificates := in.startLoad(), in.watchCertificates()
 
-	restarts, pods := size(1, 10), size(200, 20_000)
+	restarts, pods := size(1, 10), size(200, 10_000)
 	for i := range restarts {
 		if i == restarts/2 {
 			must(t, in.cluster.InstallChart(t.Context(), localcluster.Values{"clusterName": "upgraded"}))
@@ -29,7 +29,7 @@ func TestNoPodIsRefusedOrMissedThroughRotationsRestartsAndAnUpgrade(t *testing.T
 	})
 
 	load.finish()
-	load.refused.expectNone(t, "Pods were refused")
+	load.refused.expectNone(t, "writes were refused")
 	certificates.failed.expectNone(t, "handshakes failed")
 	serving, ca := certificates.rotations()
 	t.Logf("%d rolling restarts, %d certificate rotations, %d CA rotations, %d handshakes", restarts, serving, ca, certificates.handshakes.Load())
@@ -66,7 +66,7 @@ func TestNoPodIsMissedWhenTheLeaderAndTheAPIServerAreKilled(t *testing.T) {
 		in.addReplica()
 		load.awaitMore(int64(size(50, 1000)))
 		if refused := load.refused.total() - refusedBefore; refused > 0 {
-			t.Errorf("%d Pods were refused after the recovery", refused)
+			t.Errorf("%d writes were refused after the recovery", refused)
 		}
 	}
 	load.finish()
@@ -86,7 +86,7 @@ func TestEachPodGetsOneRevisionWhileItsTemplateIsEdited(t *testing.T) {
 	in.awaitEdition(edits)
 
 	editions := load.finish()
-	load.refused.expectNone(t, "Pods were refused")
+	load.refused.expectNone(t, "writes were refused")
 	if editions < edits/10 {
 		t.Errorf("the Pods met only %d of %d editions, which shows too little", editions, edits)
 	}

@@ -64,7 +64,37 @@ func editionOf(pod *corev1.Pod) (edition int, revision string, err error) {
 	if computed != label || override != label || len(env) != 1 || env[0].Value != label {
 		return 0, "", fmt.Errorf("it is a mix: label %q, computed value %q, override %q, env %v", label, computed, override, env)
 	}
+	if containers := pod.Spec.Containers; len(containers) != 2 || containers[1].Name != "sidecar" {
+		return 0, "", fmt.Errorf("it has %d containers, and should have its own and the sidecar", len(containers))
+	}
 	return edition, revision, nil
+}
+
+// revisions holds the editions and revisions that objects were seen with, which must pair one to one.
+// The updater has it while the load runs, and the test afterwards.
+type revisions struct {
+	ofEdition map[int]string
+	editionOf map[string]int
+}
+
+func newRevisions() revisions {
+	return revisions{ofEdition: map[int]string{}, editionOf: map[string]int{}}
+}
+
+// check returns an error unless the Pod has all of one edition, under that edition's revision.
+func (r revisions) check(pod *corev1.Pod) error {
+	edition, revision, err := editionOf(pod)
+	if err != nil {
+		return err
+	}
+	if other, seen := r.ofEdition[edition]; seen && other != revision {
+		return fmt.Errorf("edition %d has the revisions %s and %s", edition, other, revision)
+	}
+	if other, seen := r.editionOf[revision]; seen && other != edition {
+		return fmt.Errorf("revision %s stands for the editions %d and %d", revision, other, edition)
+	}
+	r.ofEdition[edition], r.editionOf[revision] = revision, edition
+	return nil
 }
 
 func (in *install) saveEdition(edition int) {
