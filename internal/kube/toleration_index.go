@@ -48,6 +48,11 @@ func (x *TolerationIndex) Extend(entries []*jsontree.Node) {
 	}
 }
 
+// AlwaysCovers is [AlwaysTolerated] for the indexed list.
+func (x *TolerationIndex) AlwaysCovers(narrow *jsontree.Node) bool {
+	return x.Covers(narrow, func(at int) bool { return x.entries[at].Get("tolerationSeconds").IsNull() })
+}
+
 // Covers reports whether an entry at a position that counts covers narrow, by [TolerationCovers].
 func (x *TolerationIndex) Covers(narrow *jsontree.Node, counts func(at int) bool) bool {
 	covers := func(at int) bool { return TolerationCovers(x.entries[at], narrow) && counts(at) }

@@ -44,12 +44,12 @@ var errTestFailed = errors.New("the test failed")
 type Compute func(value *compute.Partial, object, item *jsontree.Node, place string) *jsontree.Node
 
 // Apply runs the entry. A failing test returns the object as it came. The bytes that it reaches and
-// writes are subtracted from room, and it stops when that is below zero.
-func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, room *int) (*jsontree.Node, error) {
+// writes are subtracted from the session's room, and it stops when that is below zero.
+func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, session *Session) (*jsontree.Node, error) {
 	result := object
 	for i := range e.ops {
 		op := &e.ops[i]
-		r := run{op: op, index: i, ops: e.ops, value: op.value, skipContainers: e.skipContainers, compute: compute, object: result, room: room}
+		r := run{op: op, index: i, ops: e.ops, value: op.value, skipContainers: e.skipContainers, compute: compute, object: result, session: session}
 		var err error
 		result, err = r.at(result, shape, op.path)
 		switch {
@@ -69,7 +69,7 @@ type run struct {
 	ops            []operation
 	index          int
 	skipContainers []string
-	room           *int
+	session        *Session
 	// value is the operation's value, or what it was last computed to be.
 	value *jsontree.Node
 	// tested is set once a test has reached a value.
@@ -95,7 +95,7 @@ type pickedItem struct {
 // at applies the operation at a path beneath node. It returns what node becomes, or nil if it is removed.
 func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree.Node, error) {
 	const visit = 8 // what reaching a node costs, so that a path which writes nothing is bounded too
-	if *r.room -= visit + node.Len(); *r.room < 0 {
+	if r.session.Room -= visit + node.Len(); r.session.Room < 0 {
 		return nil, jsontree.ErrTooLarge
 	}
 	if len(path) == 0 {
@@ -106,7 +106,7 @@ func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree
 	case node.Kind() == jsontree.Array, node.IsNull() && isList(shape, path[0]):
 		return r.inList(node, shape, path[0], path[1:])
 	case node.Kind() == jsontree.Object, node.IsNull():
-		child, at := node.Get(path[0].key), shape.Field(path[0].key)
+		child, at := r.session.get(node, path[0].key), shape.Field(path[0].key)
 		// Offline too, a test sees what the webhook would. A test for null still finds a field absent
 		// if it was removed, or if its map is missing or new, since the API server has not filled that in.
 		if r.op.verb == test && child.IsNull() && (!r.value.IsNull() || arrivedWithout(node, path[0].key)) {
@@ -116,7 +116,7 @@ func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree
 		if err != nil || result == child {
 			return node, err
 		}
-		return r.credit(node, node.With(path[0].key, result)), nil
+		return r.credit(node, r.session.with(node, path[0].key, result)), nil
 	case r.op.verb == remove:
 		return node, nil
 	}
@@ -148,7 +148,7 @@ func (r *run) credit(before, after *jsontree.Node) *jsontree.Node {
 // It reports whether there is a value to use.
 func (r *run) prepareValue() bool {
 	r.value = r.valueOf(r.op)
-	return r.value != nil && *r.room >= 0
+	return r.value != nil && r.session.Room >= 0
 }
 
 // valueOf returns an operation's value for the picked items, and takes its size out of the room.
@@ -163,7 +163,7 @@ func (r *run) valueOf(op *operation) *jsontree.Node {
 		}
 		value = r.compute(op.computed, r.object, item, place)
 	}
-	*r.room -= value.Size()
+	r.session.Room -= value.Size()
 	return value
 }
 
@@ -281,11 +281,14 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 	if r.cameOutEmpty(rule) {
 		return list, nil
 	}
+	if rule.Env && kube.RefersToItself(r.value) {
+		return r.extendVariable(list, shape, at)
+	}
+	if result, isPlain := r.insertInLongList(list, rule, at); isPlain {
+		return result, nil
+	}
 	var extensions map[int]bool
 	if rule.Env {
-		if kube.RefersToItself(r.value) {
-			return r.extendVariable(list, shape, at)
-		}
 		extensions = kube.Extensions(list)
 	}
 	key, found := rule.KeyOf(r.value), false
@@ -310,6 +313,24 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		return nil, missingPosition(list, at)
 	}
 	return r.credit(list, list.WithItems(slices.Insert(slices.Clone(list.Items()), at, r.value))), nil
+}
+
+// insertInLongList is a shortcut for insert, which reads every item. It takes the two usual cases: the
+// one item with the value's key is as it should be, or the value is new and goes at the end.
+func (r *run) insertInLongList(list *jsontree.Node, rule kube.ListRule, at int) (result *jsontree.Node, isPlain bool) {
+	index := r.session.indexOfList(list, rule)
+	if index == nil {
+		return nil, false
+	}
+	switch sameKey := index.byKey[rule.KeyOf(r.value)]; {
+	case len(sameKey) == 1:
+		return list, r.isOurs(sameKey[0]) || jsontree.Equal(sameKey[0], r.value)
+	case len(sameKey) > 1, at != list.Len(), index.origins[r.op.origin]:
+		return nil, false
+	case rule.Tolerations && index.tolerations.AlwaysCovers(r.value):
+		return list, true
+	}
+	return r.session.appendItem(list, r.value), true
 }
 
 // cameOutEmpty reports whether a computed item has lost its first key, or a variable its value. The

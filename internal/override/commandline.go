@@ -41,7 +41,7 @@ func (r *run) phrases() []phrase {
 	var phrases []phrase
 	for i := range r.ops {
 		op := &r.ops[i]
-		if *r.room -= 1 + len(phrases); !op.insertsWord() || !r.reachesSameList(op) {
+		if r.session.Room -= 1 + len(phrases); !op.insertsWord() || !r.reachesSameList(op) {
 			continue
 		}
 		at := slices.IndexFunc(phrases, func(p phrase) bool {
@@ -99,7 +99,7 @@ func (r *run) insertWords(list *jsontree.Node, shape kube.Shape) (*jsontree.Node
 		return list, nil
 	}
 	first, words := &r.ops[phrases[mine][0]], r.wordsOf(phrases[mine])
-	if r.find(list.Items(), words, shape) >= 0 || *r.room < 0 {
+	if r.find(list.Items(), words, shape) >= 0 || r.session.Room < 0 {
 		return list, nil
 	}
 	at := list.Len()
@@ -123,10 +123,10 @@ func (r *run) insertWords(list *jsontree.Node, shape kube.Shape) (*jsontree.Node
 func (r *run) find(items, words []*jsontree.Node, list kube.Shape) int {
 	itemShape := list.Item()
 	same := func(a, b *jsontree.Node) bool {
-		*r.room--
+		r.session.Room--
 		return itemShape.Same(a, b)
 	}
-	for at := 0; at+len(words) <= len(items) && *r.room >= 0; at++ {
+	for at := 0; at+len(words) <= len(items) && r.session.Room >= 0; at++ {
 		if slices.EqualFunc(items[at:at+len(words)], words, same) {
 			return at
 		}
@@ -171,7 +171,7 @@ func (r *run) removeWords(list *jsontree.Node, shape kube.Shape, t token) *jsont
 				others = append(others, item)
 			}
 		}
-		if *r.room -= edited.Len(); *r.room < 0 {
+		if r.session.Room -= edited.Len(); r.session.Room < 0 {
 			break
 		}
 		if len(rest) > 0 && r.find(others, rest, shape) >= 0 {

@@ -50,7 +50,7 @@ func (r *run) extendInPlace(env *jsontree.Node, at int) (*jsontree.Node, error) 
 	if isWrapped && len(around) == 2 || !slices.ContainsFunc(around, func(text string) bool { return !hasWords(existing, text) }) {
 		return env, nil
 	}
-	if *r.room -= len(around) * len(existing); *r.room < 0 {
+	if r.session.Room -= len(around) * len(existing); r.session.Room < 0 {
 		return nil, jsontree.ErrTooLarge
 	}
 	extended := jsontree.NewString(strings.Join(around, existing)).WithOrigin(r.op.origin)

@@ -24,10 +24,10 @@ func settle(t *testing.T, entries []string, container, want string) {
 		if round == 2 {
 			object = jsontree.Freeze(object)
 		}
-		room := jsontree.MaxGrowth
+		session := &Session{Room: jsontree.MaxGrowth}
 		for _, entry := range compiled {
 			var err error
-			if object, err = entry.Apply(object, kubetest.Shape(t, "Pod"), nil, &room); err != nil {
+			if object, err = entry.Apply(object, kubetest.Shape(t, "Pod"), nil, session); err != nil {
 				t.Fatal(err)
 			}
 		}

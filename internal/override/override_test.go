@@ -32,7 +32,7 @@ func apply(t *testing.T, operations string, object *jsontree.Node, room int) (*j
 	if len(problems) > 0 {
 		t.Fatal(problems)
 	}
-	return entries[0].Apply(object, kubetest.Shape(t, "Pod"), nil, &room)
+	return entries[0].Apply(object, kubetest.Shape(t, "Pod"), nil, &Session{Room: room})
 }
 
 func TestApply(t *testing.T) {

@@ -25,13 +25,13 @@ type writtenAppend struct {
 
 // trial runs entries on a made-up object. All trials of a template share the limits of one request.
 type trial struct {
-	shape  kube.Shape
-	budget *compute.Budget
-	room   int
+	shape   kube.Shape
+	budget  *compute.Budget
+	session Session
 }
 
 func newTrial(shape kube.Shape) *trial {
-	return &trial{shape: shape, budget: compute.NewBudget(context.Background(), compute.MaxSteps), room: jsontree.MaxGrowth}
+	return &trial{shape: shape, budget: compute.NewBudget(context.Background(), compute.MaxSteps), session: Session{Room: jsontree.MaxGrowth}}
 }
 
 // checkAppendsSettle warns of each append whose list still grows after several passes. An append
@@ -70,7 +70,7 @@ func (t *trial) pass(object *jsontree.Node, entries []Entry) *jsontree.Node {
 	result := object
 	for _, entry := range entries {
 		var err error
-		if result, err = entry.Apply(result, t.shape, computeValue, &t.room); err != nil {
+		if result, err = entry.Apply(result, t.shape, computeValue, &t.session); err != nil {
 			return object
 		}
 	}

@@ -126,7 +126,15 @@ func (r *resolver) applyRules(parent *jsontree.Node, key string, shape kube.Shap
 		return parent
 	}
 	s := &scope{resolver: r, shape: shape, key: key, parentPath: path}
+	turns, shortcutAt := 0, firstShortcut
 	for next, rank := s.nextRule(parent, rules); next != nil; next, rank = s.nextRule(parent, rules) {
+		if turns++; turns == shortcutAt {
+			if resolved := s.enforceAllAtOnce(parent, rules); resolved != nil {
+				parent = resolved
+				break
+			}
+			shortcutAt *= 2
+		}
 		if parent = s.enforce(parent, next, rank); parent == nil {
 			return nil
 		}

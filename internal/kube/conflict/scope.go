@@ -40,6 +40,9 @@ type findings struct {
 	// losers and lost hold the values that go, and are filled only in a run with paths.
 	losers []kube.Path
 	lost   map[string]bool
+	// others holds the values that those conflict with, and ranks the rank of each reported conflict.
+	others []kube.Path
+	ranks  []int
 }
 
 const anyRank = math.MinInt
@@ -103,6 +106,11 @@ func (s *scope) conflict(reason string, values ...ref) {
 	if gone.path == nil {
 		return
 	}
+	for i, value := range values {
+		if i != loser && value.node.IsTouched() {
+			s.found.others = append(s.found.others, value.path)
+		}
+	}
 	// The conflict is settled already if one of its values has lost another in this run.
 	if slices.ContainsFunc(values, func(value ref) bool { return s.found.lost[positionOf(value.path)] }) {
 		return
@@ -119,6 +127,7 @@ func (s *scope) conflict(reason string, values ...ref) {
 	if stays := winner(values, loser); stays.node != nil {
 		reason += " (" + describe(stays, gone.path) + ")"
 	}
+	s.found.ranks = append(s.found.ranks, rank)
 	s.resolver.conflicts = append(s.resolver.conflicts, Conflict{
 		Template: gone.node.Origin().Template,
 		Path:     slices.Concat(s.parentPath, gone.path).String(),

@@ -3,7 +3,6 @@ package mutate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -156,44 +155,9 @@ func (p *pass) report() {
 		if placed.entry.Changes() {
 			a.result.Applied = append(a.result.Applied, placed.entry.Key.String())
 		}
-		if placed.entry.Audits() {
-			a.audit(placed.entry, p.result)
-		}
 	}
 	a.result.Applied = withoutRepeats(a.result.Applied)
-}
-
-// runSkippingFailedPolicies starts again without each policy that fails and has failurePolicy
-// Ignore, so that none is half applied.
-func (a *admission) runSkippingFailedPolicies() (*pass, error) {
-	for {
-		p := a.newPass(a.object, nil)
-		var err error
-		if p.result, err = p.run(); err == nil {
-			return p, nil
-		}
-		if p.skipLenientTenantPolicies(err) {
-			continue
-		}
-		failed, ok := errors.AsType[*failure](err)
-		if !ok {
-			return nil, err
-		}
-		policy := p.policyToSkip(failed)
-		if policy == nil {
-			return nil, err
-		}
-		a.skip(policy, failed.seenFrom(policy))
-	}
-}
-
-// skip leaves a policy out of all later passes.
-func (a *admission) skip(policy *catalog.Entry, cause error) {
-	if a.skipped == nil {
-		a.skipped = map[*catalog.Entry]bool{}
-	}
-	a.skipped[policy] = true
-	a.result.warn("template %q is skipped: %v", policy.Key, cause)
+	p.audit()
 }
 
 // withoutStrayPodTemplate keeps a template for the whole sandbox from giving half a pod template

@@ -62,8 +62,8 @@ func (p *pass) computeAll(sofar *jsontree.Node) (computedValues, error) {
 		if compute.IsFinal(evaluation.Err) {
 			return computedValues{}, p.overBudget(s.template, evaluation.Err)
 		}
-		if evaluation.Err != nil && values.fault == nil {
-			values.fault = failureOf(s.template, evaluation.Err)
+		if evaluation.Err != nil {
+			values.fault = addFailure(values.fault, failureOf(s.template, evaluation.Err))
 		}
 	}
 	for _, builder := range p.plan.builders {

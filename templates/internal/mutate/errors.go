@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
@@ -45,6 +46,27 @@ type failure struct {
 	// template is the one that the message names first. It is nil if the cause names them itself.
 	template    *compile.Template
 	responsible []*compile.Template
+	// others are the failures that the same step of the pass found after this one.
+	others []*failure
+}
+
+// addFailure returns the first error of a step, which takes the next along if both are failures.
+func addFailure(first, next error) error {
+	if first == nil {
+		return next
+	}
+	failed, isFailure := errors.AsType[*failure](first)
+	if other, ok := errors.AsType[*failure](next); ok && isFailure {
+		failed.others = append(failed.others, other)
+	}
+	return first
+}
+
+func (f *failure) withOthers() []*failure { return append([]*failure{f}, f.others...) }
+
+// isOverBudget reports whether a pass ran into a limit that all of its templates share.
+func isOverBudget(err error) bool {
+	return compute.IsFinal(err) || errors.Is(err, jsontree.ErrTooLarge) || errors.Is(err, ErrTenantBudget)
 }
 
 func failureOf(template *compile.Template, cause error) *failure {
@@ -66,20 +88,6 @@ func (f *failure) seenFrom(policy *catalog.Entry) error {
 		return f.cause
 	}
 	return f
-}
-
-// policyToSkip returns the highest policy with failurePolicy Ignore that is responsible for the
-// failure, or nil. It never picks a cluster's policy for a failure that a tenant has a part in, or
-// a tenant could switch that policy off.
-func (p *pass) policyToSkip(failed *failure) *catalog.Entry {
-	involvesTenant := slices.ContainsFunc(failed.responsible, func(t *compile.Template) bool { return t.Key.IsTenant() })
-	for _, policy := range slices.Backward(p.matched) {
-		maySkip := policy.Match.IgnoresFailure() && (policy.Key.IsTenant() || !involvesTenant)
-		if maySkip && slices.ContainsFunc(failed.responsible, policy.Includes) {
-			return policy
-		}
-	}
-	return nil
 }
 
 // overBudget is the failure of a template that has run into a limit. All templates share the budget,

@@ -7,6 +7,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/override"
 	"github.com/undercoat-dev/undercoat/internal/update"
 )
 
@@ -22,40 +23,55 @@ type overridden struct {
 func (p *pass) override(object *jsontree.Node) (overridden, error) {
 	result := overridden{object: object}
 	// All overrides share one limit on the bytes that they visit and write.
-	room := jsontree.MaxGrowth
+	session := override.Session{Room: jsontree.MaxGrowth}
+	var failed error
 	for _, s := range p.plan.overrides {
 		if len(s.template.Overrides) == 0 {
 			continue
 		}
-		values, before, roomBefore := overrideValues{pass: p, step: s}, result.object, room
-		for _, entry := range s.template.Overrides {
-			values.object = result.object
-			part, err := entry.Apply(result.object.At(s.at...), shapeAt(p.plan.shape, s.at), values.compute, &room)
-			switch {
-			case compute.IsFinal(values.err):
-				return overridden{}, p.overBudget(s.template, values.err)
-			case room < 0:
-				return overridden{}, p.overBudget(s.template, jsontree.ErrTooLarge)
-			case err != nil:
-				return overridden{}, failureOf(s.template, err)
+		values := overrideValues{pass: p, step: s, object: result.object}
+		if err := values.applyEntries(&session); err != nil {
+			if failed = addFailure(failed, err); !p.findsAllFailures || isOverBudget(err) {
+				return overridden{}, failed
 			}
-			result.object = result.object.WithAt(s.at, part)
+			continue
 		}
-		if err := p.chargeTenant(s.template.Key, bytesPerStep+roomBefore-room); err != nil {
-			return overridden{}, err
-		}
-		if p.admission.recordsOverrides {
-			for _, change := range update.Replacements(before, result.object, p.plan.shape) {
-				p.overrideChanges = append(p.overrideChanges, overrideChange{template: s.template.Key, change: change})
+		if p.admission.recordsOverrides || p.isJointTrial() {
+			for _, change := range update.Replacements(result.object, values.object, p.plan.shape) {
+				p.overrideChanges = append(p.overrideChanges, overrideChange{template: s.template, change: change})
 			}
 		}
-		if values.err != nil && result.fault == nil {
-			result.fault = failureOf(s.template, values.err)
+		if result.object = values.object; values.err != nil {
+			result.fault = addFailure(result.fault, failureOf(s.template, values.err))
 		}
+	}
+	if failed != nil {
+		return overridden{}, failed
 	}
 	result.changed = result.object != object
 	p.hasOverridden = p.hasOverridden || result.changed
 	return result, nil
+}
+
+// applyEntries runs the step's overrides on v.object.
+func (v *overrideValues) applyEntries(session *override.Session) error {
+	p, s, roomBefore := v.pass, v.step, session.Room
+	var failed error
+	for _, entry := range s.template.Overrides {
+		part, err := entry.Apply(v.object.At(s.at...), shapeAt(p.plan.shape, s.at), v.compute, session)
+		switch {
+		case compute.IsFinal(v.err):
+			return p.overBudget(s.template, v.err)
+		case session.Room < 0:
+			return p.overBudget(s.template, jsontree.ErrTooLarge)
+		}
+		if err != nil {
+			failed = failureOf(s.template, err)
+			break
+		}
+		v.object = v.object.WithAt(s.at, part)
+	}
+	return cmp.Or(p.chargeTenant(s.template.Key, bytesPerStep+roomBefore-session.Room), failed)
 }
 
 // overrideValues computes the values of one step's overrides.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -14,13 +16,17 @@ import (
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
 
-// pass is the state of one call of run. Most objects take one pass. There is another for each
-// template in Audit mode and for each policy that is skipped, and sometimes one to check the result.
+// pass is the state of one call of run. Most objects take one pass. Templates in Audit mode and
+// policies that are skipped take more, and sometimes there is one to check the result.
 type pass struct {
 	admission *admission
 	object    *jsontree.Node
-	// auditing is the one entry whose parts in Audit mode count in this pass, if there is one.
-	auditing *catalog.Entry
+	// auditing holds the entries whose parts in Audit mode count in this pass.
+	auditing sets.Set[*catalog.Entry]
+	// findsAllFailures lets a step go on after a template has failed, to find the others that do.
+	findsAllFailures bool
+	// selectsNoMore keeps the pass to the policies that it starts with.
+	selectsNoMore bool
 	// isSecondPass marks the pass that checks another's result.
 	isSecondPass bool
 
@@ -35,7 +41,7 @@ type pass struct {
 	warnings  []string
 	conflicts []conflict.Conflict
 	// hasOverridden says that an override has changed something. overrideChanges says what, if the
-	// admission asks for that.
+	// admission asks for that or the pass is a joint trial.
 	hasOverridden   bool
 	overrideChanges []overrideChange
 	// result is set on the one pass whose result the object gets.
@@ -50,7 +56,7 @@ type pass struct {
 	documents map[*compile.Template][]*jsontree.Node
 }
 
-func (a *admission) newPass(object *jsontree.Node, auditing *catalog.Entry) *pass {
+func (a *admission) newPass(object *jsontree.Node, auditing sets.Set[*catalog.Entry]) *pass {
 	p := &pass{admission: a, object: object, auditing: auditing}
 	for _, policy := range a.preselected {
 		if !a.skipped[policy] {

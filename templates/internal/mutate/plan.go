@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -55,13 +56,20 @@ func (p *pass) newPlan() (*plan, error) {
 	plan.readsObject = plan.readsObject || plan.computes && p.admission.isNamespace()
 	plan.shape = p.admission.shape.WithListKeys(listKeys)
 
+	var failed error
 	for _, steps := range [][]step{plan.merges, plan.overrides} {
 		for i := range steps {
 			var err error
-			if steps[i].params, err = p.pickParameters(steps[i].template); err != nil {
-				return nil, err
+			if steps[i].params, err = p.pickParameters(steps[i].template); err == nil {
+				continue
+			}
+			if failed = addFailure(failed, err); !p.findsAllFailures || compute.IsFinal(err) {
+				return nil, failed
 			}
 		}
+	}
+	if failed != nil {
+		return nil, failed
 	}
 	return plan, nil
 }
@@ -144,7 +152,7 @@ func (p *pass) overrideSteps() []step {
 func (p *pass) appendSteps(steps []step, seen sets.Set[*compile.Template], placed placedEntry, parts []catalog.Part) []step {
 	for _, part := range parts {
 		counts := !part.Audit
-		if placed.entry == p.auditing {
+		if p.auditing.Has(placed.entry) {
 			counts = !part.Replaced
 		}
 		if counts && (!seen.Has(part.Template) || part.RunsAgain) {

@@ -42,7 +42,7 @@ const (
 func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 	a := p.admission
 	p.followNamespace(object)
-	if !a.policiesApply() {
+	if !a.policiesApply() || p.selectsNoMore {
 		return false, nil
 	}
 	var namespaceLabels func() (labels.Set, error)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -32,7 +33,7 @@ func (e *Engine) Try(ctx context.Context, key source.Key) []source.Problem {
 	object := e.minimalObject(entry.Template)
 	a := e.newAdmission(ctx, Request{Object: object, Namespace: metav1.NamespaceDefault}, authorship.Applied, &Result{})
 	a.named, a.onlyNamed = []placedEntry{{entry: entry}}, true
-	_, err := a.newPass(object, entry).run()
+	_, err := a.newPass(object, sets.New(entry)).run()
 	if !errors.Is(err, errNotConverged) && !compute.IsFinal(err) {
 		return nil
 	}

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
-	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/update"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
 // overrideChange is a value that one template's overrides have changed in a pass.
 type overrideChange struct {
-	template source.Key
+	template *compile.Template
 	change   update.Replacement
 }
 
@@ -71,14 +71,15 @@ func (u *updating) warnOfMissingTemplates() {
 func (u *updating) warnOfOverrides(result updated) {
 	// A whole manifest lacks all that overrides have added, and that is nothing to warn of.
 	isWholeManifest := u.write.At(appliedPath...) == nil
+	follow := update.Follower{}.Follow
 	for _, override := range result.pass.overrideChanges {
 		path := override.change.Path
-		written, stored := authorship.Follow(u.write, path), authorship.Follow(u.stored, path)
-		if jsontree.Equal(written, stored) || jsontree.Equal(written, authorship.Follow(result.object, path)) {
+		written, stored := follow(u.write, path), follow(u.stored, path)
+		if jsontree.Equal(written, stored) || jsontree.Equal(written, follow(result.object, path)) {
 			continue
 		}
 		if written != nil || !isWholeManifest {
-			u.admission.result.warn("template %q overrides %s, so that part of the update has no effect as written", override.template, path)
+			u.admission.result.warn("template %q overrides %s, so that part of the update has no effect as written", override.template.Key, path)
 		}
 	}
 }
