@@ -67,7 +67,7 @@ func TestNoErrorOfAnyFunctionShowsAValue(t *testing.T) {
 			continue
 		}
 		for _, input := range inputs {
-			if _, err := set.Evaluate(t.Context(), input, new(uint64), SharedCostLimit); isMarked(err) {
+			if _, err := set.Evaluate(t.Context(), input, new(uint64), RegisteredCostLimit); isMarked(err) {
 				t.Errorf("%s: %v", call, err)
 				break
 			}
@@ -99,7 +99,7 @@ func TestAFailureNamesItsPlaceAndItsKind(t *testing.T) {
 		if len(problems) > 0 {
 			t.Fatal(problems)
 		}
-		if _, err := set.Evaluate(t.Context(), input, new(uint64), SharedCostLimit); fmt.Sprint(err) != `condition "c" failed: `+want {
+		if _, err := set.Evaluate(t.Context(), input, new(uint64), RegisteredCostLimit); fmt.Sprint(err) != `condition "c" failed: `+want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

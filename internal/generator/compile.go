@@ -259,15 +259,6 @@ func (c *Compiler) merge(written *jsontree.Node, path []string, hasParams bool) 
 	return merge(keys, parts), slices.Contains(varies, true)
 }
 
-// readsObject reports whether the sets of some generators can hold values of the object.
-func readsObject(written *jsontree.Node) bool {
-	if compute.IsComputed(written) {
-		return !compute.ReadsOnly(written.Text(), "params", "cluster", "namespace", "user")
-	}
-	inMember := func(member jsontree.Member) bool { return member.Key != "template" && readsObject(member.Value) }
-	return slices.ContainsFunc(written.Members(), inMember) || slices.ContainsFunc(written.Items(), readsObject)
-}
-
 func (c *Compiler) configMaps(written *jsontree.Node, path []string, hasParams bool) (generator, bool) {
 	if c.ForTenant {
 		c.report(path, "is for cluster templates only, since the ConfigMaps are Undercoat's: use a list")

@@ -57,3 +57,15 @@ func readsRequest(written *jsontree.Node) bool {
 	return slices.ContainsFunc(written.Items(), readsRequest)
 }
 func readsRequestInput(text string) bool { return !compute.ReadsOnly(text, "params", "cluster") }
+
+// readsObject reports whether the sets of some generators can hold values of the object.
+func readsObject(written *jsontree.Node) bool {
+	if compute.IsComputed(written) {
+		return !compute.ReadsOnly(written.Text(), "params", "cluster", "namespace", "user")
+	}
+	inMember := func(member jsontree.Member) bool {
+		isOverlay := member.Key == "template" && member.Value.Kind() == jsontree.Object
+		return !isOverlay && readsObject(member.Value)
+	}
+	return slices.ContainsFunc(written.Members(), inMember) || slices.ContainsFunc(written.Items(), readsObject)
+}
