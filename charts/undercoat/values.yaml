@@ -6,6 +6,9 @@
 #       template:
 #         spec: {terminationGracePeriodSeconds: 90}
 templates: {}
+# Replicas watch the ConfigMap of these templates. With false they read only its mount, which a kubelet
+# renews late, and nothing checks an upgrade. Set it to false before you run an image of 0.1.0 with this chart.
+watchTemplates: true
 
 # The name that an override's clusterName is compared with.
 clusterName: ""

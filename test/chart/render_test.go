@@ -103,6 +103,17 @@ func TestReadOwnersDecidesBothTheRightAndTheFlag(t *testing.T) {
 	}
 }
 
+func TestWatchTemplatesDecidesTheFlagsTheRightAndTheConfigMap(t *testing.T) {
+	for values, watches := range map[string]bool{"watchTemplates: null": true, "watchTemplates: false": false} {
+		objects := render(t, values)
+		for _, part := range []string{"--templates-configmap=", "--image=", "[undercoat-templates-last-good]", "name: undercoat-templates-last-good"} {
+			if strings.Contains(objects, part) != watches {
+				t.Errorf("with %q, the chart has %s: %t", values, part, !watches)
+			}
+		}
+	}
+}
+
 func TestTemplatesValueBecomesOneFileEach(t *testing.T) {
 	files := renderOne[corev1.ConfigMap](t, "configmap.yaml", `
 templates:

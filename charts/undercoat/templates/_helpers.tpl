@@ -25,6 +25,11 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- if ne (toString .Values.readOwners) "false" }}true{{ end -}}
 {{- end -}}
 
+{{/* Not empty unless watchTemplates is false. It can be missing in the same way. */}}
+{{- define "undercoat.watchesTemplates" -}}
+{{- if ne (toString .Values.watchTemplates) "false" }}true{{ end -}}
+{{- end -}}
+
 {{- define "undercoat.image" -}}
 {{- $image := .Values.image -}}
 {{- printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion) -}}

@@ -64,8 +64,10 @@ spec:
         {{- end }}
         - -t
         - /etc/undercoat/templates
+        {{- if include "undercoat.watchesTemplates" . }}
         - --templates-configmap={{ $name }}-templates
         - {{ printf "--image=%s" (include "undercoat.image" .) | quote }}
+        {{- end }}
         {{- with .Values.clusterName }}
         - {{ printf "--cluster-name=%s" . | quote }}
         {{- end }}

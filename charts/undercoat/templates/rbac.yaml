@@ -85,6 +85,7 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
+{{- if include "undercoat.watchesTemplates" . }}
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [{{ $name }}-templates]
@@ -93,6 +94,7 @@ rules:
   resources: [configmaps]
   resourceNames: [{{ $name }}-templates-last-good]
   verbs: [get, update]
+{{- end }}
 # Dry runs that show which feature gates are off. A PodTemplate runs nothing, and none is ever stored.
 - apiGroups: [""]
   resources: [podtemplates]
