@@ -31,11 +31,11 @@ func (a *Arena) Reset() {
 		return
 	}
 	a.outline = nil
-	a.extents.reset()
 	a.nodes.reset()
 	a.members.reset()
 	a.items.reset()
-	a.bytes.reset()
+	// These two hold no pointers and are only ever appended to, so they need no clearing.
+	a.extents, a.bytes = a.extents[:0], a.bytes[:0]
 }
 
 // noArena has no room, so goroutines can share it.
@@ -61,7 +61,7 @@ func (n *Node) In(other *Node) *Node {
 	return edit
 }
 
-// slab has lent its length, and the rest of its capacity is zero.
+// slab has lent its length. After reset, all of its capacity is zero.
 type slab[T any] []T
 
 func (s *slab[T]) take(count int) []T {

@@ -193,8 +193,11 @@ func (n *Node) editIn(arena *Arena) *Node {
 // CopyMembers returns a map's members in a slice for WithMembers, with room for more.
 func (n *Node) CopyMembers(room int) []Member {
 	members := n.Members()
-	return append(n.memory().members.take(len(members) + room)[:0], members...)
+	return append(n.NewMembers(len(members)+room), members...)
 }
+
+// NewMembers returns an empty slice for a new map that lives as long as this node does.
+func (n *Node) NewMembers(room int) []Member { return n.memory().members.take(room)[:0] }
 
 // With returns the map with key set to value, or without the key when value is nil.
 // It returns n itself when that changes nothing.
@@ -249,7 +252,7 @@ func (n *Node) MapMembers(edit func(key string, value *Node) *Node) *Node {
 	for i, member := range members {
 		result := edit(member.Key, member.Value)
 		if result != member.Value && edited == nil {
-			edited = append(n.memory().members.take(len(members))[:0], members[:i]...)
+			edited = append(n.NewMembers(len(members)), members[:i]...)
 		}
 		if edited != nil && result != nil {
 			edited = append(edited, Member{member.Key, result})

@@ -81,7 +81,12 @@ func (s *scanner) children(start, depth int, closing byte) int {
 			}
 			i = skipSpace(text, i+1)
 		}
-		i = skipSpace(text, s.value(i, depth))
+		if byteAt(text, i) == '"' {
+			i = scanString(text, i) // Most values are strings, and this saves them a call.
+		} else {
+			i = s.value(i, depth)
+		}
+		i = skipSpace(text, i)
 		if more = byteAt(text, i) == ','; more {
 			s.commas++
 			i = skipSpace(text, i+1)

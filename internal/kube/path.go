@@ -19,6 +19,9 @@ type Step struct {
 // Path leads from an object's root to a position in it.
 type Path []Step
 
+// NewPath returns an empty path for a walk to append to. It has room to reach a workload's requests.
+func NewPath() Path { return make(Path, 0, 8) }
+
 // Is reports whether the path is exactly these keys, with Star for any item.
 func (p Path) Is(keys []string) bool {
 	return slices.EqualFunc(p, keys, func(step Step, key string) bool {

@@ -9,7 +9,7 @@ import (
 
 // members merges the maps of parts, highest first, under the map own, key by key.
 func (m *merger) members(own *jsontree.Node, parts []part, shape kube.Shape) *jsontree.Node {
-	edit := newEditor(own)
+	edit := newEditor(own, m.object)
 	// Alternatives, such as a probe's handlers, all come from the highest map that has any of them.
 	alternatives := shape.Alternatives()
 	chosen := hasAny(own, alternatives)
@@ -115,14 +115,16 @@ func hasKey(parts []part, key string) bool {
 
 // editor copies a map's members when the first one changes.
 type editor struct {
-	own     *jsontree.Node
+	own *jsontree.Node
+	// object lends the memory for the copy, since own may be absent.
+	object  *jsontree.Node
 	index   jsontree.Index
 	members []jsontree.Member
 	changed bool
 }
 
-func newEditor(own *jsontree.Node) editor {
-	return editor{own: own, index: jsontree.IndexOf(own.Members())}
+func newEditor(own, object *jsontree.Node) editor {
+	return editor{own: own, object: object, index: jsontree.IndexOf(own.Members())}
 }
 
 // find returns the position and the value of a key in the object's own map, or -1 and nil.
@@ -137,7 +139,8 @@ func (e *editor) find(key string) (int, *jsontree.Node) {
 // set takes a position from find. The first call makes room for this many new keys.
 func (e *editor) set(at int, key string, value *jsontree.Node, room int) {
 	if !e.changed {
-		e.members, e.changed = e.own.CopyMembers(room), true
+		own := e.own.Members()
+		e.members, e.changed = append(e.object.NewMembers(len(own)+room), own...), true
 	}
 	if at < 0 {
 		e.members = append(e.members, jsontree.Member{Key: key, Value: value})

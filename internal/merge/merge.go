@@ -62,7 +62,7 @@ type merger struct {
 // jsontree.MaxGrowth, it returns the one that was too much, and the result is of no use.
 // claimedVolumes are those that the controller of a Pod has yet to add to it.
 func Under(object *jsontree.Node, shape kube.Shape, partials []Partial, author *authorship.Author, claimedVolumes ...string) (merged, overflow *jsontree.Node) {
-	m := merger{object: object, author: author, claimed: claimedVolumes, path: make(kube.Path, 0, 12), parts: make([]part, 0, 16)}
+	m := merger{object: object, author: author, claimed: claimedVolumes, path: kube.NewPath(), parts: make([]part, 0, 8)}
 	for i := range slices.Backward(partials) {
 		partial := &partials[i]
 		partial.Growth = 0

@@ -26,12 +26,15 @@ func (m *merger) tolerations(own *jsontree.Node, parts []part, rule kube.ListRul
 	}
 	// Only a plugin's entry can still have the key of a fresh one, which then takes its place.
 	replaced := own.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if len(fresh) == 0 || !m.author.AddedItem(shape, m.path, own, i) {
+		hasItsKey := func(entry *jsontree.Node) bool {
+			return kube.TolerationCovers(item, entry) && rule.KeyOf(item) == rule.KeyOf(entry)
+		}
+		// To ask whose an item is means reading managedFields, which a look at a few entries usually spares.
+		isUnrivalled := len(fresh) <= fewParts && !slices.ContainsFunc(fresh, hasItsKey)
+		if isUnrivalled || !m.author.AddedItem(shape, m.path, own, i) {
 			return item
 		}
-		at := slices.IndexFunc(fresh, func(entry *jsontree.Node) bool {
-			return kube.TolerationCovers(item, entry) && rule.KeyOf(item) == rule.KeyOf(entry)
-		})
+		at := slices.IndexFunc(fresh, hasItsKey)
 		if at < 0 {
 			return item
 		}

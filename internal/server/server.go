@@ -80,7 +80,8 @@ func Run(ctx context.Context, options Options) (err error) {
 			name:    "webhook",
 			address: options.Listen,
 			handler: stopping.handOver(catchUpFirst(webhook.NewHandler(source, log, registry), source.CatchUp, log, registry)),
-			tls:     &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: source.GetCertificate},
+			// The API server can use no part of an answer early, so small first records would only add writes.
+			tls: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: source.GetCertificate, DynamicRecordSizingDisabled: true},
 		},
 		{name: "metrics", address: options.MetricsListen, handler: metricsHandler(registry)},
 		{name: "health", address: options.HealthListen, handler: healthHandler(stopping.ready(source.Ready))},

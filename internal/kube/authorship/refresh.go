@@ -23,7 +23,7 @@ func (a *Author) Refresh(edited *jsontree.Node, shape kube.Shape) *jsontree.Node
 	if a.arrival != Admitted || !shape.IsBuiltin() {
 		return edited
 	}
-	return a.refresh(edited, shape, make(kube.Path, 0, 12))
+	return a.refresh(edited, shape, kube.NewPath())
 }
 
 func (a *Author) refresh(node *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
@@ -45,10 +45,11 @@ func (a *Author) refresh(node *jsontree.Node, shape kube.Shape, path kube.Path) 
 		return a.refresh(value, shape.Field(key), append(path, kube.Step{Key: key}))
 	})
 	for _, key := range shape.DerivedDefaults() {
-		at, value := shape.Field(key), node.Get(key)
+		value := node.Get(key)
 		if value == nil || changed(node, key) {
 			continue
 		}
+		at := shape.Field(key)
 		stale := !at.Same(at.DefaultIn(node), at.DefaultIn(node.Base()))
 		if stale && a.Filled(at, path.With(key), node, value) {
 			node = node.With(key, nil)

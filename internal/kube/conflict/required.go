@@ -89,7 +89,8 @@ var needsOneOf = map[string][]string{
 // lacking returns the path of a field that a map of a built-in type needs and lacks, or "". It looks
 // into the maps that are required themselves.
 func lacking(node *jsontree.Node, shape kube.Shape) string {
-	if shape.TypeName() == "" || shape.IsPodSpec() || !shape.IsBuiltin() && !shape.InPod() {
+	typeName := shape.TypeName()
+	if typeName == "" || typeName == kube.PodSpecType || !shape.IsBuiltin() && !shape.InPod() {
 		return ""
 	}
 	for _, name := range shape.Schema().Required {
@@ -106,7 +107,7 @@ func lacking(node *jsontree.Node, shape kube.Shape) string {
 		}
 	}
 	isSet := func(name string) bool { return !node.Get(name).IsNull() }
-	if sources := needsOneOf[shape.TypeName()]; sources != nil && !slices.ContainsFunc(sources, isSet) {
+	if sources := needsOneOf[typeName]; sources != nil && !slices.ContainsFunc(sources, isSet) {
 		return strings.Join(sources, " or ")
 	}
 	// A CRD's copy of a pod spec may require more.

@@ -35,7 +35,7 @@ type Options struct {
 // It reads only the parts that the merge has touched: see jsontree.Provenance.
 func Resolve(merged *jsontree.Node, shape kube.Shape, options Options) (*jsontree.Node, []Conflict) {
 	r := resolver{arrival: options.Arrival, rank: options.Rank, claimedVolumes: options.ClaimedVolumes, storedPod: options.StoredPod}
-	path := make(kube.Path, 0, 12)
+	path := kube.NewPath()
 	resolved := r.visit(r.withoutIncomplete(merged, shape, path, false), shape, path)
 	if rulesByType[shape.TypeName()] != nil && resolved.IsTouched() {
 		// Rules reach their map through its parent, so the root gets one, in which its key is "".
@@ -52,6 +52,8 @@ type resolver struct {
 	claimedVolumes []string
 	storedPod      *jsontree.Node
 	conflicts      []Conflict
+	// scope is that of the map whose rules are running.
+	scope scope
 }
 
 // visit returns node without its conflicts, or nil if nothing of it is left. It stops at a pod spec,
@@ -125,7 +127,8 @@ func (r *resolver) applyRules(parent *jsontree.Node, key string, shape kube.Shap
 	if len(rules) == 0 {
 		return parent
 	}
-	s := &scope{resolver: r, shape: shape, key: key, parentPath: path}
+	s := &r.scope
+	*s = scope{resolver: r, shape: shape, key: key, parentPath: path}
 	turns, shortcutAt := 0, firstShortcut
 	for next, rank := s.nextRule(parent, rules); next != nil; next, rank = s.nextRule(parent, rules) {
 		if turns++; turns == shortcutAt {

@@ -38,7 +38,12 @@ func (s *scope) termsForTheScheduler() []ref {
 
 // readsOwnLabels reports whether a Pod's labels can conflict with its spec.
 func readsOwnLabels(labels, spec *jsontree.Node) bool {
-	return spec.Get("affinity") != nil || spec.Get("topologySpreadConstraints") != nil || labels.Get(corev1.LabelOSStable) != nil
+	return hasTerms(spec) || labels.Get(corev1.LabelOSStable) != nil
+}
+
+// hasTerms reports whether a pod spec has anything that the rules in this file look at. Most have not.
+func hasTerms(spec *jsontree.Node) bool {
+	return spec.Get("affinity") != nil || spec.Get("topologySpreadConstraints") != nil
 }
 
 // writtenSelector returns a term's labelSelector.
@@ -94,6 +99,9 @@ func (s *scope) newLabel(key string) ref {
 // labelKeysFitTheirSelector looks at the requirement that the API server adds to a selector for each
 // label in matchLabelKeys and mismatchLabelKeys.
 func labelKeysFitTheirSelector(s *scope) {
+	if !hasTerms(s.self.node) {
+		return
+	}
 	check := func(item ref, term *jsontree.Node) {
 		if term.Get("matchLabelKeys") == nil && term.Get("mismatchLabelKeys") == nil {
 			return
@@ -129,7 +137,7 @@ func labelKeysFitTheirSelector(s *scope) {
 // that puts it into its own anti-affinity. Either changes where its replicas may go.
 func ownTermsKeepTheirPods(s *scope) {
 	labels := s.metadata.node.Get("labels")
-	if !labels.IsTouched() {
+	if !labels.IsTouched() || !hasTerms(s.self.node) {
 		return
 	}
 	added := slices.DeleteFunc(slices.Clone(labels.Members()), func(label jsontree.Member) bool { return !label.Value.IsFromTemplate() })
@@ -229,7 +237,7 @@ func (s *scope) selectsAllOf(wide, narrow *jsontree.Node) bool {
 // replicasHaveRoom finds a Pod that is held to one domain, such as a zone, while its replicas need others.
 func replicasHaveRoom(s *scope) {
 	spec := s.self.node
-	if !spec.Get("nodeSelector").IsTouched() && !spec.Get("affinity").IsTouched() && !spec.Get("topologySpreadConstraints").IsTouched() {
+	if !hasTerms(spec) || !spec.Get("nodeSelector").IsTouched() && !spec.Get("affinity").IsTouched() && !spec.Get("topologySpreadConstraints").IsTouched() {
 		return
 	}
 	// An ordinary spread constraint counts only the domains that the Pod may use, so one is enough.

@@ -282,6 +282,9 @@ func mountsHaveVolumes(s *scope) {
 
 func devicesHaveVolumes(s *scope) {
 	for _, container := range s.containers {
+		if container.node.Get("volumeDevices") == nil {
+			continue
+		}
 		s.unique("a volume can be only one device of a container", container.at("volumeDevices").items(), nameOf)
 		for device := range container.at("volumeDevices").items() {
 			volume := named(s.self.at("volumes"), nameOf(device))

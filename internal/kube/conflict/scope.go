@@ -78,10 +78,12 @@ func (s *scope) enforce(parent *jsontree.Node, broken rule, minRank int) *jsontr
 // read points the scope at a version of the parent. Its values have paths if parent has one.
 func (s *scope) read(parent ref) {
 	s.parent, s.self, s.metadata = parent, parent.at(s.key), parent.at("metadata")
-	s.containers = slices.AppendSeq(s.containers[:0], s.self.at("initContainers").items())
-	s.initCount = len(s.containers)
-	s.containers = slices.AppendSeq(s.containers, s.self.at("containers").items())
-	s.containers = slices.AppendSeq(s.containers, s.self.at("ephemeralContainers").items())
+	inits, ordinary, ephemeral := s.self.at("initContainers"), s.self.at("containers"), s.self.at("ephemeralContainers")
+	s.initCount = len(inits.node.Items())
+	s.containers = slices.Grow(s.containers[:0], s.initCount+ordinary.node.Len()+ephemeral.node.Len())
+	for _, list := range []ref{inits, ordinary, ephemeral} {
+		s.containers = slices.AppendSeq(s.containers, list.items())
+	}
 }
 
 func (s *scope) run(r rule, minRank int) *findings {
