@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -148,8 +149,9 @@ func (e *Entry) waitForMissing(name string, reason source.Reason, path []string,
 // waitForBroken records that an entry beneath this one is not Ready. The message quotes the first
 // cause in the chain, so that it does not grow with each level.
 func (e *Entry) waitForBroken(other *Entry, path []string) {
+	const longestCause = 1000
 	cause := other.Problems[0]
-	rootCause := cmp.Or(cause.RootCause, cause.Error())
+	rootCause := cmp.Or(cause.RootCause, excerpt.Of(cause.Error(), longestCause))
 	problem := e.Template.Definition.Problem(path, "%q, beneath it, is not Ready: %s", other.Key.Name, rootCause)
 	problem.Reason, problem.Pending = source.ParentNotReady, true
 	problem.MissingTemplate, problem.RootCause = cause.MissingTemplate, rootCause

@@ -43,8 +43,8 @@ func Compile(definition *source.Definition, kind *schema.Kind, settings *Setting
 func CompileSized(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
 	t, spec := newTemplate(definition, settings), definition.Spec
 	t.Target, t.Kind, t.Size.Written = definition.Target(), kind, size.Written
-	t.Problems = definition.ProblemsUnder(nil, definition.DecodeProblems)
 	c := &compiler{settings: settings, spec: spec, template: t}
+	c.reportUnder(nil, definition.DecodeProblems)
 	if spec == nil || !c.hashSpec() {
 		return t
 	}
@@ -93,12 +93,24 @@ func ReadsConfigMaps(definition *source.Definition) bool {
 	})
 }
 
+// add records problems, and after the most that are reported one which says that there are more.
 func (c *compiler) add(problems []source.Problem) {
-	c.template.Problems = append(c.template.Problems, problems...)
+	t := c.template
+	for _, problem := range problems {
+		if len(t.Problems) > source.MaxProblems {
+			return
+		}
+		if len(t.Problems) == source.MaxProblems {
+			problem = t.Definition.Problem([]string{"spec"}, "has more than %d problems: fix these to see the rest", source.MaxProblems)
+		}
+		t.Problems = append(t.Problems, problem)
+	}
 }
 
 func (c *compiler) report(path []string, format string, args ...any) {
-	c.template.Problems = append(c.template.Problems, c.template.Definition.Problem(path, format, args...))
+	if len(c.template.Problems) <= source.MaxProblems {
+		c.add([]source.Problem{c.template.Definition.Problem(path, format, args...)})
+	}
 }
 
 // warn records something that the author should fix, and that leaves the template Ready.

@@ -31,7 +31,7 @@ const (
 	bytesPerPathStep = 128
 	// bytesPerParent covers the problem that a name in extends gives if it cannot be used. The parent
 	// itself is shared, and counts where it is defined.
-	bytesPerParent  = 2 << 10
+	bytesPerParent  = 3 << 10
 	bytesPerProblem = 256
 )
 

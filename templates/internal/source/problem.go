@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
@@ -62,22 +63,30 @@ func (p Problem) Error() string {
 	return printable.Line(text + p.Message)
 }
 
+// These bound what a template's problems take, since each can repeat a long key or value of the template.
+const (
+	// MaxProblems is how many problems of one template are reported.
+	MaxProblems                  = 100
+	longestField, longestMessage = 1 << 10, 4 << 10
+)
+
 // Problem returns an Invalid problem at a path of the template resource.
 func (d *Definition) Problem(path []string, format string, args ...any) Problem {
 	return Problem{
 		Template: d.Key.String(),
 		File:     d.File,
 		Line:     d.LineOf(path...),
-		Field:    FieldPath(d.pathInDocument(path)),
-		Message:  fmt.Sprintf(format, args...),
+		Field:    excerpt.Of(FieldPath(d.pathInDocument(path)), longestField),
+		Message:  excerpt.Of(fmt.Sprintf(format, args...), longestMessage),
 		Reason:   Invalid,
 	}
 }
 
-// ProblemsUnder locates the findings of a check whose paths start at prefix.
+// ProblemsUnder locates the findings of a check whose paths start at prefix. It returns one more
+// than MaxProblems at most.
 func (d *Definition) ProblemsUnder(prefix []string, found []schema.Problem) []Problem {
 	var problems []Problem
-	for _, finding := range found {
+	for _, finding := range found[:min(len(found), MaxProblems+1)] {
 		problem := d.Problem(slices.Concat(prefix, finding.Path), "%s", finding.Message)
 		problem.Cause = finding.Cause
 		problems = append(problems, problem)
