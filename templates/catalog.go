@@ -36,6 +36,9 @@ type Info struct {
 	// Resource is the target's plural, or empty while its CRD is missing.
 	Resource string
 	Revision string
+	// Size is the bytes that a BaseTemplate counts toward its namespace's budget. It is 0 for one that is
+	// over the budget, and for any other kind of template.
+	Size     int
 	Problems []Problem
 	// Warnings tell of parts that cannot do what they seem to. They leave the template Ready.
 	Warnings []Problem
@@ -95,6 +98,9 @@ func infoOf(entry *catalog.Entry) Info {
 		OnUpdate:   entry.OnUpdate,
 		Audit:      entry.Ready() && !entry.Changes(),
 		Builtin:    definition.Builtin,
+	}
+	if !t.Omitted {
+		info.Size = t.Size.Total()
 	}
 	if entry.IsPolicy {
 		info.Match = entry.Match.Written.DeepCopy()

@@ -13,6 +13,12 @@ import (
 const (
 	bytesPerProgram  = 16 << 10
 	bytesPerTextByte = 160
+	// Parsing and checking take far more than the program keeps. That is freed again, so it counts only
+	// in an expression which is long enough for it to matter.
+	bytesPerOperator = 3 << 10
+	freeOperators    = 500
+	// bytesPerDoubledByte is also for the checker.
+	bytesPerDoubledByte = 64
 	// An instruction of a regular expression has a second form if the expression can run in one pass,
 	// and that form has its own copy of a character class.
 	bytesPerInstruction = 160
@@ -24,13 +30,13 @@ const (
 // tooLarge is beyond any budget, and small enough that sums of it do not overflow.
 const tooLarge = 1 << 30
 
-// patternFunctions compile a constant last or first argument as a regular expression, along with the program.
+// patternFunctions have a regular expression among their arguments, which is compiled with the program if it is constant.
 var patternFunctions = []string{"matches", "find", "findAll"}
 
 // Size returns how many bytes an expression takes once compiled, without compiling it. The same text
 // always has the same size. Counting may stop once the size is over the limit.
 func Size(text string, limit int) int {
-	size := bytesPerProgram + len(text)*bytesPerTextByte
+	size := bytesPerProgram + len(text)*bytesPerTextByte + max(0, operatorsIn(text)-freeOperators)*bytesPerOperator
 	mayGrow := slices.ContainsFunc([]string{"matches", "find", "{", "transformMap"}, func(word string) bool { return strings.Contains(text, word) })
 	if size > limit || !mayGrow {
 		return size
@@ -41,7 +47,7 @@ func Size(text string, limit int) int {
 	}
 	// The type of a map holds two others, so each map with a computed key can double the types that the
 	// checker writes out, as in a chain of .map(x, {x: x}).
-	const mostDoublings = 24
+	const mostDoublings = 20
 	doublings := 0
 	ast.PreOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		if hasComputedKeys(e) {
@@ -55,7 +61,18 @@ func Size(text string, limit int) int {
 			}
 		}
 	}))
-	return min(tooLarge, size+len(text)<<min(doublings, mostDoublings))
+	return min(tooLarge, size+len(text)*bytesPerDoubledByte*(1<<min(doublings, mostDoublings)-1))
+}
+
+// operatorsIn does not parse the text, so it also counts the punctuation in strings.
+func operatorsIn(text string) int {
+	count := strings.Count(text, "in")
+	for _, char := range text {
+		if strings.ContainsRune(",.+-*/%<>=!&|?([{", char) {
+			count++
+		}
+	}
+	return count
 }
 
 func hasComputedKeys(e ast.Expr) bool {

@@ -7,6 +7,8 @@ import (
 	"time"
 	"weak"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -16,9 +18,10 @@ const (
 	historyTime = 10 * time.Second
 	// historyLength bounds the memory that a burst of edits takes.
 	historyLength = 32
-	// historyTemplates does so for edits of a common parent, each of which links every child anew.
-	// It counts the templates that a replaced catalog does not share with the next, at 400 bytes or so each.
-	historyTemplates = 50_000
+	// historyBytes does so for edits of large templates, and for those of a common parent, each of which
+	// links every child anew. It counts what a replaced catalog does not share with the next.
+	historyBytes = 24 << 20
+	bytesPerLink = 400
 	// catchUpTime is how long a replica waits for a revision that another replica already has.
 	catchUpTime = 250 * time.Millisecond
 )
@@ -36,7 +39,7 @@ type history struct {
 
 type historyEntry struct {
 	catalog *templates.Catalog
-	// unshared counts the templates that the next catalog has replaced. Only add uses it.
+	// unshared counts the bytes that the next catalog has replaced. Only add uses it.
 	unshared int
 }
 
@@ -56,7 +59,7 @@ func (h *history) add(catalog *templates.Catalog) {
 			kept = kept[:last]
 		} else {
 			for _, namespace := range changed {
-				replaced.unshared += len(replaced.catalog.TemplatesIn(namespace))
+				replaced.unshared += unsharedBytes(replaced.catalog.TemplatesIn(namespace), catalog.TemplatesIn(namespace))
 			}
 			h.forgetLater(replaced)
 		}
@@ -68,12 +71,32 @@ func (h *history) add(catalog *templates.Catalog) {
 	}
 }
 
+// unsharedBytes estimates what only the earlier of two lists of a namespace's templates holds.
+func unsharedBytes(before, after []templates.Info) int {
+	type version struct {
+		uid        types.UID
+		generation int64
+		size       int
+	}
+	kept := make(map[version]bool, len(after))
+	for _, info := range after {
+		kept[version{info.UID, info.Generation, info.Size}] = true
+	}
+	bytes := len(before) * bytesPerLink
+	for _, info := range before {
+		if !kept[version{info.UID, info.Generation, info.Size}] {
+			bytes += info.Size
+		}
+	}
+	return bytes
+}
+
 // newestWithinBounds returns as many of the replaced catalogs as may be kept. The newest always is.
 func newestWithinBounds(replaced []*historyEntry) []*historyEntry {
 	replaced = replaced[max(0, len(replaced)-historyLength):]
 	unshared := 0
 	for i, entry := range slices.Backward(replaced) {
-		if unshared += entry.unshared; unshared > historyTemplates && i < len(replaced)-1 {
+		if unshared += entry.unshared; unshared > historyBytes && i < len(replaced)-1 {
 			return replaced[i+1:]
 		}
 	}

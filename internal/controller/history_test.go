@@ -3,6 +3,7 @@ package controller
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -61,6 +62,22 @@ func TestHowLongAReplacedCatalogIsKept(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestEditsOfALargeTemplateDoNotPileUp(t *testing.T) {
+	catalogs := newEmptyCatalogs(t)
+	var applied []string
+	for generation := range 12 {
+		template := &v1alpha1.BaseTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "large", UID: "1", Generation: int64(generation)}}
+		template.Spec.Match = &v1alpha1.Match{Conditions: []v1alpha1.Condition{
+			{Name: "long", Expression: fmt.Sprintf("object.metadata.name == '%d%s'", generation, strings.Repeat("a", 20_000))},
+		}}
+		catalogs.setCluster(templates.Contents{Templates: []*v1alpha1.BaseTemplate{template}})
+		applied = append(applied, "large@"+catalogs.Current().TemplatesIn("shop")[0].Revision)
+	}
+	if catalogs.WithRevisions(t.Context(), "shop", applied[0]) != nil || catalogs.WithRevisions(t.Context(), "shop", applied[8]) == nil {
+		t.Error("only the newest few catalogs should be kept")
 	}
 }
 

@@ -35,16 +35,24 @@ func (b budget) compile(definition *source.Definition, cached *compile.Template,
 		b[definition.Key.Namespace] += size.Total()
 		return t
 	}
-	problem := definition.Problem(nil, "takes %s once compiled, and the older BaseTemplates of its namespace take %s, which is over the budget of %s for a namespace: %s",
-		spellSize(size.Total()), spellSize(used), spellSize(compile.NamespaceBudget), overBudgetFix)
-	problem.Reason = source.OverBudget
+	problem := overBudget(definition, size, "the older BaseTemplates of its namespace take "+spellSize(used))
 	if t != nil && t.Omitted && t.Problems[0] == problem {
 		return t
 	}
 	return compile.Omit(definition, kind, settings, size, problem)
 }
 
-const overBudgetFix = "shrink or delete a template, or move what is large into a ClusterBaseTemplate and extend it"
+// overBudget takes the words for what the namespace's other templates use.
+func overBudget(definition *source.Definition, size compile.Size, others string) source.Problem {
+	sum, fix := ", and "+others, "shrink or delete a template"
+	if size.Total() > compile.NamespaceBudget {
+		sum, fix = "", "shrink it"
+	}
+	problem := definition.Problem(nil, "takes %s once compiled%s, which is over the budget of %s for a namespace: %s, or move what is large into a %s and extend that",
+		spellSize(size.Total()), sum, spellSize(compile.NamespaceBudget), fix, source.ClusterKind)
+	problem.Reason = source.OverBudget
+	return problem
+}
 
 // ReviewSize judges what saving a BaseTemplate does to its namespace's budget. It returns nothing if the
 // template fits and takes no other's room. An edit that does not grow the template gets only a warning,
@@ -56,11 +64,10 @@ func (c *Catalog) ReviewSize(after *Catalog, key source.Key) []source.Problem {
 	saved := after.Get(key).Template
 	var others []*compile.Template
 	isOver, othersSize := saved.Omitted, 0
-	for _, name := range after.NamesIn(key.Namespace) {
-		other := source.Key{Namespace: key.Namespace, Name: name}
-		then, now := after.Get(other), c.Get(other)
+	for _, then := range after.EntriesIn(key.Namespace) {
 		// A template that is left out already has no room to lose.
-		if then == nil || now == nil || other == key || now.Template.Omitted {
+		now := c.Get(then.Key)
+		if then.Key == key || now == nil || now.Template.Omitted {
 			continue
 		}
 		others, othersSize = append(others, now.Template), othersSize+now.Template.Size.Total()
@@ -69,9 +76,7 @@ func (c *Catalog) ReviewSize(after *Catalog, key source.Key) []source.Problem {
 	if !isOver {
 		return nil
 	}
-	problem := saved.Definition.Problem(nil, "takes %s once compiled, and the other BaseTemplates of its namespace take %s%s, which is over the budget of %s for a namespace: %s",
-		spellSize(saved.Size.Total()), spellSize(othersSize), spellLargest(others), spellSize(compile.NamespaceBudget), overBudgetFix)
-	problem.Reason = source.OverBudget
+	problem := overBudget(saved.Definition, saved.Size, "the other BaseTemplates of its namespace take "+spellSize(othersSize)+spellLargest(others))
 	if stored := c.Get(key); stored != nil {
 		problem.Pending = !grows(stored.Template, saved)
 	}

@@ -269,8 +269,8 @@ func TestAnEditSharesAllThatDoesNotDependOnIt(t *testing.T) {
 }
 
 func TestATemplateThatWasOverTheBudgetIsCompiledOnceThereIsRoom(t *testing.T) {
-	// Each parent counts 2 KiB, whether or not it is a repeat.
-	large := `{"extends": [` + strings.Repeat(`"base", `, compile.NamespaceBudget/(3<<10)) + `"base"]}`
+	// Each parent counts 3 KiB, whether or not it is a repeat.
+	large := `{"extends": [` + strings.Repeat(`"base", `, compile.NamespaceBudget/(5<<10)) + `"base"]}`
 	w := newWorld(t)
 	w.save("", "base", `{}`)
 	w.save("a", "first", large)

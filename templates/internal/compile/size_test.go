@@ -130,3 +130,41 @@ func BenchmarkSize(b *testing.B) {
 		})
 	}
 }
+
+func TestWhatGrowsWhenCompiledIsOverTheBudgetBeforeIt(t *testing.T) {
+	for _, c := range []struct{ name, spec string }{
+		{"values", withArgs(times(200_000, `"a"`, ","))},
+		{"computed values", withArgs(times(10_000, `"{{ 1 }}"`, ","))},
+		{"a long key above computed values", withGenerator(matrixOf(listOf(1, `{}`), listOf(1, `{"`+strings.Repeat("k", 100_000)+`":[`+times(300, `"{{ 1 }}"`, ",")+`]}`)))},
+		{"a long condition", withConditions(1, "size(["+times(20_000, "1", ",")+"]) > 0")},
+		{"repeats in a pattern", withConditions(1, "object.a.matches('"+times(400, "a{1000}", "")+"')")},
+		{"a pattern as the second argument", withConditions(1, "matches(object.a, '"+times(400, "a{1000}", "")+"')")},
+		{"a pattern behind a conversion", withConditions(1, `object.a.findAll(string(b'`+times(400, "a{1000}", "")+`')) == []`)},
+		{"named classes", withConditions(1, `object.a.find(r'`+times(3000, `\pL`, "")+`') == ''`)},
+		{"types that double", withConditions(1, "size([1]"+times(30, ".map(x, {x: x})", "")+") > 0")},
+		{"types that double by a macro", withConditions(1, "size([{1: 1}]"+times(30, ".map(x, {1: 1}.transformMapEntry(k, v, {x: x}))", "")+") > 0")},
+		{"parents", `{"extends":[` + times(10_000, `"p#"`, ",") + `]}`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if size := SizeOf(tenantDefinition(t, c.spec, 0)); size.Written <= NamespaceBudget {
+				t.Errorf("it counts as %d bytes", size.Written)
+			}
+		})
+	}
+}
+
+// Stored templates must go on fitting, so a weight may not rise unnoticed.
+func TestAHundredOrdinaryTemplatesTakeAThirdOfTheBudgetAtMost(t *testing.T) {
+	template := Compile(tenantDefinition(t, ordinary, 0), schema.Builtin("", "Pod"), newSettings(t), nil)
+	if len(template.Problems) > 0 || 100*template.Size.Total() > NamespaceBudget/3 {
+		t.Errorf("one takes %d bytes, with the problems %v", template.Size.Total(), template.Problems)
+	}
+}
+
+func TestProblemsAreBoundedInNumberAndLength(t *testing.T) {
+	spec := `{"template":{"spec":{` + times(150, `"`+strings.Repeat("k", 6000)+`#":1`, ",") + `}}}`
+	problems := Compile(tenantDefinition(t, spec, 0), schema.Builtin("", "Pod"), newSettings(t), nil).Problems
+	if len(problems) != source.MaxProblems+1 || !strings.Contains(problems[source.MaxProblems].Message, "more than 100 problems") || len(problems[0].Error()) > 5500 {
+		t.Errorf("there are %d problems, and the first has %d bytes", len(problems), len(problems[0].Error()))
+	}
+}
