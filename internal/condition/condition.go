@@ -81,7 +81,7 @@ func compileSet(conditions []v1alpha1.Condition, compile func(expression) admiss
 			report("name", "must be a name of its own, such as uses-host-network")
 		}
 		names[condition.Name] = true
-		result := compile(expression{text: condition.Expression, gives: cel.BoolType})
+		result := compileShared(condition.Expression)
 		switch {
 		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
 			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")

@@ -19,7 +19,7 @@ import (
 
 // CheckAgainst returns the ways in which spec.template does not fit an object of this shape.
 func (t *Template) CheckAgainst(shape kube.Shape) []source.Problem {
-	return t.checkPartial(templatePath, t.Partial.Root, shape, t.isComputed)
+	return t.checkPartial(templatePath, t.Partial().Root, shape, t.isComputed)
 }
 
 // isComputed picks the scalars that the schema cannot check until they have been computed.

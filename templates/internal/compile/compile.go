@@ -63,12 +63,12 @@ func CompileSized(definition *source.Definition, size Size, kind *schema.Kind, s
 	c.compileListKeys()
 	c.readGoTemplateOptions()
 	if spec.Template != nil {
-		t.Partial = c.compilePartial(templatePath, c.readPartial(templatePath, spec.Template.Raw))
+		t.partial = c.compilePartial(templatePath, c.readPartial(templatePath, spec.Template.Raw))
 	}
 	c.compileText()
 	c.compileGenerators(configMaps)
 
-	t.ForPods = t.Target == kube.Pod && (!definition.Kindless || kube.MeantAsPodSpec(t.Partial.Root.Get("spec")))
+	t.ForPods = t.Target == kube.Pod && (!definition.Kindless || kube.MeantAsPodSpec(t.partial.Root.Get("spec")))
 	// Any other kindless manifest can be checked only once an object names it.
 	if t.ForPods || !definition.Kindless {
 		c.add(t.checkInSomeVersion(t.CheckAgainst))
@@ -80,6 +80,7 @@ func CompileSized(definition *source.Definition, size Size, kind *schema.Kind, s
 	if t.Key.IsTenant() {
 		t.Size.Derived = t.derivedSize()
 	}
+	t.releaseTree()
 	return t
 }
 

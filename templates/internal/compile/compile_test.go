@@ -62,8 +62,8 @@ func TestCuttingToMetadataKeepsTheComputedLabelsAndChangesNothing(t *testing.T) 
 	template := compileSpec(t, newSettings(t), usesEveryFeature)
 	before := *template
 	cut := template.CutToMetadata()
-	if got, want := cut.Partial.Root.String(), `{"metadata":{"labels":{"team":"{{ .namespace.name }}"}}}`; got != want || cut.Partial.Computed == nil {
-		t.Errorf("kept %s with computed part %v, want %s computed", got, cut.Partial.Computed, want)
+	if got, want := cut.partial.Root.String(), `{"metadata":{"labels":{"team":"{{ .namespace.name }}"}}}`; got != want || cut.partial.Computed == nil {
+		t.Errorf("kept %s with computed part %v, want %s computed", got, cut.partial.Computed, want)
 	}
 	if len(cut.Overrides)+len(cut.Overlays) > 0 {
 		t.Error("the overrides or the generators' templates were kept")

@@ -32,7 +32,7 @@ func (c *compiler) warnOfDroppedIn(version string) {
 	}
 
 	dropper := newDropper()
-	dropper.Object(t.Partial.Root, shape)
+	dropper.Object(t.partial.Root, shape)
 	for _, dropped := range dropper.Dropped {
 		c.warnOfDropped(slices.Concat(templatePath, keysOf(dropped.Path)), "", dropped)
 	}

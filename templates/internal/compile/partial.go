@@ -29,6 +29,11 @@ func (c *compiler) readPartial(at []string, data []byte) *jsontree.Node {
 	}
 	root = withoutNulls(root)
 	c.add(t.checkIdentity(at, root))
+	return t.prepare(at, root)
+}
+
+// prepare takes a partial object without nulls, and returns a frozen copy in which each value knows its origin.
+func (t *Template) prepare(at []string, root *jsontree.Node) *jsontree.Node {
 	root = t.Shape("").Normalize(withoutKind(root))
 
 	// Without line numbers all values have the same origin, so they share one.

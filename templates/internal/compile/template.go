@@ -20,7 +20,7 @@ import (
 
 // Template is one definition, checked and compiled. It knows nothing of other templates.
 //
-// Catalogs and concurrent requests share it, so nothing in it changes after [Compile] has returned,
+// Catalogs and concurrent requests share it, so nothing that it shows changes after [Compile] has returned,
 // and nothing in it leads back to a compiler.
 type Template struct {
 	// ID is unique in the process. Every value that the template writes carries it in its origin.
@@ -49,9 +49,11 @@ type Template struct {
 	// OnUpdate is empty where the definition leaves it out.
 	OnUpdate v1alpha1.OnUpdate
 
-	// Partial is spec.template, and Text is spec.templateText or nil.
-	Partial Partial
-	Text    *compute.Text
+	// partial is spec.template, unless weakTree is set. [Template.Partial] knows both.
+	partial  Partial
+	weakTree *weakTree
+	// Text is spec.templateText, or nil.
+	Text *compute.Text
 	// Generators is nil if there are none. A parameter set picks its Overlays by their position.
 	Generators *generator.Generators
 	Overlays   []Partial
@@ -94,13 +96,13 @@ func newTemplate(definition *source.Definition, settings *Settings) *Template {
 // Computes reports whether anything in the template's partial objects is computed.
 func (t *Template) Computes() bool {
 	isComputed := func(p Partial) bool { return p.Computed != nil }
-	return t.Text != nil || isComputed(t.Partial) || slices.ContainsFunc(t.Overlays, isComputed)
+	return t.Text != nil || isComputed(t.partial) || slices.ContainsFunc(t.Overlays, isComputed)
 }
 
 // ReadsObject reports whether a computed value may read the object, and so differ from round to round.
 func (t *Template) ReadsObject() bool {
 	readsObject := func(p Partial) bool { return p.Computed.FollowsObject() }
-	return t.Text != nil || readsObject(t.Partial) || slices.ContainsFunc(t.Overlays, readsObject)
+	return t.Text != nil || readsObject(t.partial) || slices.ContainsFunc(t.Overlays, readsObject)
 }
 
 var labelsAndAnnotations = [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
@@ -109,11 +111,11 @@ var labelsAndAnnotations = [][]string{{"metadata", "labels"}, {"metadata", "anno
 // annotations. It compiles nothing, so a catalog may call it any number of times.
 func (t *Template) CutToMetadata() *Template {
 	cut := *t
-	cut.OnlyMetadata = true
+	cut.OnlyMetadata, cut.weakTree = true, nil
 	cut.Overrides, cut.Overlays, cut.Problems, cut.Warnings = nil, nil, nil, nil
-	cut.Partial = Partial{
-		Root:     LabelsAndAnnotations(t.Partial.Root),
-		Computed: t.Partial.Computed.Only(labelsAndAnnotations...),
+	cut.partial = Partial{
+		Root:     LabelsAndAnnotations(t.Partial().Root),
+		Computed: t.partial.Computed.Only(labelsAndAnnotations...),
 	}
 	if !cut.Computes() {
 		cut.Generators = nil

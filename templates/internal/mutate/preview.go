@@ -105,7 +105,7 @@ func (a *admission) splitUse() (forObject, forPods []string) {
 			continue
 		}
 		t := entry.Template
-		hasOnlyMetadata := t.Definition.Kindless && t.Partial.Root.Get("spec") == nil
+		hasOnlyMetadata := t.Definition.Kindless && t.Partial().Root.Get("spec") == nil
 		switch {
 		case t.ForPods, hasOnlyMetadata:
 			forPods = append(forPods, name)
