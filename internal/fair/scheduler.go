@@ -59,7 +59,7 @@ type Scheduler struct {
 	working, busyWorking int
 	// latest is the last request of a namespace that was not busy, and previous that of another such namespace.
 	latest, previous activity
-	// wake ends the earliest pause. It is nil until the first one.
+	// wake calls dispatch when a pause ends. It is nil until the first one.
 	wake *time.Timer
 }
 
@@ -197,7 +197,14 @@ func (s *Scheduler) debtOf(a *account, now time.Time) time.Duration {
 	return max(0, a.debt-time.Duration(float64(now.Sub(a.chargedAt))*s.drainRate))
 }
 
-func (s *Scheduler) isBusy(a *account, now time.Time) bool { return s.debtOf(a, now) > busyDebt }
+// drainedTo returns when the account's debt will be down to this much.
+func (s *Scheduler) drainedTo(a *account, debt time.Duration) time.Time {
+	return a.chargedAt.Add(time.Duration(float64(a.debt-debt) / s.drainRate))
+}
+
+func (s *Scheduler) isBusy(a *account, now time.Time) bool {
+	return a.debt > busyDebt && s.drainedTo(a, busyDebt).After(now)
+}
 
 func (s *Scheduler) hasSlotFor(a *account, now time.Time) bool {
 	return s.working < s.slots && a.working < s.slots/2 && (s.busyWorking < s.busySlots || !s.isBusy(a, now))
@@ -214,8 +221,7 @@ func (s *Scheduler) pausedUntil(r *Request, now time.Time) time.Time {
 	if other.namespace == a.namespace {
 		other = s.previous
 	}
-	drainedAt := a.chargedAt.Add(time.Duration(float64(a.debt-pauseDebt) / s.drainRate))
-	return slices.MinFunc([]time.Time{drainedAt, other.at.Add(activeTime), r.due}, time.Time.Compare)
+	return slices.MinFunc([]time.Time{s.drainedTo(a, pauseDebt), other.at.Add(activeTime), r.due}, time.Time.Compare)
 }
 
 func (s *Scheduler) grant(r *Request, now time.Time) {
@@ -233,21 +239,24 @@ func (s *Scheduler) grant(r *Request, now time.Time) {
 	s.latest = activity{namespace: a.namespace, at: now}
 }
 
-// dispatch starts every waiter that the rules allow, and sets the timer for the first pause to end.
+// dispatch starts every waiter that the rules allow, and sets the timer for when time alone will allow another.
 func (s *Scheduler) dispatch(now time.Time) {
 	for {
 		var ready []*account
-		var pauses []time.Time
+		var changes []time.Time
 		for _, a := range s.queued {
 			if until := s.pausedUntil(a.waiters[0], now); until.After(now) {
-				pauses = append(pauses, until)
+				changes = append(changes, until)
 			} else if s.hasSlotFor(a, now) {
 				ready = append(ready, a)
+			} else if s.isBusy(a, now) {
+				// A namespace that is only just busy must not wait for another's long request to end.
+				changes = append(changes, s.drainedTo(a, busyDebt))
 			}
 		}
 		if len(ready) == 0 {
-			if len(pauses) > 0 {
-				s.dispatchAfter(slices.MinFunc(pauses, time.Time.Compare).Sub(now))
+			if len(changes) > 0 {
+				s.dispatchAfter(slices.MinFunc(changes, time.Time.Compare).Sub(now))
 			}
 			return
 		}

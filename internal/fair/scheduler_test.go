@@ -158,6 +158,18 @@ func TestAPauseEndsWhenTheNeighbourHasGone(t *testing.T) {
 	})
 }
 
+func TestANamespaceThatStalledOnceDoesNotWaitOutAnothersLongRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := NewScheduler(2)
+		startLoad(t, s, "noisy", 1, 3*time.Second)
+		time.Sleep(4 * time.Second)
+		serve(t, s, "quiet", Allowance+busyDebt+time.Millisecond)
+		if waited := serve(t, s, "quiet", ordinary); waited > 10*time.Millisecond {
+			t.Errorf("it waited %s, and a millisecond of debt drains in ten", waited)
+		}
+	})
+}
+
 func TestNamespacesTakeTurnsAndTheRequestThatIsDueFirstLeadsItsQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, now := NewScheduler(1), time.Now()
