@@ -35,6 +35,7 @@ func fastReviewer(decide func(context.Context, *request, *lookups) response) rev
 		if lookups.isPending() {
 			return invalid, errPending
 		}
+		// The tree borrows the buffer, so nothing may read it from here on.
 		buffer.Reset()
 		buffer.Write(decision.appendReview(buffer.AvailableBuffer(), req.uid))
 		return decision.outcome(), nil

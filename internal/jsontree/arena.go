@@ -1,5 +1,7 @@
 package jsontree
 
+import "strings"
+
 // Arena is the memory of one parsed tree at a time. Using it again spares the garbage collector
 // the largest part of a request. What does not fit goes on the heap, as all does with the zero Arena.
 type Arena struct {
@@ -9,9 +11,17 @@ type Arena struct {
 	members slab[Member]
 	items   slab[*Node]
 	bytes   slab[byte]
+
+	// borrows says that the text of the tree's maps and lists is the caller's buffer. The keys and
+	// scalars are then cut from copies, which is never written over and goes when its last string does.
+	borrows bool
+	copies  strings.Builder
 }
 
-const patchRoom = 32 << 10
+const (
+	patchRoom   = 32 << 10
+	copiesChunk = 2 << 10
+)
 
 // NewArena returns one of 200 KB, which holds the work on a Pod of 20 containers.
 func NewArena() *Arena {
@@ -31,11 +41,28 @@ func (a *Arena) Reset() {
 		return
 	}
 	a.outline = nil
+	if a.copies.Cap() > copiesChunk {
+		a.copies.Reset() // An idle arena must not hold on to a huge value.
+	}
 	a.nodes.reset()
 	a.members.reset()
 	a.items.reset()
 	// These two hold no pointers and are only ever appended to, so they need no clearing.
 	a.extents, a.bytes = a.extents[:0], a.bytes[:0]
+}
+
+// own returns a piece of the tree's text that stays valid when the input changes.
+func (a *Arena) own(text string) string {
+	if !a.borrows {
+		return text
+	}
+	if a.copies.Cap()-a.copies.Len() < len(text) {
+		a.copies.Reset()
+		a.copies.Grow(max(copiesChunk, len(text)))
+	}
+	start := a.copies.Len()
+	a.copies.WriteString(text)
+	return a.copies.String()[start:]
 }
 
 // noArena has no room, so goroutines can share it.

@@ -3,6 +3,7 @@ package jsontree
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -75,5 +76,29 @@ func TestAFrozenTreeLendsNoMemory(t *testing.T) {
 	frozen.With("a", frozen.Get("a").WithItems(nil))
 	if a := frozen.memory(); len(a.nodes)+len(a.members)+len(a.items) > 0 {
 		t.Error("reading or editing it wrote to shared memory")
+	}
+}
+
+func TestNoStringFromATreeChangesWithItsInput(t *testing.T) {
+	long := strings.Repeat("x", 2*copiesChunk)
+	data := []byte(`{"é":{"plain":"a","escaped":"\n","wide":"é","number":12,"yes":true,"long":"` + long + `"},"list":[{"name":"b"},"c"]}`)
+	arena := NewArena()
+	tree, err := arena.Parse(data, math.MaxInt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	items := tree.Get("list").Items()
+	texts := []string{tree.Members()[0].Key, items[0].TextOf("name"), items[1].Text(), items[0].String()}
+	for _, member := range tree.Get("é").Members() {
+		texts = append(texts, member.Key, member.Value.Text())
+	}
+	frozen := Freeze(tree.Get("list"))
+
+	arena.Reset()
+	clear(data)
+	parseInto(t, arena, `{"other":"request"}`).Get("other")
+	want := []string{"é", "b", "c", `{"name":"b"}`, "plain", "a", "escaped", "\n", "wide", "é", "number", "12", "yes", "true", "long", long}
+	if !slices.Equal(texts, want) || frozen.String() != `[{"name":"b"},"c"]` {
+		t.Errorf("got %.40q and %s", texts, frozen)
 	}
 }

@@ -26,8 +26,8 @@ const (
 	highs, quotes, backslashes = 0x80 * ones, '"' * ones, '\\' * ones
 )
 
-// scanner checks JSON against the grammar of RFC 8259 and outlines it, in one pass. That takes a
-// third of the time of a library's check and a second pass. It only says yes or no: syntaxError
+// scanner checks JSON against the grammar of RFC 8259 and outlines it, in one pass. That takes about
+// half the time of a library's check and a second pass. It only says yes or no: syntaxError
 // finds the reason for a no, and the tests hold the two against each other.
 type scanner struct {
 	text    string

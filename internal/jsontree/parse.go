@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -22,20 +23,29 @@ const space = " \t\r\n"
 
 // Parse checks that data is one JSON value and returns it. It keeps no reference to data.
 // As in encoding/json, the last of two equal keys counts. Errors never quote the input.
-func Parse(data []byte) (*Node, error) { return new(Arena).Parse(data, math.MaxInt) }
+func Parse(data []byte) (*Node, error) { return new(Arena).parse(string(data), math.MaxInt) }
 
 // Parse reads into an arena that is new or reset. The limit on the number of values bounds the tree's memory.
+//
+// The tree borrows data, so read no node once that has changed. Keys and scalars are copied as they
+// are read, so the strings that the tree hands out are the caller's to keep.
 func (a *Arena) Parse(data []byte, maxValues int) (*Node, error) {
-	if len(data) > math.MaxInt32 {
+	// Most of a request is never read, and a copy of it would be three quarters of the garbage.
+	a.borrows = true
+	return a.parse(unsafe.String(unsafe.SliceData(data), len(data)), maxValues)
+}
+
+func (a *Arena) parse(whole string, maxValues int) (*Node, error) {
+	if len(whole) > math.MaxInt32 {
 		return nil, errors.New("the JSON is over 2 GiB")
 	}
-	text := string(bytes.Trim(data, space))
+	text := strings.Trim(whole, space)
 	s := a.newScanner(text, maxValues)
 	if s.value(0, 0) == len(text) {
 		a.outline = s.outline
 		return a.rootOf(text), nil
 	}
-	switch err := syntaxError(data); {
+	switch err := syntaxError([]byte(whole)); {
 	case err != nil:
 		return nil, err
 	case s.tooDeep:

@@ -37,8 +37,6 @@ type token struct {
 	plain  bool
 }
 
-func (t token) unquoted() string { return unquote(t.text, t.plain) }
-
 // cursor steps through an unsplit list's items, or through a map's keys and values in turn.
 type cursor struct {
 	text    string
@@ -86,9 +84,11 @@ func (n *Node) count() (count int) {
 
 // fill sets a zero node field by field, which spares the garbage collector's barriers.
 func (n *Node) fill(t token, arena *Arena) {
-	n.raw, n.kind, n.plain = t.text, kindOf(t.text), t.plain
-	if !n.IsScalar() {
-		n.unsplit, n.arena, n.extent = true, arena, t.extent
+	n.kind, n.plain = kindOf(t.text), t.plain
+	if n.IsScalar() {
+		n.raw = arena.own(t.text)
+	} else {
+		n.raw, n.unsplit, n.arena, n.extent = t.text, true, arena, t.extent
 	}
 }
 
@@ -107,7 +107,8 @@ func (n *Node) split() {
 	members := n.arena.members.take(len(children))[:0]
 	index := NewIndex(len(children))
 	for i := range children {
-		key, value := c.next().unquoted(), &children[i]
+		name, value := c.next(), &children[i]
+		key := unquote(n.arena.own(name.text), name.plain)
 		value.fill(c.next(), n.arena)
 		if at := index.Find(members, key); at >= 0 {
 			members[at].Value = value
@@ -124,12 +125,15 @@ func (n *Node) TextOf(key string) string {
 	if n.Kind() != Object || !n.unsplit {
 		return n.Get(key).Text()
 	}
-	found := token{text: "null"}
+	var found token
 	for c := n.cursor(); c.more(); {
 		// The search goes on to the end, because the last of two equal keys counts.
-		if name, value := c.next(), c.next(); name.unquoted() == key {
+		if name, value := c.next(), c.next(); unquote(name.text, name.plain) == key {
 			found = value
 		}
+	}
+	if found.text == "" {
+		return ""
 	}
 	var value Node
 	value.fill(found, n.arena)
