@@ -38,6 +38,7 @@ func (b *bench) cpu(ctx context.Context) error {
 		return err
 	}
 	var panels []panel
+	targets := map[shape]float64{usualPod: 0.6, largePod: 0.45}
 	for _, pod := range []shape{usualPod, largePod} {
 		trials := []trial{{bare, pod}, {empty, pod}, {undercoat, pod}, {textbook, pod}}
 		costs, err := b.costs(ctx, trials)
@@ -53,7 +54,7 @@ func (b *bench) cpu(ctx context.Context) error {
 			}
 			target := ""
 			if t.endpoint == undercoat {
-				target = atMost(costs[i].Over(costs[1]), 1)
+				target = atMost(costs[i].Over(costs[1]), targets[pod])
 			}
 			row("%s | %.3f ms | %.0f MiB | %.2f | %.2f | %s", t.name, costs[i].Median(), resident, costs[i].Over(costs[0]), costs[i].Over(costs[1]), target)
 		}

@@ -116,7 +116,7 @@ func (b *bench) compareCreates(ctx context.Context, in installation, other *loca
 	row("no policy | %.2f ms | | | | |", p50[0].Median())
 	row("Undercoat, a Pod that names no template | %.2f ms | %.2f ms | | | |", p50[3].Median(), p50[3].Minus(p50[0]).Median())
 	row("Undercoat | %.2f ms | %.2f ms | %.2f | %d | %.2f | %s", p50[1].Median(), ours.Median(),
-		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours.Over(theirs), atMost(ours.Over(theirs), 1))
+		(after-before)/float64((b.turns+1)*b.creates), len(operations), ours.Over(theirs), atMost(ours.Over(theirs), 0.55))
 	row("MutatingAdmissionPolicy | %.2f ms | %.2f ms | | | 1.00 |", p50[2].Median(), theirs.Median())
 	return nil
 }

@@ -10,10 +10,13 @@ import (
 	"sync/atomic"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/hack/internal/turns"
 	"github.com/undercoat-dev/undercoat/internal/localcluster"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 )
 
 type operation struct {
@@ -28,6 +31,7 @@ type patchCase struct {
 	operations []operation
 	shows      func(*corev1.Pod) bool
 	reinvoked  bool
+	conditions []registrationv1.MatchCondition
 
 	encoded []byte
 	calls   atomic.Int64
@@ -45,6 +49,7 @@ func addLabels(count int) *patchCase {
 
 // patchCases vary the number of operations, their depth, and how finely the policy's result is cut up.
 func patchCases(policy []operation, result *corev1.Pod) []*patchCase {
+	conditions := registration.Config{Annotations: []string{v1alpha1.TemplateAnnotation}}.Mutating()[0].MatchConditions
 	return []*patchCase{
 		{name: "no patch", shows: untouched},
 		addLabels(1), addLabels(20), addLabels(200),
@@ -58,6 +63,7 @@ func patchCases(policy []operation, result *corev1.Pod) []*patchCase {
 		}},
 		{name: "the policy, as Undercoat writes it", operations: policy, shows: followsPolicy},
 		{name: "the same, with reinvocation", operations: policy, shows: followsPolicy, reinvoked: true},
+		{name: "the same, behind Undercoat's match conditions", operations: policy, shows: followsPolicy, reinvoked: true, conditions: conditions},
 	}
 }
 
@@ -129,7 +135,7 @@ func (c *patchCase) register(ctx context.Context, cluster *localcluster.Cluster,
 	if c.reinvoked {
 		policy = "IfNeeded"
 	}
-	_, err := cluster.Apply(ctx, webhook.configuration(namespace, policy))
+	_, err := cluster.Apply(ctx, webhook.configuration(namespace, policy, c.conditions...))
 	if err := errors.Join(err, cluster.CreateNamespace(ctx, namespace, nil)); err != nil {
 		return err
 	}

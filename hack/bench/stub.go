@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 )
 
 // stub is a mutating webhook for Pods inside this process.
@@ -33,7 +34,8 @@ func startStub(answer func(body []byte, request *admissionv1.AdmissionRequest) [
 }
 
 // configuration registers the stub for the Pods of one namespace.
-func (s stub) configuration(namespace, reinvocationPolicy string) string {
+func (s stub) configuration(namespace, reinvocationPolicy string, conditions ...registrationv1.MatchCondition) string {
+	encodedConditions, _ := json.Marshal(conditions)                                                           // they are plain data
 	bundle, _ := json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})) // bytes always encode
 	return fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -47,5 +49,6 @@ webhooks:
   clientConfig: {url: %q, caBundle: %s}
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
   rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]
-`, namespace, reinvocationPolicy, s.URL, bundle)
+  matchConditions: %[5]s
+`, namespace, reinvocationPolicy, s.URL, bundle, encodedConditions)
 }
