@@ -18,7 +18,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 )
 
-// ImageAnnotation, on the first ConfigMap, names the image that the same release runs.
+// ImageAnnotation is on the first ConfigMap. It names the image that the same release runs.
 const ImageAnnotation = "undercoat.dev/image"
 
 // These annotations are on the second ConfigMap.
