@@ -24,6 +24,7 @@ type sizes struct {
 	templates, sets, envEntries int
 	containers                  int
 	namespaces, crds            int
+	tenantCount                 int
 	requests, creates           int
 }
 
@@ -31,10 +32,12 @@ var (
 	fullSizes = sizes{
 		turns: 21, edits: 9, turn: 300 * time.Millisecond, templates: 1000, sets: 1000, envEntries: 10_000,
 		containers: 200, namespaces: 5000, crds: 100, requests: 1_000_000, creates: 20, noiseTime: 20 * time.Second,
+		tenantCount: 2000,
 	}
 	quickSizes = sizes{
 		turns: 1, edits: 1, turn: 300 * time.Millisecond, templates: 10, sets: 10, envEntries: 100,
 		containers: 30, namespaces: 10, crds: 1, requests: 500, creates: 5, noiseTime: time.Second,
+		tenantCount: 3,
 	}
 )
 
@@ -46,10 +49,11 @@ type bench struct {
 }
 
 var (
-	sectionOrder = []string{"cpu", "scale", "create", "update", "neighbour", "patches", "memory", "start"}
+	sectionOrder = []string{"cpu", "scale", "create", "update", "neighbour", "patches", "memory", "tenants", "start"}
 	sections     = map[string]func(*bench, context.Context) error{
 		"cpu": (*bench).cpu, "scale": (*bench).scale, "create": (*bench).create, "update": (*bench).update,
 		"neighbour": (*bench).neighbour, "patches": (*bench).patches, "memory": (*bench).memory, "start": (*bench).start,
+		"tenants": (*bench).tenants,
 	}
 )
 
@@ -96,7 +100,9 @@ func run() (err error) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if slices.ContainsFunc(chosen, func(name string) bool { return name != "start" && name != "update" && name != "neighbour" }) {
+	if slices.ContainsFunc(chosen, func(name string) bool {
+		return !slices.Contains([]string{"start", "update", "neighbour", "tenants"}, name)
+	}) {
 		if err := b.captureReviews(ctx); err != nil {
 			return fmt.Errorf("capturing reviews: %w", err)
 		}

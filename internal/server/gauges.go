@@ -18,9 +18,12 @@ func registerGauges(registry prometheus.Registerer, source backend) {
 			ConstLabels: prometheus.Labels{"ready": strconv.FormatBool(ready)},
 		}, func() (count float64) {
 			if catalog := source.Current(); catalog != nil {
-				for _, info := range catalog.Templates() {
-					if !info.Builtin && info.Ready() == ready {
-						count++
+				// One namespace at a time, a scrape neither sorts nor holds a list of all templates.
+				for _, namespace := range catalog.ChangedSince(nil) {
+					for _, info := range catalog.TemplatesIn(namespace) {
+						if !info.Builtin && info.Ready() == ready {
+							count++
+						}
 					}
 				}
 			}
