@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -49,6 +50,36 @@ func withParent(generation int) templates.Contents {
 	parent := &v1alpha1.ClusterBaseTemplate{ObjectMeta: metav1.ObjectMeta{Name: "base", UID: "base", Generation: int64(generation)}}
 	parent.Spec.SkipContainers = []string{fmt.Sprint("c", generation)}
 	return templates.Contents{ClusterTemplates: []*v1alpha1.ClusterBaseTemplate{parent}}
+}
+
+// The first policy for a kind has all of the API server's schemas parsed again, and must not wait for every tenant.
+func TestTenantsAreCompiledAgainOnlyIfTheServersPodHasChanged(t *testing.T) {
+	serverWith := func(podSpecField string, kinds ...schema.GroupKind) *templates.APIServer {
+		openAPI, err := templates.ParseOpenAPI(kinds, fmt.Appendf(nil, `{"components": {"schemas": {"io.k8s.api.core.v1.Pod": {"type": "object",
+			"x-kubernetes-group-version-kind": [{"group": "", "version": "v1", "kind": "Pod"}],
+			"properties": {"spec": {"type": "object", "properties": {%q: {"type": "string"}}}}}}}}`, podSpecField))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return &templates.APIServer{Version: "v1.34.3", OpenAPI: openAPI}
+	}
+	compiler, err := templates.NewCompiler(templates.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	contents := tenantContents(t, 1)
+	contents.APIServer = serverWith("newer")
+	first := compiler.Compile(contents)
+
+	contents.Templates, contents.APIServer = nil, serverWith("newer", schema.GroupKind{Kind: "Service"})
+	if changed := compiler.Update(contents).ChangedSince(first); len(changed) > 0 {
+		t.Errorf("with one more kind, %q have changed", changed)
+	}
+	contents.APIServer = serverWith("newest")
+	upgraded := compiler.Update(contents)
+	if changed := upgraded.ChangedSince(first); len(changed) != 2 || len(upgraded.TemplatesIn("tenant-0")) != 10 {
+		t.Errorf("with another Pod schema, %q have changed", changed)
+	}
 }
 
 func liveMiB() float64 {
