@@ -133,7 +133,8 @@ func (o *overlay) schema(builtin *Schema, served *openAPI) *Schema {
 		for key, property := range served.Properties {
 			s.Fields[key] = o.schema(builtin.Fields[key], property)
 		}
-		for key := range builtin.Fields {
+		// The order is fixed, so that reading the same document again gives an equal schema.
+		for _, key := range slices.Sorted(maps.Keys(builtin.Fields)) {
 			if _, ok := served.Properties[key]; !ok {
 				s.lacking = append(s.lacking, key)
 			}
