@@ -95,7 +95,7 @@ func (b *bench) measureNoise(ctx context.Context, cluster *localcluster.Cluster,
 	for range n.clients {
 		clients.Go(func() {
 			for loud.Err() == nil {
-				if n.check(loud, noisy) == nil {
+				if n.check(ctx, noisy) == nil {
 					answered.Add(1)
 				}
 			}

@@ -58,15 +58,15 @@ func newCompiled(name, text string, program cel.Program) compiled {
 
 // Compile checks and compiles a list of conditions. The paths of the problems start at the list.
 func Compile(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
-	return compileSet(conditions, compile)
+	return compileSet(conditions, false)
 }
 
 // CompileMetered is Compile for a BaseTemplate, whose conditions have a cost that follows their time.
 func CompileMetered(conditions []v1alpha1.Condition) (Set, []schema.Problem) {
-	return compileSet(conditions, compileMetered)
+	return compileSet(conditions, true)
 }
 
-func compileSet(conditions []v1alpha1.Condition, compile func(expression) admissioncel.CompilationResult) (Set, []schema.Problem) {
+func compileSet(conditions []v1alpha1.Condition, isMetered bool) (Set, []schema.Problem) {
 	if len(conditions) > maxConditions {
 		return nil, []schema.Problem{{Message: "is over the limit of 64 conditions: join some with &&"}}
 	}
@@ -81,7 +81,7 @@ func compileSet(conditions []v1alpha1.Condition, compile func(expression) admiss
 			report("name", "must be a name of its own, such as uses-host-network")
 		}
 		names[condition.Name] = true
-		result := compileShared(condition.Expression)
+		result := compileShared(programKey{text: condition.Expression, isMetered: isMetered})
 		switch {
 		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
 			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")

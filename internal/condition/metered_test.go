@@ -50,6 +50,14 @@ func TestAMeteredConditionSaysWhatThePlainOneDoes(t *testing.T) {
 	}
 }
 
+func TestATenantAndTheClusterNeverShareAProgram(t *testing.T) {
+	conditions := []v1alpha1.Condition{{Name: "c", Expression: `lists.range(10).all(x, x >= 0)`}}
+	plain, _ := Compile(conditions)
+	if metered, _ := CompileMetered(conditions); metered[0].program == plain[0].program {
+		t.Error("equal texts got one program")
+	}
+}
+
 // costlyConditions each stay inside CEL's own limit, or are charged only when it is too late.
 func costlyConditions() map[string]string {
 	hundred := func(item string) string { return "[" + strings.Repeat(item+",", 99) + item + "]" }

@@ -19,7 +19,7 @@ func TestEqualConditionsShareAProgramUntilNoneIsLeft(t *testing.T) {
 	}
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		runtime.GC()
-		if _, isKept := programs.Load(text); !isKept {
+		if _, isKept := programs.Load(programKey{text: text}); !isKept {
 			return
 		}
 	}
