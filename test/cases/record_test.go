@@ -120,8 +120,10 @@ func (r *recorder) before(next http.Handler) http.Handler {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
+		// The position that can follow the route differs in each cluster.
+		route, _, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/")
 		r.mutex.Lock()
-		r.calls = append(r.calls, replay.Call{Path: request.URL.Path, Review: withoutChance(string(body))})
+		r.calls = append(r.calls, replay.Call{Path: "/" + route, Review: withoutChance(string(body))})
 		r.mutex.Unlock()
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(w, request)

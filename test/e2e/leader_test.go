@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -212,4 +214,59 @@ func TestAReplicaThatIsCutOffServesOnAndTakesUpTheEditsItMissed(t *testing.T) {
 	check(t, dryRun(ns, pod("shop", "stored")).has(poolPath, "after"))
 	eventually(t, func() error { return dryRun(ns, podWithLabels("from-file: x", "")).has(poolPath, "after") })
 	check(t, mentions(alone.Logs(), "Reached the API server"))
+}
+
+func TestANewLeaderKeepsACAThatItsWatchHasNotDelivered(t *testing.T) {
+	secrets := cluster.Client.CoreV1().Secrets(localcluster.Namespace)
+	otherCA, err := secrets.Get(t.Context(), "undercoat-ca", metav1.GetOptions{})
+	check(t, err)
+	claim := leaderClaim(t)
+	forgetCertificates(t)
+	leader := startFurtherReplica(t, localcluster.WebhookOptions{Listen: freeAddress(t)})
+	claim = awaitNewLeader(t, claim)
+	way := newLink(t)
+	way.start(localcluster.WebhookOptions{})
+
+	way.hold("WATCH", "/secrets")
+	before := registeredCAs(t)
+	otherCA.UID, otherCA.ResourceVersion = "", ""
+	_, err = secrets.Update(t.Context(), otherCA, metav1.UpdateOptions{})
+	check(t, err)
+	eventually(t, func() error {
+		if bytes.Equal(registeredCAs(t), before) {
+			return errors.New("the new CA is not registered")
+		}
+		return nil
+	})
+	check(t, leader.Stop())
+	awaitNewLeader(t, claim)
+	// A patch holds only what differs, so one without a bundle has left the CAs alone.
+	for _, w := range way.writesTo("webhookconfigurations/") {
+		if strings.Contains(w.body, "caBundle") {
+			t.Errorf("the new leader changed the CAs: %.300s", w.body)
+		}
+	}
+}
+
+func TestAConfigurationFromAnotherClustersBackupStopsNoLeaderAndNoReplica(t *testing.T) {
+	ns := newNamespace(t, "restored")
+	applyForTest(t, ns, labelPolicy("ClusterBaseTemplate", "restored"))
+	awaitReady(t, "True", "cbt", "restored")
+	configurations := cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
+	backup, err := configurations.Get(t.Context(), localcluster.Release, metav1.GetOptions{})
+	check(t, err)
+	const far = "999999999"
+	backup.Annotations["undercoat.dev/catalog"] = regexp.MustCompile(`Templates":\d+`).ReplaceAllString(backup.Annotations["undercoat.dev/catalog"], `Templates":`+far)
+	backup.Webhooks[0].ClientConfig.Service.Path = new("/mutate/" + far + "-" + far)
+	backup.UID, backup.ResourceVersion = "", ""
+	check(t, configurations.Delete(t.Context(), backup.Name, metav1.DeleteOptions{}))
+	_, err = configurations.Create(t.Context(), backup, metav1.CreateOptions{})
+	check(t, err)
+
+	eventually(t, func() error {
+		if strings.Contains(get(mutatingConfiguration).object.String(), far) {
+			return errors.New("the other cluster's position is still registered")
+		}
+		return dryRun(ns, podWithLabels("restored: x", "")).has(poolPath, "restored")
+	})
 }
