@@ -78,9 +78,6 @@ func (c *Cluster) isConfirmed(ctx context.Context, term *term) bool {
 		cached.mutating.ResourceVersion == last.mutatingVersion && cached.validating.ResourceVersion == last.validatingVersion
 }
 
-// errCaughtUp says that the plan was made from too old a catalog, and that there now is a newer one.
-var errCaughtUp = errors.New("the catalog has moved on")
-
 // writeRegistration stores the plan, whose catalog includes the position.
 func (c *Cluster) writeRegistration(ctx context.Context, term *term, position registration.Position, bundle []byte) error {
 	term.confirmed = confirmation{}
@@ -89,17 +86,15 @@ func (c *Cluster) writeRegistration(ctx context.Context, term *term, position re
 	if err != nil {
 		return err
 	}
-	if registered := recordOf(stored.mutating).Registered; !position.Includes(registered) {
-		if err := c.CatchUp(ctx, registered); err != nil {
-			return err
-		}
-		return errCaughtUp
+	record, err := c.recordToContinue(ctx, recordOf(stored.mutating), position)
+	if err != nil {
+		return err
 	}
 	p, pastKinds := &term.plan, stored.mutating.Annotations[pastKindsAnnotation]
 	if p.webhooks == nil || p.webhooks.pastKinds != pastKinds {
 		p.webhooks = planWebhooks(p.config(bundle, pastKinds))
 	}
-	write := func() error { return c.writeConfigurations(ctx, term, stored) }
+	write := func() error { return c.writeConfigurations(ctx, term, stored, record) }
 	if err := write(); !apierrors.IsInvalid(err) {
 		return err
 	}
@@ -124,10 +119,9 @@ func (c *Cluster) writeRegistration(ctx context.Context, term *term, position re
 }
 
 // writeConfigurations brings the stored configurations to the planned webhooks, through the fence.
-func (c *Cluster) writeConfigurations(ctx context.Context, term *term, stored configurations) error {
+func (c *Cluster) writeConfigurations(ctx context.Context, term *term, stored configurations, record record) error {
 	planned := term.plan.webhooks
 	want := stored.filledWith(planned)
-	record := recordOf(stored.mutating)
 	policies, position := c.hashPolicies(ctx, &term.plan)
 	if policies != record.Policies {
 		record.Policies, record.Required = policies, record.Required.Join(position)

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/registration"
 )
 
 // takeOver brings a new leader's catalog up to what is stored now, and so past all that an earlier
@@ -42,6 +44,26 @@ func (c *Cluster) takeOver(ctx context.Context, term *term) error {
 	}
 	term.claim.Store(&claim)
 	return nil
+}
+
+// errCaughtUp says that the plan was made from too old a catalog, and that there now is a newer one.
+var errCaughtUp = errors.New("the catalog has moved on")
+
+// recordToContinue returns an error if the stored registration is from a newer catalog than one at the position.
+func (c *Cluster) recordToContinue(ctx context.Context, stored record, position registration.Position) (record, error) {
+	if position.Includes(stored.Registered) {
+		return stored, nil
+	}
+	cluster, tenants := metadataList(v1alpha1.GroupVersion.WithKind("ClusterBaseTemplate")), metadataList(v1alpha1.GroupVersion.WithKind("BaseTemplate"))
+	if err := errors.Join(c.live.List(ctx, cluster, client.Limit(1)), c.live.List(ctx, tenants, client.Limit(1))); err != nil {
+		return stored, fmt.Errorf("reading the templates' resourceVersion: %w", err)
+	}
+	// After a restore of etcd, the record can be ahead of the API server itself. No watch would ever get there.
+	now := registration.Position{ClusterTemplates: versionOf(cluster.ResourceVersion), Templates: versionOf(tenants.ResourceVersion)}
+	if !now.Includes(stored.Registered) {
+		return record{UID: stored.UID, PlainUntil: stored.PlainUntil}, nil
+	}
+	return stored, cmp.Or(c.CatchUp(ctx, stored.Registered), errCaughtUp)
 }
 
 func metadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataList {

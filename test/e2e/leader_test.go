@@ -248,25 +248,30 @@ func TestANewLeaderKeepsACAThatItsWatchHasNotDelivered(t *testing.T) {
 	}
 }
 
-func TestAConfigurationFromAnotherClustersBackupStopsNoLeaderAndNoReplica(t *testing.T) {
+func TestARegistrationFromABackupStopsNoLeaderAndNoReplica(t *testing.T) {
 	ns := newNamespace(t, "restored")
 	applyForTest(t, ns, labelPolicy("ClusterBaseTemplate", "restored"))
 	awaitReady(t, "True", "cbt", "restored")
 	configurations := cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
-	backup, err := configurations.Get(t.Context(), localcluster.Release, metav1.GetOptions{})
-	check(t, err)
 	const far = "999999999"
-	backup.Annotations["undercoat.dev/catalog"] = regexp.MustCompile(`Templates":\d+`).ReplaceAllString(backup.Annotations["undercoat.dev/catalog"], `Templates":`+far)
-	backup.Webhooks[0].ClientConfig.Service.Path = new("/mutate/" + far + "-" + far)
-	backup.UID, backup.ResourceVersion = "", ""
-	check(t, configurations.Delete(t.Context(), backup.Name, metav1.DeleteOptions{}))
-	_, err = configurations.Create(t.Context(), backup, metav1.CreateOptions{})
-	check(t, err)
-
-	eventually(t, func() error {
-		if strings.Contains(get(mutatingConfiguration).object.String(), far) {
-			return errors.New("the other cluster's position is still registered")
+	for _, isRecreated := range []bool{true, false} {
+		backup, err := configurations.Get(t.Context(), localcluster.Release, metav1.GetOptions{})
+		check(t, err)
+		backup.Annotations["undercoat.dev/catalog"] = regexp.MustCompile(`Templates":\d+`).ReplaceAllString(backup.Annotations["undercoat.dev/catalog"], `Templates":`+far)
+		backup.Webhooks[0].ClientConfig.Service.Path = new("/mutate/" + far + "-" + far)
+		if isRecreated {
+			backup.UID, backup.ResourceVersion = "", ""
+			check(t, configurations.Delete(t.Context(), backup.Name, metav1.DeleteOptions{}))
+			_, err = configurations.Create(t.Context(), backup, metav1.CreateOptions{})
+		} else {
+			_, err = configurations.Update(t.Context(), backup, metav1.UpdateOptions{})
 		}
-		return dryRun(ns, podWithLabels("restored: x", "")).has(poolPath, "restored")
-	})
+		check(t, err)
+		eventually(t, func() error {
+			if strings.Contains(get(mutatingConfiguration).object.String(), far) {
+				return errors.New("the backup's position is still registered")
+			}
+			return dryRun(ns, podWithLabels("restored: x", "")).has(poolPath, "restored")
+		})
+	}
 }
