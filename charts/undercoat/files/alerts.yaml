@@ -16,6 +16,13 @@ groups:
     annotations:
       summary: Undercoat turns requests away.
       description: Too many large requests are in flight. Add replicas.
+  - alert: UndercoatReplicaBehind
+    expr: sum by (namespace, pod) (rate(undercoat_requests_behind_total{job="undercoat"}[2m])) > 0
+    for: 3m
+    labels: {severity: critical}
+    annotations:
+      summary: The replica {{ $labels.pod }} lacks a policy, and refuses objects.
+      description: Its watches of the API server do not deliver. Look at its log and its network, or delete the Pod.
   - alert: UndercoatPanicked
     expr: sum by (namespace) (increase(undercoat_requests_total{job="undercoat",result="panic"}[15m])) > 0
     labels: {severity: warning}
