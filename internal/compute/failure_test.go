@@ -47,7 +47,7 @@ func TestAFailureNamesItsActionAndItsKind(t *testing.T) {
 		`{{ "give a size" | fail }}`:              `at <fail>: error calling fail: give a size`,
 		`{{ fail (print "bad: " .object.text) }}`: `at <fail (print "bad: " .object.text)>: error calling fail: ` + errComputedMessage.Error(),
 		`{{ semverCompare ">1" .object.text }}`:   `at <semverCompare ">1" .object.text>: error calling semverCompare: ` + errVersion.Error(),
-		`{{ (print .object.text).size }}`: `at <.object.text>: can't evaluate field size in type string`,
+		`{{ (print .object.text).size }}`:         `at <.object.text>: can't evaluate field size in type string`,
 		`{{ range .object.number }}{{ end }}`:     `cannot range over a fraction or a boolean: give it a list, a map or a count`,
 	} {
 		e := round(newSession(t), `{"text": "CANARY", "number": 1.5}`)
