@@ -29,7 +29,7 @@ const maxRetrials = 2
 // auditor finds out what the templates in Audit mode would do to the result of a pass. A trial is a
 // pass in which some of them are in Apply mode.
 type auditor struct {
-	real *pass
+	actual *pass
 	// paths holds what each entry would change, and refusals why it would refuse the object.
 	paths    map[*catalog.Entry][]string
 	refusals map[*catalog.Entry]error
@@ -51,7 +51,7 @@ func (p *pass) audit() {
 	if len(entries) == 0 {
 		return
 	}
-	au := auditor{real: p, paths: map[*catalog.Entry][]string{}, refusals: map[*catalog.Entry]error{}}
+	au := auditor{actual: p, paths: map[*catalog.Entry][]string{}, refusals: map[*catalog.Entry]error{}}
 	// The two never share a trial, so that a tenant cannot hide what a cluster's template would do.
 	au.try(ofCluster, maxRetrials)
 	au.try(ofTenant, maxRetrials)
@@ -77,12 +77,12 @@ func (au *auditor) try(entries []*catalog.Entry, retrials int) {
 	trial := au.newTrial(entries...)
 	trial.findsAllFailures = true
 	result, err := trial.run()
-	credits := newCredits(au.real, entries)
+	credits := newCredits(au.actual, entries)
 	if err != nil {
 		au.tryAfterFailure(entries, credits, err, retrials)
 		return
 	}
-	maps.Copy(au.paths, credits.pathsOf(trial, au.real.result, result))
+	maps.Copy(au.paths, credits.pathsOf(trial, au.actual.result, result))
 	// Of two templates that set one field, only the higher shows in the result.
 	silent := slices.DeleteFunc(slices.Clone(entries), func(entry *catalog.Entry) bool { return len(au.paths[entry]) > 0 })
 	if len(silent) < len(entries) && retrials > 0 {
@@ -92,7 +92,7 @@ func (au *auditor) try(entries []*catalog.Entry, retrials int) {
 
 // tryAfterFailure goes on without the entries that have made a joint trial fail.
 func (au *auditor) tryAfterFailure(entries []*catalog.Entry, credits credits, err error, retrials int) {
-	if _, isSpent := errors.AsType[*mergeBudgetError](err); isSpent || au.real.admission.ctx.Err() != nil {
+	if _, isSpent := errors.AsType[*mergeBudgetError](err); isSpent || au.actual.admission.ctx.Err() != nil {
 		// Every further trial would end the same way.
 		for _, entry := range entries {
 			au.refusals[entry] = err
@@ -125,13 +125,13 @@ func (au *auditor) tryEachAlone(entries []*catalog.Entry) {
 		if result, err := au.newTrial(entry).run(); err != nil {
 			au.refusals[entry] = err
 		} else {
-			au.paths[entry] = changedPaths(au.real.result, result)
+			au.paths[entry] = changedPaths(au.actual.result, result)
 		}
 	}
 }
 
 func (au *auditor) newTrial(entries ...*catalog.Entry) *pass {
-	a := au.real.admission
+	a := au.actual.admission
 	return a.newPass(a.object, sets.New(entries...))
 }
 

@@ -23,9 +23,9 @@ type credits struct {
 	replacing map[uint64][]*catalog.Entry
 }
 
-func newCredits(real *pass, entries []*catalog.Entry) credits {
+func newCredits(actual *pass, entries []*catalog.Entry) credits {
 	inForce := sets.Set[uint64]{}
-	for _, s := range slices.Concat(real.plan.merges, real.plan.overrides) {
+	for _, s := range slices.Concat(actual.plan.merges, actual.plan.overrides) {
 		inForce.Insert(s.template.ID)
 	}
 	c := credits{adding: map[uint64][]*catalog.Entry{}, replacing: map[uint64][]*catalog.Entry{}}
