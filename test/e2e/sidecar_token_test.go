@@ -12,7 +12,10 @@ func TestTheServiceAccountPluginDecidesWhetherASidecarGetsTheToken(t *testing.T)
 	const tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount"
 	ns := newNamespace(t, "sidecar-token")
 	check(t, apply(ns, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: tokenless}, automountServiceAccountToken: false}`).err)
-	installTemplates(t, map[string]string{"with-sidecar": `template: {spec: {containers: [{name: logs, image: "logs:1"}]}}`})
+	installTemplates(t, map[string]string{
+		"with-sidecar":  `template: {spec: {containers: [{name: logs, image: "logs:1"}]}}`,
+		"without-token": `template: {spec: {automountServiceAccountToken: false}}`,
+	})
 
 	cases := []struct{ pod, laterPatch, wantPaths string }{
 		{pod: "untouched", wantPaths: tokenPath},
@@ -47,5 +50,11 @@ func TestTheServiceAccountPluginDecidesWhetherASidecarGetsTheToken(t *testing.T)
 		if got := column(containers[1].Get("volumeMounts"), "mountPath"); got != c.wantPaths {
 			t.Errorf("%s: the sidecar mounts %q, want %q", c.pod, got, c.wantPaths)
 		}
+	}
+
+	before := webhookCalls(t, `operation="CREATE"`)
+	check(t, apply(ns, pod("no-token", "with-sidecar, without-token")).has("spec.automountServiceAccountToken", "false"))
+	if calls := webhookCalls(t, `operation="CREATE"`) - before; calls != 1 {
+		t.Errorf("a Pod without a token: %d calls, want 1", calls)
 	}
 }
