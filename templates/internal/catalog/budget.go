@@ -28,7 +28,7 @@ func (b budget) compile(definition *source.Definition, cached *compile.Template,
 		size = compile.SizeOf(definition)
 	}
 	if (t == nil || t.Omitted) && used+size.Total() <= compile.NamespaceBudget {
-		t = compile.CompileSized(definition, size, kind, settings, configMaps)
+		t = compile.WithSize(definition, size, kind, settings, configMaps)
 		size = t.Size
 	}
 	if used+size.Total() <= compile.NamespaceBudget {

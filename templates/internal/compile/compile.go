@@ -36,11 +36,11 @@ type compiler struct {
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
 // The kind is the target's, or nil if it is not known.
 func Compile(definition *source.Definition, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
-	return CompileSized(definition, SizeOf(definition), kind, settings, configMaps)
+	return WithSize(definition, SizeOf(definition), kind, settings, configMaps)
 }
 
-// CompileSized is [Compile] for a caller that has already asked [SizeOf] whether the template may fit.
-func CompileSized(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
+// WithSize is [Compile] for a caller that has already asked [SizeOf] whether the template may fit.
+func WithSize(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
 	t, spec := newTemplate(definition, settings), definition.Spec
 	t.Target, t.Kind, t.Size.Written = definition.Target(), kind, size.Written
 	c := &compiler{settings: settings, spec: spec, template: t}
