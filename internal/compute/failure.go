@@ -5,13 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 )
 
 // An expression works on an object's values, which can be secrets, and the errors of Sprig and of the
 // template package quote them. This file lists what a message may say beside the template's own text.
 
 var (
-	errComputedMessage = errors.New("its message is computed, so it is not shown: give fail a fixed text")
 	errPattern         = errors.New("the pattern is no regular expression: correct it, or pass a value through regexQuoteMeta")
 	errOtherFailure    = errors.New("it cannot take this value: test it with if")
 )
@@ -37,12 +39,46 @@ func sprigFailure(name string) error {
 	return errArguments
 }
 
-// fail stands in for Sprig's function, and shows only a message that is written out in the template.
+// fail stands in for Sprig's function, and shows only what the template writes out of the message.
 func (e *Expression) fail(message string) (string, error) {
 	if slices.Contains(e.outline.literals, message) {
 		return "", errors.New(message)
 	}
-	return "", errComputedMessage
+	return "", errors.New(keepPhrases(message, phrasesOf(e.outline.literals)))
+}
+
+var formatVerb = regexp.MustCompile(`%[-+# 0-9.*\[\]]*[a-zA-Z%]`)
+
+// phrasesOf returns the words around the verbs of printf, longest first. A text without a space is
+// more likely a key or a separator, and would show where a value happens to hold it.
+func phrasesOf(literals []string) (phrases []string) {
+	const most = 200 // Each is compared at every position of a message.
+	for _, literal := range literals {
+		for _, text := range formatVerb.Split(literal, most) {
+			if len(phrases) == most {
+				break
+			}
+			if strings.Contains(text, " ") && strings.ContainsFunc(text, unicode.IsLetter) {
+				phrases = append(phrases, text)
+			}
+		}
+	}
+	slices.SortStableFunc(phrases, func(a, b string) int { return len(b) - len(a) })
+	return phrases
+}
+
+// keepPhrases puts HiddenValue in the place of all else in the message.
+func keepPhrases(message string, phrases []string) string {
+	const longest = 1024
+	var parts []string
+	for rest := excerpt.Of(message, longest); rest != ""; {
+		if i := slices.IndexFunc(phrases, func(phrase string) bool { return strings.HasPrefix(rest, phrase) }); i >= 0 {
+			parts, rest = append(parts, phrases[i]), rest[len(phrases[i]):]
+		} else {
+			parts, rest = append(parts, HiddenValue), rest[1:]
+		}
+	}
+	return strings.Join(slices.Compact(parts), "")
 }
 
 var (

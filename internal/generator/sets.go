@@ -90,7 +90,7 @@ type Choice []Pair
 // Pair is one key=value of a Choice.
 type Pair struct{ Key, Value string }
 
-// ParseChoice reads "size=large, tier=gold". Its errors do not repeat the text, which may be a misplaced secret.
+// ParseChoice reads "size=large, tier=gold".
 func ParseChoice(text string) (Choice, error) {
 	const most = 64
 	var choice Choice
@@ -102,11 +102,11 @@ func ParseChoice(text string) (Choice, error) {
 		pair := Pair{strings.TrimSpace(key), strings.TrimSpace(value)}
 		switch {
 		case !found || pair.Key == "":
-			return nil, fmt.Errorf("has no key=value as its part %d: write key=value, separated by commas", len(choice)+1)
+			return nil, fmt.Errorf("has %.60q: write key=value, separated by commas", strings.TrimSpace(part))
 		case len(choice) == most || len(pair.Key) > maxKeyBytes:
 			return nil, fmt.Errorf("is over the limit of %d keys of 1,024 bytes", most)
 		case slices.ContainsFunc(choice, func(p Pair) bool { return p.Key == pair.Key && p != pair }):
-			return nil, fmt.Errorf("gives the key of its part %d two values: keep one", len(choice)+1)
+			return nil, fmt.Errorf("gives %.60q two values: keep one", pair.Key)
 		}
 		choice = append(choice, pair)
 	}
@@ -179,8 +179,8 @@ func (t *Table) Pick(choice Choice) (*Set, error) {
 	return nil, t.noFit(choice)
 }
 
-// noFit returns an error that lists what the sets offer for the keys of the choice. It repeats no
-// value of the object.
+// noFit returns an error that lists what the sets offer for the keys of the choice. The choice itself
+// is shown, since it only names a set, as the other annotation names a template.
 func (t *Table) noFit(choice Choice) error {
 	const most = 20
 	spell := func(value func(Pair) string) string {
@@ -190,13 +190,9 @@ func (t *Table) noFit(choice Choice) error {
 		}
 		return strings.Join(parts, ", ")
 	}
-	keys := make([]string, len(choice))
-	for i, pair := range choice {
-		keys[i] = pair.Key
-	}
-	asked := strings.Join(keys, " and ")
+	asked := spell(func(pair Pair) string { return pair.Value })
 	if t.readsObject {
-		return fmt.Errorf("no parameter set has the %s that the object asks for: the sets are computed from the object, so see the generators", asked)
+		return fmt.Errorf("no parameter set has %s: the sets are computed from the object, so see the generators", asked)
 	}
 	var offers []string
 	for i := range t.Len() {
@@ -213,5 +209,5 @@ func (t *Table) noFit(choice Choice) error {
 			offers = append(offers, offer)
 		}
 	}
-	return fmt.Errorf("no parameter set has the %s that the object asks for: choose one of %s", asked, strings.Join(offers, "; "))
+	return fmt.Errorf("no parameter set has %s: choose one of %s", asked, strings.Join(offers, "; "))
 }
