@@ -86,17 +86,28 @@ func TestNoRefusalOrWarningShowsAValueOfTheObject(t *testing.T) {
 	}
 }
 
-func TestAConditionThatTheAPIServerRunsTwiceHasHalfTheCostLimitOfflineToo(t *testing.T) {
-	// The three loops cost about two thirds of the limit.
-	loops := "[" + strings.Repeat("1,", 47) + "1]"
+func TestAConditionThatTheAPIServerRunsTwiceCountsTwiceOfflineToo(t *testing.T) {
+	// The loops of each condition cost about two fifths of the limit.
+	loops := "[" + strings.Repeat("1,", 39) + "1]"
 	loops = fmt.Sprintf("%[1]s.all(a, %[1]s.all(b, %[1]s.all(c, a == b)))", loops)
-	for _, test := range []struct{ failurePolicy, start, want string }{
-		{"Fail", "true", "[] []"},
-		{"Ignore", `url("https://" + object.kind).getHost() != ""`, "[] []"},
-		{"Fail", `url("https://" + object.kind).getHost() != ""`, "over half"},
+	const quoting, fits, over = `url("https://" + object.kind).getHost() != "" && `, "[] []", "runs those twice"
+	for _, test := range []struct {
+		failurePolicy string
+		expressions   []string
+		want          string
+	}{
+		{"Fail", []string{loops, loops}, fits},
+		{"Fail", []string{quoting + loops}, fits},
+		{"Fail", []string{quoting + loops + " && " + loops}, over},
+		{"Fail", []string{quoting + loops, loops}, over},
+		{"Fail", []string{loops, quoting + loops + " && object.kind == \"\""}, over},
+		{"Ignore", []string{quoting + loops, quoting + loops}, fits},
 	} {
-		catalog := catalogOf(t, header+fmt.Sprintf("metadata: {name: policy}\nspec: {match: {failurePolicy: %s, conditions: [{name: c, expression: '%s && %s'}]}}",
-			test.failurePolicy, test.start, loops))
+		var conditions string
+		for i, expression := range test.expressions {
+			conditions += fmt.Sprintf("{name: c%d, expression: '%s'},", i, expression)
+		}
+		catalog := catalogOf(t, header+fmt.Sprintf("metadata: {name: policy}\nspec: {match: {failurePolicy: %s, conditions: [%s]}}", test.failurePolicy, conditions))
 		if got := messagesFor(t, catalog, podWithSecret("", "")); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
 		}

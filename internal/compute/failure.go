@@ -14,8 +14,8 @@ import (
 // template package quote them. This file lists what a message may say beside the template's own text.
 
 var (
-	errPattern         = errors.New("the pattern is no regular expression: correct it, or pass a value through regexQuoteMeta")
-	errOtherFailure    = errors.New("it cannot take this value: test it with if")
+	errPattern      = errors.New("the pattern is no regular expression: correct it, or pass a value through regexQuoteMeta")
+	errOtherFailure = errors.New("it cannot take this value: test it with if")
 )
 
 // sprigFailures holds what it means when one of Sprig's functions fails, by a part of its name.

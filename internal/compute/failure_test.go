@@ -44,14 +44,14 @@ func TestNoErrorOfAnyFunctionOrActionShowsAValue(t *testing.T) {
 
 func TestAFailureNamesItsActionAndItsKind(t *testing.T) {
 	for text, want := range map[string]string{
-		`{{ "give a size" | fail }}`:              `at <fail>: error calling fail: give a size`,
-		`{{ fail (print "bad: " .object.text) }}`: `at <fail (print "bad: " .object.text)>: error calling fail: bad: <value>`,
+		`{{ "give a size" | fail }}`:                              `at <fail>: error calling fail: give a size`,
+		`{{ fail (print "bad: " .object.text) }}`:                 `at <fail (print "bad: " .object.text)>: error calling fail: bad: <value>`,
 		`{{ printf "team %q has no quota" .object.text | fail }}`: `at <fail>: error calling fail: team <value> has no quota`,
-		`{{ print .object.text " or " 1 " is taken" | fail }}`: `at <fail>: error calling fail: <value> or <value> is taken`,
-		`{{ .object.text | trimSuffix "N" | fail }}`: `at <fail>: error calling fail: <value>`,
-		`{{ semverCompare ">1" .object.text }}`:   `at <semverCompare ">1" .object.text>: error calling semverCompare: ` + errVersion.Error(),
-		`{{ (print .object.text).size }}`:         `at <.object.text>: can't evaluate field size in type string`,
-		`{{ range .object.number }}{{ end }}`:     `cannot range over a fraction or a boolean: give it a list, a map or a count`,
+		`{{ print .object.text " or " 1 " is taken" | fail }}`:    `at <fail>: error calling fail: <value> or <value> is taken`,
+		`{{ .object.text | trimSuffix "N" | fail }}`:              `at <fail>: error calling fail: <value>`,
+		`{{ semverCompare ">1" .object.text }}`:                   `at <semverCompare ">1" .object.text>: error calling semverCompare: ` + errVersion.Error(),
+		`{{ (print .object.text).size }}`:                         `at <.object.text>: can't evaluate field size in type string`,
+		`{{ range .object.number }}{{ end }}`:                     `cannot range over a fraction or a boolean: give it a list, a map or a count`,
 	} {
 		e := round(newSession(t), `{"text": "CANARY", "number": 1.5}`)
 		expect(t, outcome(e, e.Value(compileString(t, &Compiler{}, text))), "error: "+want)

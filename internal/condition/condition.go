@@ -48,6 +48,8 @@ type Set []compiled
 type compiled struct {
 	name, text string
 	program    cel.Program
+	// runsTwice is [RunsTwice] for the condition of a cluster's template.
+	runsTwice bool
 	// tree parses the text again when a failure first needs it.
 	tree func() *ast.AST
 }
@@ -86,7 +88,9 @@ func compileSet(conditions []v1alpha1.Condition, isMetered bool) (Set, []schema.
 		case result.Error == nil && strings.Contains(condition.Expression, admissioncel.NamespaceVarName):
 			report("expression", "namespaceObject is always null in a webhook: use match.namespaceSelector")
 		case result.Error == nil:
-			set = append(set, newCompiled(condition.Name, condition.Expression, result.Program))
+			next := newCompiled(condition.Name, condition.Expression, result.Program)
+			next.runsTwice = !isMetered && RunsTwice(condition.Expression)
+			set = append(set, next)
 		case givesUnknownType(condition.Expression):
 			report("expression", "must give a boolean: compare the field, as in object.spec.hostNetwork == true")
 		default:
@@ -120,9 +124,8 @@ type Verdict struct {
 	Holds bool
 	// False is the position of the condition that was false, or -1 if none was.
 	False int
-	// OverTwice names a condition that would pass the cost limit in the second run which the API server
-	// gives it under failurePolicy Fail. See [MayQuoteValues].
-	OverTwice string
+	// SecondRuns is what the API server spends on top under failurePolicy Fail. See [RunsTwice].
+	SecondRuns uint64
 }
 
 // Evaluate runs the conditions in order. As in the API server, one false condition decides, and an
@@ -130,7 +133,7 @@ type Verdict struct {
 // and fails when that is over the limit.
 func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64, limit uint64) (Verdict, error) {
 	var failures []error
-	var overTwice string
+	var secondRuns uint64
 	for i, condition := range s {
 		if *spent > limit {
 			return Verdict{False: -1}, overBudget(condition.name)
@@ -138,8 +141,8 @@ func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64, limit uin
 		value, details, err := condition.program.ContextEval(ctx, input.variables)
 		if cost := details.ActualCost(); cost != nil {
 			*spent += *cost
-			if *cost > RegisteredCostLimit/2 && MayQuoteValues(condition.text) {
-				overTwice = condition.name
+			if condition.runsTwice {
+				secondRuns += *cost
 			}
 		}
 		switch {
@@ -148,10 +151,10 @@ func (s Set) Evaluate(ctx context.Context, input Input, spent *uint64, limit uin
 		case err != nil:
 			failures = append(failures, condition.failure(err))
 		case value == types.False:
-			return Verdict{False: i, OverTwice: overTwice}, nil
+			return Verdict{False: i, SecondRuns: secondRuns}, nil
 		}
 	}
-	return Verdict{Holds: len(failures) == 0, False: -1, OverTwice: overTwice}, errors.Join(failures...)
+	return Verdict{Holds: len(failures) == 0, False: -1, SecondRuns: secondRuns}, errors.Join(failures...)
 }
 
 func overBudget(name string) error {

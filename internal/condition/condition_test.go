@@ -49,7 +49,7 @@ func TestEvaluateSaysWhichConditionWasFalse(t *testing.T) {
 				t.Fatal(problems)
 			}
 			got, err := set.Evaluate(t.Context(), NewInput(jsontree.MustParse(`{}`), nil, nil), new(uint64), RegisteredCostLimit)
-			if got != c.want || (err != nil) != c.fails {
+			if got.Holds != c.want.Holds || got.False != c.want.False || (err != nil) != c.fails {
 				t.Errorf("got %+v and error %v, want %+v and an error: %v", got, err, c.want, c.fails)
 			}
 		})

@@ -74,7 +74,7 @@ func TestNoErrorOfAnyFunctionShowsAValue(t *testing.T) {
 			// This is the error that the API server would show.
 			if _, _, err := set[0].program.Eval(input.variables); isMarked(err) {
 				quotedByCEL++
-				if !MayQuoteValues(expression) {
+				if !mayQuoteValues(expression) {
 					t.Errorf("%s counts as safe, and CEL says: %v", call, err)
 					break
 				}
@@ -111,7 +111,7 @@ func TestCommonConditionsCannotQuoteValues(t *testing.T) {
 		`object.spec.containers.filter(c, c.?image.orValue("").split(":")[0] in ["a", "b"]).size() > 1 ? !false : -1 < 0`,
 		`object.metadata.labels.exists_one(k, v, sets.contains([k], [v]) && object.metadata.labels["a"] == string(1))`,
 	} {
-		if MayQuoteValues(expression) {
+		if mayQuoteValues(expression) {
 			t.Errorf("%s would be run twice for nothing", expression)
 		}
 	}

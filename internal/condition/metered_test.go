@@ -21,6 +21,7 @@ func outcomeOf(tb testing.TB, compile func([]v1alpha1.Condition) (Set, []schema.
 	}
 	request := func() *jsontree.Node { return jsontree.MustParse(`{"userInfo": {"groups": ["dev"]}}`) }
 	verdict, err := set.Evaluate(tb.Context(), NewInput(meteredPod, nil, request), &spent, TenantCostLimit)
+	verdict.SecondRuns = 0 // The API server does not run a metered condition.
 	return fmt.Sprint(verdict, err), spent
 }
 

@@ -2,6 +2,7 @@ package condition
 
 import (
 	"crypto/sha256"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,9 +27,24 @@ var quoteArguments = strings.Fields(`matches find findAll charAt substring slice
 // several times, and parsing is slow.
 var quoting = lru.New(20_000)
 
-// MayQuoteValues reports whether an error of the expression could quote a value from the object, when
+// loop matches the calls whose cost grows quickly with the object: macros, regular expressions and set
+// operations. A match inside a string or a comment does no harm.
+var loop = regexp.MustCompile(`\b(all|exists|exists_one|existsOne|map|filter|transform\w+|sort|sortBy|distinct|matches|find|findAll|sets\s*\.\s*\w+)\s*\(`)
+
+// CountLoops counts the calls in an expression whose cost grows quickly with the object.
+func CountLoops(expression string) int { return len(loop.FindAllStringIndex(expression, -1)) }
+
+// RunsTwice reports whether the API server is to run a condition twice under failurePolicy Fail, which
+// replaces its error with a fixed one. One run cannot do that: only && and || drop an error, and each
+// gives the same answer for an error as for one of true and false. A loop is spared the second run
+// and its cost, unless its error could quote a value.
+func RunsTwice(expression string) bool {
+	return CountLoops(expression) == 0 || mayQuoteValues(expression)
+}
+
+// mayQuoteValues reports whether an error of the expression could quote a value from the object, when
 // the API server runs it. It errs toward true.
-func MayQuoteValues(expression string) bool {
+func mayQuoteValues(expression string) bool {
 	key := sha256.Sum256([]byte(expression))
 	if answer, known := quoting.Get(key); known {
 		return answer.(bool)

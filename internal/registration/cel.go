@@ -80,7 +80,7 @@ func conditionsExpression(policy Policy) string {
 		switch {
 		case policy.lenient():
 			// Nobody sees the error of a lenient entry, so it needs no name.
-		case countLoops(written.Expression) > 0 && !condition.MayQuoteValues(written.Expression):
+		case !condition.RunsTwice(written.Expression):
 			// A second run would halve the cost limit. The API server's error quotes this comment.
 			tests[i] = fmt.Sprintf("(// template %q: match condition %s\n%s\n)", policy.Name, written.Name, written.Expression)
 		default:

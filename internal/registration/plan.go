@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/undercoat-dev/undercoat/internal/condition"
 )
 
 const (
@@ -212,7 +214,7 @@ func newTerm(labels selector, conditions string) term {
 	return term{
 		test:      strings.Join(tests, " && "),
 		monotonic: conditions == "" && !slices.ContainsFunc(labels, isNegative),
-		isCostly:  countLoops(conditions) > 1,
+		isCostly:  condition.CountLoops(conditions) > 1,
 	}
 }
 

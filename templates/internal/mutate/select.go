@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -166,9 +167,10 @@ func (a *admission) evaluateConditions(policy *catalog.Entry, object *jsontree.N
 	if policy.Key.IsTenant() {
 		return a.evaluateTenantConditions(policy, object)
 	}
-	verdict, err := policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), new(uint64), condition.RegisteredCostLimit)
-	if err == nil && verdict.OverTwice != "" && mustApply(policy) {
-		err = fmt.Errorf("condition %q is over half of Kubernetes' cost limit for CEL, and the API server runs it twice: make it simpler", verdict.OverTwice)
+	var spent uint64
+	verdict, err := policy.Match.Conditions.Evaluate(a.ctx, a.conditionInput(object), &spent, condition.RegisteredCostLimit)
+	if err == nil && spent+verdict.SecondRuns > condition.RegisteredCostLimit && mustApply(policy) {
+		err = errors.New("the conditions are over Kubernetes' cost limit for CEL, since the API server runs those twice whose errors could show a value: make them simpler")
 	}
 	return verdict, err
 }
