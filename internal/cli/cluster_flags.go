@@ -16,12 +16,14 @@ import (
 
 // clusterFlags find a cluster and say who is calling, as kubectl's flags of the same names do.
 type clusterFlags struct {
-	kubeconfig string
-	overrides  clientcmd.ConfigOverrides
+	kubeconfig       string
+	installNamespace string
+	overrides        clientcmd.ConfigOverrides
 }
 
 func (f *clusterFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.kubeconfig, clientcmd.RecommendedConfigPathFlag, "", "the kubeconfig `FILE`; by default $KUBECONFIG or ~/.kube/config")
+	flags.StringVar(&f.installNamespace, "install-namespace", "", "the `NAMESPACE` in which Undercoat runs; by default the one that its webhooks lead to")
 
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	// Each command has its own --namespace. Beside --cluster-name and a template's request.userInfo,
@@ -67,6 +69,6 @@ func (f *clusterFlags) connect() (*live.Cluster, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	cluster.Namespace = namespace
+	cluster.Namespace, cluster.InstallNamespace = namespace, f.installNamespace
 	return cluster, namespace, nil
 }

@@ -100,3 +100,38 @@ func TestDoctor(t *testing.T) {
 		doctorFinds(t, "registration", "ValidatingWebhookConfiguration undercoat does not exist", "helm upgrade")
 	})
 }
+
+func TestATenantsDeploymentDoesNotPassForTheInstall(t *testing.T) {
+	needCluster(t)
+	// The namespace comes before Undercoat's in any list.
+	check(t, cluster.CreateNamespace(t.Context(), "a-tenant", nil))
+	t.Cleanup(func() {
+		mustKubectl(t, "delete", "--wait=false", "-n", "a-tenant", "deployment/undercoat", "namespace/a-tenant", "clusterrolebinding/lookalike", "clusterrole/lookalike")
+	})
+	applyEventually(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: undercoat, namespace: a-tenant, labels: {app.kubernetes.io/name: undercoat}},
+  spec: {replicas: 0, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+    spec: {containers: [{name: app, image: app, args: [serve, --namespace=a-tenant, --cluster-name=planted]}]}}}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: lookalike},
+  rules: [{apiGroups: ["", apps, undercoat.dev], resources: ["*"], verbs: [get, list]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: lookalike},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: lookalike}, subjects: [{kind: User, name: viewer}]}`)
+	template := writeFile(t, "where.yaml", `{apiVersion: undercoat.dev/v1alpha1, kind: ClusterBaseTemplate, metadata: {name: where},
+  spec: {goTemplate: true, template: {metadata: {labels: {where: "in-{{ .cluster.name }}"}}}}}`)
+	render := func(args ...string) run {
+		return undercoatLive(t, identityPod, append([]string{"render", "--live", "-t", template, "--use=where", "-"}, args...)...)
+	}
+	check(t, render().gives(0, "in-prod-eu"))
+	eventually(t, func() error { return render("--as=viewer").gives(0, "in-prod-eu") })
+	check(t, render("--install-namespace=a-tenant").gives(0, "in-planted"))
+	doctorPasses(t)
+
+	// An install elsewhere is found by its binding, which counts only while there are no webhooks.
+	mustKubectl(t, "label", "clusterrolebinding/lookalike", "app.kubernetes.io/name=undercoat")
+	mustKubectl(t, "set", "subject", "clusterrolebinding/lookalike", "--serviceaccount=a-tenant:undercoat")
+	check(t, render().gives(0, "in-prod-eu"))
+	whileSwitchedOff(t, func() {
+		eventually(t, func() error { return render().gives(0, "2 installs", "in-planted") })
+	})
+}

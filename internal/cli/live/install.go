@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +29,8 @@ type Cluster struct {
 	Client client.Client
 	// Namespace is the context's.
 	Namespace string
+	// InstallNamespace, if set, is where the caller says that Undercoat runs.
+	InstallNamespace string
 	// Warnings tell of what could not be read, so that an answer may differ from the webhook's.
 	Warnings []string
 	// DeploymentForbidden is set once [Cluster.Deployment] has found that the caller may not read it.
@@ -57,41 +58,6 @@ func Connect(config *rest.Config) (*Cluster, error) {
 
 func (c *Cluster) warn(format string, args ...any) {
 	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
-}
-
-// Deployment finds the chart's Deployment. It returns nil, with a warning, if there is none to be seen.
-func (c *Cluster) Deployment(ctx context.Context) (*appsv1.Deployment, error) {
-	const consequence = "its cluster name, labels and chart templates are not known: give them with flags and -t"
-	var list appsv1.DeploymentList
-	ours := client.MatchingLabels{"app.kubernetes.io/name": "undercoat"}
-	err := c.Client.List(ctx, &list, ours)
-	if apierrors.IsForbidden(err) {
-		err = c.Client.List(ctx, &list, ours, client.InNamespace("undercoat-system"))
-	}
-	switch {
-	case apierrors.IsForbidden(err):
-		c.DeploymentForbidden = true
-		c.warn("you may not read Undercoat's Deployment, so %s", consequence)
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("looking for Undercoat's Deployment: %w", err)
-	case len(list.Items) == 0:
-		c.warn("the cluster has no Deployment labelled app.kubernetes.io/name=undercoat, so %s", consequence)
-		return nil, nil
-	case len(list.Items) > 1:
-		c.warn("the cluster has %d installs of Undercoat: going by %s/%s", len(list.Items), list.Items[0].Namespace, list.Items[0].Name)
-	}
-	return &list.Items[0], nil
-}
-
-// Args returns the arguments of the Deployment's `undercoat serve`.
-func Args(deployment *appsv1.Deployment) []string {
-	for _, container := range deployment.Spec.Template.Spec.Containers {
-		if len(container.Args) > 0 && container.Args[0] == "serve" {
-			return container.Args[1:]
-		}
-	}
-	return nil
 }
 
 // LookUpNamespace fits the field of that name in templates.Request. It reads each namespace once.
