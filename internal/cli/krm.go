@@ -98,7 +98,7 @@ func (f *previewFlags) runFunction(cmd *cobra.Command, set *pflag.FlagSet, list 
 	if len(results) > 0 {
 		answer = answer.With("results", jsontree.NewArray(results...))
 	}
-	_, unwritten := io.WriteString(cmd.OutOrStdout(), printableYAML(list.Rewrite(answer), answer))
+	_, unwritten := io.WriteString(cmd.OutOrStdout(), manifest.Printable(list.Rewrite(answer), answer))
 	return errors.Join(err, unwritten)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/internal/printable"
 )
@@ -93,7 +92,7 @@ func writeYAML(out *bytes.Buffer, o outcome) {
 	if o.patch != nil || text == "" {
 		text = o.document.Rewrite(o.object)
 	}
-	text = printableYAML(text, o.object)
+	text = manifest.Printable(text, o.object)
 	if before := printable.Document(o.document.Before); o.document.Text == "" && before != "" {
 		text = before + "---\n" + text
 	} else {
@@ -103,15 +102,6 @@ func writeYAML(out *bytes.Buffer, o outcome) {
 		out.WriteString("---\n")
 	}
 	out.WriteString(text + printable.Document(o.document.After))
-}
-
-// printableYAML returns an object's text, unless that could steer a terminal. Only double quotes can
-// hold an escape, so the object is then laid out anew.
-func printableYAML(text string, object *jsontree.Node) string {
-	if printable.NeedsEscapes(text) {
-		return string(manifest.ToYAML(object))
-	}
-	return text
 }
 
 // writeDiff compares each object, as kubectl diff does, with both sides in one layout.

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/printable"
 )
 
 // Rewrite returns the document's text, edited to hold another value. Lines that the change does not
@@ -22,6 +23,22 @@ func (d *Document) Rewrite(after *jsontree.Node) string {
 		}
 	}
 	return string(ToYAML(after))
+}
+
+// Printable returns the YAML text of an object with every character escaped that could steer a terminal.
+// Outside comments and double quotes an escape changes the value, so those values are written anew.
+func Printable(text string, object *jsontree.Node) string {
+	if !printable.NeedsEscapes(text) {
+		return text
+	}
+	text = printable.Document(text)
+	if documents, err := ParseObjects("", []byte(text)); err == nil && len(documents) == 1 {
+		escaped := &Document{Text: text, Root: documents[0].Root, RepeatedKeys: documents[0].RepeatedKeys}
+		if text = printable.Document(escaped.Rewrite(object)); escaped.isHeldBy(text, object) {
+			return text
+		}
+	}
+	return string(ToYAML(object))
 }
 
 // isHeldBy reports whether a rewritten text has the value, and has gained no repeated key.

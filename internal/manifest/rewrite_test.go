@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -32,5 +33,23 @@ func TestRewrite(t *testing.T) {
 				t.Errorf("got:\n%s\nwant:\n%s", got, test.want)
 			}
 		})
+	}
+}
+
+func TestPrintableKeepsCommentsAndLayout(t *testing.T) {
+	const (
+		layout = "# top MARK\nkind: Pod # one\n\nplain: %s # two\nquoted: \"aMARK\"\nlist:\n  # three\n  - %s\nother: [1,   2]\n"
+		mark   = "\u202e"
+	)
+	for _, written := range []string{"aMARK", "'aMARK'", `"aMARK"`} {
+		text := strings.ReplaceAll(fmt.Sprintf(layout, written, written), "MARK", mark)
+		documents, err := ParseObjects("", []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := strings.ReplaceAll(fmt.Sprintf(layout, `"aMARK"`, `"aMARK"`), "MARK", `\u202e`)
+		if got := Printable(text, documents[0].Root); got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
 	}
 }

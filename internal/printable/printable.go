@@ -18,11 +18,16 @@ import (
 )
 
 func isHidden(r rune) bool {
-	const nonJoiner, joiner = '\u200c', '\u200d' // Persian, Indic scripts and emoji are spelt with these.
 	if r < utf8.RuneSelf {
 		return unicode.IsControl(r)
 	}
-	return r != nonJoiner && r != joiner && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) && !isSpelling(r)
+}
+
+// isSpelling picks the format characters that ordinary text is written with: the soft hyphen, the Mongolian
+// vowel separator, the joiners of Persian, Indic scripts and emoji, and the signs over Arabic numbers.
+func isSpelling(r rune) bool {
+	return strings.ContainsRune("\u00ad\u180e\u200c\u200d", r) || unicode.Is(unicode.Prepended_Concatenation_Mark, r)
 }
 
 // isHiddenInDocument spares the white space that lays out JSON and YAML.

@@ -59,3 +59,11 @@ func TestMessageKeepsOnlyTheProgramsOwnLineBreaks(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSpellingOfOtherLanguagesIsLeftAlone(t *testing.T) {
+	for _, text := range []string{"Donau\u00addampfer", "می\u200cخواهم", "\u0600١٢", "ᠬᠠᠷ\u180eᠠ", "日本語\u3000です"} {
+		if got := Line(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
