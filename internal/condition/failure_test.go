@@ -28,6 +28,7 @@ func callsOfEveryFunction() []string {
 		"object.a[object.b]", "object.a[?object.b]", "object.a[9]", "object.a.x", "object.a.?x.value()", "object.a in object.b",
 		"object.a ? 1 : 2", "!object.a", "-object.a", "{object.a: 1, object.b: 2}", "object.a.all(x, x)", "object.a.map(x, x + 1)",
 		"object.a.transformMapEntry(k, v, {object.b: v})", "object.a.sortBy(x, x)", `"%d".format([object.a])`,
+		"[?object.?x.or(object.a)]", `{?"k": object.?x.or(object.a)}`,
 		`object.a.matches("(")`, `object.a.find("x")`, `object.a.findAll("x")`, "object.a.charAt(99)", "object.a.substring(99)", "object.a.slice(5, 9)",
 		`cidr("10.0.0.0/8").containsIP(object.a)`, `cidr("10.0.0.0/8").containsCIDR(object.a)`, `timestamp(0).getHours(object.a)`,
 	}

@@ -55,13 +55,22 @@ func mayQuoteValues(expression string) bool {
 }
 
 func mayQuote(e ast.Expr) bool {
-	if e.Kind() == ast.MapKind {
-		return slices.ContainsFunc(e.AsMap().Entries(), func(entry ast.EntryExpr) bool { return isComputed(entry.AsMapEntry().Key()) })
-	}
-	if e.Kind() != ast.CallKind {
+	// An optional entry, as in [?x] or {?k: x}, quotes an x that turns out not to be an optional.
+	switch e.Kind() {
+	case ast.MapKind:
+		return slices.ContainsFunc(e.AsMap().Entries(), func(entry ast.EntryExpr) bool {
+			return isComputed(entry.AsMapEntry().Key()) || entry.AsMapEntry().IsOptional()
+		})
+	case ast.ListKind:
+		return len(e.AsList().OptionalIndices()) > 0
+	case ast.CallKind:
+		return callMayQuote(e.AsCall())
+	default:
 		return false
 	}
-	call := e.AsCall()
+}
+
+func callMayQuote(call ast.CallExpr) bool {
 	name, args := call.FunctionName(), call.Args()
 	_, isOperator := operators.FindReverse(name)
 	switch {
