@@ -73,3 +73,18 @@ func TestTheAPIServerNeverQuotesAValueInARefusal(t *testing.T) {
 		}
 	}
 }
+
+// The engine counts in the same way offline, which a test of the package templates checks on the same conditions.
+func TestASecondRunCountsTowardTheLimitOfAllOfATemplatesConditions(t *testing.T) {
+	// The loops cost about two fifths of the limit.
+	loops := "[" + strings.Repeat("1,", 39) + "1]"
+	loops = fmt.Sprintf("%[1]s.all(a, %[1]s.all(b, %[1]s.all(c, a == b)))", loops)
+	for first, want := range map[string]string{loops: strict, `url("https://" + object.kind).getHost() != "" && ` + loops: "cost limit exceeded"} {
+		config := withConditions(1, first)
+		match := &config.Policies[0].Match
+		match.Conditions = append(match.Conditions, v1alpha1.Condition{Name: "second", Expression: loops})
+		if got := (sample{}).route(t, config.Mutating()); !strings.HasSuffix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
