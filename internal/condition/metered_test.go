@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/cel-go/cel"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -38,6 +40,14 @@ func TestAMeteredConditionSaysWhatThePlainOneDoes(t *testing.T) {
 		`object.spec.priority == 3.0 && object != oldObject && oldObject == null`,
 		`'%s'.format([object.metadata.labels.app]).indexOf('e') == 1`,
 		`object.metadata.annotations.long.contains('b')`,
+		`object.metadata.annotations.long.matches('^a+$') && matches(object.metadata.labels.app, object.metadata.labels.app + '$')`,
+		`object.metadata.labels.all(k, v, v.indexOf(v.find(v.charAt(0))) == 0 && v.findAll('[a-z]', 1).size() == 1)`,
+		`object.spec.containers[0].args.lastIndexOf(object.spec.containers[0].args[1]) == 1`,
+		`object.metadata.labels.app.matches(object.metadata.labels.tier + '(')`,
+		`object.metadata.labels.app.matches(object.spec.missing)`,
+		`object.metadata.labels[object.metadata.labels.app].size() > 0`,
+		`(has(object.spec.priority) ? object.metadata : object.spec).?labels[?'app'].orValue(object.spec.missing) < 'x'`,
+		`quantity('1e3').isLessThan(quantity('2Ei')) && !isQuantity(object.metadata.labels.app)`,
 		`object.spec.missing == 1 || true`,
 		`object.spec.missing.all(x, x == 1)`,
 		`object.spec.priority.all(x, x == 1)`,
@@ -45,6 +55,9 @@ func TestAMeteredConditionSaysWhatThePlainOneDoes(t *testing.T) {
 		`object.spec.hostNetwork`, `request.missing == 1`, `namespaceObject == null`, `1 +`, `'a'.matches('(')`,
 	} {
 		plain, _ := outcomeOf(t, Compile, text)
+		if e := (expression{text: text, gives: cel.BoolType}); strings.HasPrefix(plain, "{") && meteredProgram(e) == nil {
+			t.Errorf("%s\nwould run without meters", text)
+		}
 		if metered, spent := outcomeOf(t, CompileMetered, text); metered != plain || spent > TenantCostLimit/20 {
 			t.Errorf("%s\ngives %s at a cost of %d, want %s", text, metered, spent, plain)
 		}
@@ -63,14 +76,22 @@ func TestATenantAndTheClusterNeverShareAProgram(t *testing.T) {
 func costlyConditions() map[string]string {
 	hundred := func(item string) string { return "[" + strings.Repeat(item+",", 99) + item + "]" }
 	return map[string]string{
-		"a long loop":             `lists.range(100000).all(x, x >= 0)`,
-		"a loop that costs CEL 0": `lists.range(20000).exists_one(x, false)`,
-		"nested loops":            `lists.range(300).all(x, lists.range(300).all(y, y >= 0))`,
-		"nested long loops":       `lists.range(2500).all(x, lists.range(60).exists_one(y, false) || true)`,
-		"a deep comparison":       "[" + hundred("1") + "]" + strings.Repeat(".map(a, "+hundred("a")+")", 5) + ".all(a, a == a)",
-		"a doubled list":          "[[1]]" + strings.Repeat(".map(a, a + a)", 40) + ".all(a, !(2 in a))",
-		"distinct":                `lists.range(100000).distinct().size() > 0`,
-		"a replacement":           `object.metadata.annotations.long.replace('', object.metadata.annotations.long) != ''`,
+		"a long loop":               `lists.range(100000).all(x, x >= 0)`,
+		"a loop that costs CEL 0":   `lists.range(20000).exists_one(x, false)`,
+		"nested loops":              `lists.range(300).all(x, lists.range(300).all(y, y >= 0))`,
+		"nested long loops":         `lists.range(2500).all(x, lists.range(60).exists_one(y, false) || true)`,
+		"a deep comparison":         "[" + hundred("1") + "]" + strings.Repeat(".map(a, "+hundred("a")+")", 5) + ".all(a, a == a)",
+		"a doubled list":            "[[1]]" + strings.Repeat(".map(a, a + a)", 40) + ".all(a, !(2 in a))",
+		"loops in a long loop":      `lists.range(3500).all(x, lists.range(9).all(y, y >= 0))`,
+		"a doubled string":          "[dyn('a')]" + strings.Repeat(".map(a, dyn(a + a))", 26) + ".size() > 0",
+		"the size of a long string": `lists.range(1000).all(x, object.metadata.annotations.long.size() > 0)`,
+		"a repeated pattern":        `object.metadata.annotations.long.matches('a{1000}b')`,
+		"a computed pattern":        `object.metadata.annotations.long.matches('a{1000}' + object.metadata.labels.app)`,
+		"all matches":               `object.metadata.annotations.long.findAll('a*b|a').size() > 0`,
+		"a substring":               `[object.metadata.annotations.long].all(a, (a + a).indexOf(a + 'b') < 0)`,
+		"a huge quantity":           `quantity('1e3000000').isGreaterThan(quantity('1'))`,
+		"distinct":                  `lists.range(100000).distinct().size() > 0`,
+		"a replacement":             `object.metadata.annotations.long.replace('', object.metadata.annotations.long) != ''`,
 	}
 }
 
