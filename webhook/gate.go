@@ -86,6 +86,10 @@ func (g *gate) enter(ctx context.Context, due time.Time, buffer *bytes.Buffer, w
 		return v, nil
 	}
 
+	if v.namespace == unknownNamespace {
+		// A very long name hides the namespace. Such requests go one at a time, or they would be a second share.
+		size = max(size, namespaceBytesInFlight)
+	}
 	asked := time.Now()
 	v.releaseRoom, err = room.Acquire(ctx, v.namespace, size)
 	v.waitedForRoom = time.Since(asked)

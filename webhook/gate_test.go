@@ -67,6 +67,22 @@ func TestOneNamespacesBodiesLeaveRoomForOthers(t *testing.T) {
 	}
 }
 
+// The API server sends an object's name before its namespace, and before it has checked the name's length.
+func TestAVeryLongNameIsNoSecondShare(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const search = 100 * time.Millisecond
+		handler, start := handlerWithBase(t, search), time.Now()
+		fields := `"name": "` + strings.Repeat("a", freeBytes) + `", ` + podIn("noisy", "bsae", 0)
+		var clients sync.WaitGroup
+		for range 5 {
+			clients.Go(func() { postCreate(handler, "/mutate", fields) })
+		}
+		if clients.Wait(); time.Since(start) != 5*search {
+			t.Errorf("five such requests took %s, want one after the other", time.Since(start))
+		}
+	})
+}
+
 func TestRefusalsThatAreRetriedAtOnceAreSlowedDownBesideANeighbour(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		handler, end := handlerWithBase(t, time.Millisecond), time.Now().Add(3*time.Second)

@@ -70,8 +70,8 @@ type activity struct {
 
 // account is the state of one namespace.
 type account struct {
-	namespace         string
-	requests, working int
+	namespace                      string
+	requests, working, busyWorking int
 	// debt is as of the time chargedAt.
 	debt      time.Duration
 	chargedAt time.Time
@@ -100,7 +100,7 @@ func NewScheduler(cores int) *Scheduler {
 	return &Scheduler{
 		slots:     slots,
 		busySlots: min(max(1, cores-1), slots/2),
-		drainRate: pausedShare * float64(cores),
+		drainRate: pausedShare * float64(min(cores, slots)), // Cores beyond the slots are never used.
 		accounts:  map[string]*account{},
 	}
 }
@@ -174,6 +174,7 @@ func (r *Request) Stop(atLeast time.Duration) {
 	a.working--
 	s.working--
 	if r.hasBusySlot {
+		a.busyWorking--
 		s.busyWorking--
 	}
 	s.dispatch(now)
@@ -202,7 +203,12 @@ func (s *Scheduler) drainedTo(a *account, debt time.Duration) time.Time {
 	return a.chargedAt.Add(time.Duration(float64(a.debt-debt) / s.drainRate))
 }
 
+// isBusy stays true while a request runs that started as busy, since that is charged only when it ends.
 func (s *Scheduler) isBusy(a *account, now time.Time) bool {
+	return a.busyWorking > 0 || s.hasBusyDebt(a, now)
+}
+
+func (s *Scheduler) hasBusyDebt(a *account, now time.Time) bool {
 	return a.debt > busyDebt && s.drainedTo(a, busyDebt).After(now)
 }
 
@@ -230,6 +236,7 @@ func (s *Scheduler) grant(r *Request, now time.Time) {
 	s.working++
 	r.startedAt, r.hasBusySlot = now, s.isBusy(a, now)
 	if r.hasBusySlot {
+		a.busyWorking++
 		s.busyWorking++
 		return
 	}
@@ -249,7 +256,7 @@ func (s *Scheduler) dispatch(now time.Time) {
 				changes = append(changes, until)
 			} else if s.hasSlotFor(a, now) {
 				ready = append(ready, a)
-			} else if s.isBusy(a, now) {
+			} else if s.hasBusyDebt(a, now) {
 				// A namespace that is only just busy must not wait for another's long request to end.
 				changes = append(changes, s.drainedTo(a, busyDebt))
 			}

@@ -96,6 +96,7 @@ func TestWhatANamespaceGetsInTenSeconds(t *testing.T) {
 		{"costly requests alone get one of two cores", 2, 24, costly, false, 470, 480},
 		{"costly requests alone get three of four cores", 4, 24, costly, false, 1420, 1435},
 		{"costly requests beside a neighbour get a twentieth of the cores", 2, 8, costly, true, 48, 52},
+		{"on a large node that is a twentieth of the slots", 256, 24, costly, true, 390, 410},
 		{"a long queue is served when it is due, and none of it is refused", 2, 100, costly, true, 200, 300},
 		{"one costly request at a time is not paused", 2, 1, costly, true, 470, 480},
 		{"ordinary requests are never paused", 2, 24, Allowance, true, 39_900, 40_100},
@@ -168,6 +169,42 @@ func TestANamespaceThatStalledOnceDoesNotWaitOutAnothersLongRequest(t *testing.T
 			t.Errorf("it waited %s, and a millisecond of debt drains in ten", waited)
 		}
 	})
+}
+
+// Debt is charged when a request ends, and drains while the next one runs.
+func TestRequestsThatOutlastTheirDebtStayInTheBusySlots(t *testing.T) {
+	for _, cores := range []int{1, 2, 64} {
+		synctest.Test(t, func(t *testing.T) {
+			s := NewScheduler(cores)
+			long := time.Duration(float64(2*maxDebt) / s.drainRate)
+			var clients sync.WaitGroup
+			defer clients.Wait()
+			ctx, stop := context.WithCancel(t.Context())
+			defer stop()
+			for range s.slots {
+				clients.Go(func() {
+					for ctx.Err() == nil {
+						r := s.Enter("noisy", time.Time{})
+						if r.Start(ctx) {
+							time.Sleep(long)
+							r.Stop(0)
+						}
+						r.Leave()
+					}
+				})
+			}
+			time.Sleep(long)
+			for range 30 {
+				time.Sleep(long / 9)
+				s.mutex.Lock()
+				working, busyWorking := s.working, s.busyWorking
+				s.mutex.Unlock()
+				if working != s.busySlots || busyWorking != working {
+					t.Fatalf("on %d cores it has %d slots, %d of them as a busy namespace, and want %d", cores, working, busyWorking, s.busySlots)
+				}
+			}
+		})
+	}
 }
 
 func TestNamespacesTakeTurnsAndTheRequestThatIsDueFirstLeadsItsQueue(t *testing.T) {
