@@ -146,3 +146,39 @@ func TestManyConflictsLeaveTheHighestTemplatesValue(t *testing.T) {
 		}
 	}
 }
+
+// An author can list any template in the applied annotation of a new object, and those items come first.
+func TestAPolicyHoldsOnUpdatesHoweverManyTemplatesAreListedBeforeIt(t *testing.T) {
+	documents := crowd{specs: []string{`template: {}`}}.policies("t", 2100)
+	catalog := compileCrowd(t, append(documents, clusterPolicy("policy", overriding(`{path: /metadata/labels/policy, value: held}`)[0])))
+	var items []string
+	for _, info := range catalog.Templates() {
+		if strings.HasPrefix(info.Name, "t") {
+			items = append(items, info.Name+"@"+info.Revision)
+		}
+	}
+	pod := strings.Replace(crowdedPod, `"labels"`, `"annotations":{"undercoat.dev/applied":"`+strings.Join(items, ", ")+`"},"labels"`, 1)
+	created, err := catalog.Apply(t.Context(), templates.Request{Object: []byte(pod)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored := string(created.Object())
+	updated, err := catalog.Apply(t.Context(), templates.Request{Object: []byte(strings.Replace(stored, `"held"`, `"undone"`, 1)), OldObject: []byte(stored)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(string(updated.Object()), `"held"`) {
+		t.Error("the update has undone the policy's override")
+	}
+}
+
+func TestAThousandPoliciesCanEachOverrideAVariableInTenContainers(t *testing.T) {
+	catalog := compileCrowd(t, crowd{specs: overriding(`{op: add, path: /spec/containers/*/env/-, value: {name: E#, value: v}}`)}.policies("t", 1000))
+	result, err := catalog.Apply(t.Context(), templates.Request{Object: podOfContainers(10), Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Count(string(result.Object()), `"value":"v"`); got != 10_000 {
+		t.Errorf("the Pod has %d variables", got)
+	}
+}

@@ -1,6 +1,7 @@
 package templates_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -111,5 +112,54 @@ func TestATenantOverItsBudgetCannotTakeAnUpdatePastAClusterPolicy(t *testing.T) 
 				t.Errorf("the same object again is refused or changed: %v", err)
 			}
 		})
+	}
+}
+
+// A tenant decides when its request starts, by filling its own queue.
+func TestAnUpdateThatRunsOutOfTimeDoesNotPassWithoutItsPolicy(t *testing.T) {
+	catalog := catalogOf(t, strings.Replace(lenientPolicy, "Ignore", "Fail", 1))
+	created, err := catalog.Apply(t.Context(), templates.Request{Object: podOfContainers(1), Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	write := []byte(strings.Replace(string(created.Object()), `"held"`, `"undone"`, 1))
+	if _, err := catalog.Apply(ended, templates.Request{Object: write, OldObject: created.Object(), Namespace: "shop"}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want a refusal for the deadline", err)
+	}
+}
+
+func TestATenantOverItsBudgetCannotTakeADebugContainerPastAClusterPolicy(t *testing.T) {
+	const policy = header + "metadata: {name: policy}\n" +
+		`spec: {match: {}, overrides: [{patch: [{path: "/spec/ephemeralContainers/*/workingDir", value: /held}]}]}` + "\n"
+	created, err := catalogOf(t, policy+inShop("mine", `match: {}, `+labelsIt)).Apply(t.Context(), templates.Request{Object: podOfContainers(1), Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	costly := `match: {}, overrides: [{patch: [{path: "/spec/ephemeralContainers/*/terminationMessagePath", value: ` + strings.Repeat("a", 50_000) + `}]}]`
+	debuggers := jsontree.MustParse(string(podOfContainers(100))).At("spec", "containers")
+	write := jsontree.MustParse(string(created.Object())).WithAt([]string{"spec", "ephemeralContainers"}, debuggers)
+	result, err := catalogOf(t, policy+inShop("mine", costly)).Apply(t.Context(),
+		templates.Request{Object: write.Append(nil), OldObject: created.Object(), Subresource: "ephemeralcontainers", Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if warnings := strings.Join(result.Warnings, "\n"); strings.Count(string(result.Object()), `"/held"`) != 100 || !strings.Contains(warnings, "without the Pod's BaseTemplates") {
+		t.Errorf("the patch is %.200s, with the warnings %s", result.Patch, warnings)
+	}
+}
+
+func TestATenantsTemplatesDoNotUseUpTheClustersTrials(t *testing.T) {
+	text := inShop("large", `match: {}, `+costlyMerge)
+	for i := range 8 {
+		text += "---\n" + header + fmt.Sprintf("metadata: {name: a%d}\nspec: {mode: Audit, match: {}, template: {spec: {hostname: h}}}\n", i)
+	}
+	result, err := catalogOf(t, text).Apply(t.Context(), templates.Request{Object: podOfContainers(20), Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if warnings := strings.Join(result.Warnings, "\n"); strings.Count(warnings, "would change /spec/hostname") != 8 {
+		t.Errorf("the warnings are %s", warnings)
 	}
 }

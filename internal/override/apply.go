@@ -285,6 +285,9 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		return r.extendVariable(list, shape, at)
 	}
 	if result, isPlain := r.insertInLongList(list, rule, at); isPlain {
+		if !rule.Tolerations {
+			r.session.Room += list.Len() // Reaching the list has paid for reading its items, and none was read.
+		}
 		return result, nil
 	}
 	var extensions map[int]bool

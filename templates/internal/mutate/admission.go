@@ -3,6 +3,7 @@ package mutate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -127,6 +128,14 @@ func (a *admission) admitNew() (*jsontree.Node, error) {
 		return nil, err
 	}
 	return a.markApplied(p.recordOverridden(a.withoutStrayPodTemplate(p.deferPullSecrets(p.result))), applied), nil
+}
+
+// checkDeadline returns the reason to refuse a request whose time has run out.
+func (a *admission) checkDeadline() error {
+	if err := a.ctx.Err(); err != nil {
+		return fmt.Errorf("the request's deadline passed: %w", err)
+	}
+	return nil
 }
 
 // isMirrorPod reports whether the object only shows what a kubelet already runs, so that changing it

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validation"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -58,8 +60,9 @@ func itemsOf(entries []*catalog.Entry) []appliedItem {
 }
 
 func parseApplied(object *jsontree.Node) appliedList {
-	// An annotation can hold tens of thousands of items, and no object gets as many templates.
-	const most = 2000
+	// This bounds the memory for a write, which has not been validated yet. It must not cut off an item
+	// of ours, or that policy would not hold on updates, so it is as many as a stored object has room for.
+	const most = validation.TotalAnnotationSizeLimitB / len("a@"+v1alpha1.PartialRevision+",")
 	var items []appliedItem
 	for text := range strings.SplitSeq(object.At(appliedPath...).Text(), ",") {
 		if name, revision, _ := strings.Cut(strings.TrimSpace(text), "@"); name != "" && len(items) < most {

@@ -54,6 +54,7 @@ func (p *pass) audit() {
 	au := auditor{actual: p, paths: map[*catalog.Entry][]string{}, refusals: map[*catalog.Entry]error{}}
 	// The two never share a trial, so that a tenant cannot hide what a cluster's template would do.
 	au.try(ofCluster, maxRetrials)
+	p.admission.tenantBudgets.renew() // All of the tenant's trials share one budget.
 	au.try(ofTenant, maxRetrials)
 
 	result := p.admission.result
@@ -93,7 +94,7 @@ func (au *auditor) try(entries []*catalog.Entry, retrials int) {
 // tryAfterFailure goes on without the entries that have made a joint trial fail.
 func (au *auditor) tryAfterFailure(entries []*catalog.Entry, credits credits, err error, retrials int) {
 	if _, isSpent := errors.AsType[*mergeBudgetError](err); isSpent || au.actual.admission.ctx.Err() != nil {
-		// Every further trial would end the same way.
+		// Further trials would each take a whole budget, or have no time left.
 		for _, entry := range entries {
 			au.refusals[entry] = err
 		}
@@ -132,6 +133,10 @@ func (au *auditor) tryEachAlone(entries []*catalog.Entry) {
 
 func (au *auditor) newTrial(entries ...*catalog.Entry) *pass {
 	a := au.actual.admission
+	if !entries[0].Key.IsTenant() {
+		// The BaseTemplates run again in each trial, and must have the budget that they would in Apply mode.
+		a.tenantBudgets.renew()
+	}
 	return a.newPass(a.object, sets.New(entries...))
 }
 

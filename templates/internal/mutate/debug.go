@@ -30,20 +30,23 @@ func (u *updating) admitDebugContainers() *jsontree.Node {
 		return u.write
 	}
 
-	a := u.admissionOf(u.write.WithAt(debugContainersPath, added).AsArrived(), u.admission.arrival, u.takesPart)
-	a.onlyDebugContainers = true
-	// The Pod's policies were chosen when it was created, by its author and not by whoever debugs it.
-	a.preselected = slices.DeleteFunc(u.hadPolicies(), func(policy *catalog.Entry) bool {
-		return !u.takesPart(policy, false) || slices.Contains(a.namedBefore, policy.Key.Name) || !a.isInReachOf(policy)
-	})
 	u.warnOfMissingTemplates()
-	p, err := a.settle()
+	p, err := u.passOverDebugContainers(added)
+	if err != nil && u.mayIncludeTenants() {
+		// As in runAfterFailure, a BaseTemplate that fails must not switch the cluster's overrides off.
+		cause := err
+		u.withoutTenants = true
+		if p, err = u.passOverDebugContainers(added); err == nil {
+			u.admission.result.warn("the debug container is added without the Pod's BaseTemplates: %v", cause)
+		}
+	}
 	if err != nil {
 		// Debugging is most needed when something is broken, so it is never refused.
 		u.admission.result.warn("the debug container is added without the Pod's templates: %v", err)
 		return u.write
 	}
 	p.fitDebugContainers()
+	a := p.admission
 	a.result = u.admission.result
 	a.result.passes = append(a.result.passes, p)
 	p.report()
@@ -55,6 +58,17 @@ func (u *updating) admitDebugContainers() *jsontree.Node {
 		}
 		return inResult[i]
 	}))
+}
+
+// passOverDebugContainers makes a pass over the Pod with only these ephemeral containers.
+func (u *updating) passOverDebugContainers(added *jsontree.Node) (*pass, error) {
+	a := u.admissionOf(u.write.WithAt(debugContainersPath, added).AsArrived(), u.admission.arrival, u.takesPart)
+	a.onlyDebugContainers = true
+	// The Pod's policies were chosen when it was created, by its author and not by whoever debugs it.
+	a.preselected = slices.DeleteFunc(u.hadPolicies(), func(policy *catalog.Entry) bool {
+		return !u.takesPart(policy, false) || slices.Contains(a.namedBefore, policy.Key.Name) || !a.isInReachOf(policy)
+	})
+	return a.settle()
 }
 
 // isInReachOf reports whether the object meets all of a policy's match but its conditions, which can

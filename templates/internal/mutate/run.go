@@ -7,7 +7,6 @@ package mutate
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
@@ -70,8 +69,8 @@ func (p *pass) run() (*jsontree.Node, error) {
 
 		r, dropping := p.startRound(last.result), p.startDropping()
 		for !r.settled {
-			if err := p.admission.ctx.Err(); err != nil {
-				return nil, fmt.Errorf("the request's deadline passed: %w", err)
+			if err := p.admission.checkDeadline(); err != nil {
+				return nil, err
 			}
 			// Merge the templates underneath the object.
 			merged, err := p.merge(r.result, values.partials, r.author)

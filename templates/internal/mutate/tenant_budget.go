@@ -30,13 +30,15 @@ var ErrTenantBudget = errors.New("over the budget of a namespace's BaseTemplates
 type tenantBudgets struct {
 	// The conditions of policies that may be skipped cannot use up the budget of those that must apply.
 	strictConditions, lenientConditions spending
-	// A trial for Audit mode cannot use up the budget of the passes that count.
-	merges, trialMerges spending
+	merges                              spending
 	// hasSkippedLenient says that merges has been renewed, which happens only once.
 	hasSkippedLenient bool
 	// verdicts spares the budget what later rounds and passes would ask again.
 	verdicts map[question]answer
 }
+
+// renew gives the budgets afresh, for trials in Audit mode. Those come after the passes that count.
+func (b *tenantBudgets) renew() { *b = tenantBudgets{verdicts: b.verdicts} }
 
 type question struct {
 	policy *catalog.Entry
@@ -124,9 +126,6 @@ func (p *pass) chargeTenant(template source.Key, bytes int) error {
 		return nil
 	}
 	budget := &p.admission.tenantBudgets.merges
-	if p.auditing != nil {
-		budget = &p.admission.tenantBudgets.trialMerges
-	}
 	if budget.add(template, uint64(bytes)); budget.total > tenantMergeBytes {
 		return &mergeBudgetError{costliest: budget.costliest}
 	}

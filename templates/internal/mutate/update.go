@@ -87,6 +87,12 @@ func (u *updating) run() (updated, error) {
 	// Take those values out of each version where nobody owns them, and give them afresh.
 	fromWrite, err := u.passOver(u.write, given)
 	fromStored, storedErr := u.passOver(u.stored, given)
+	if err != nil || storedErr != nil {
+		// A pass that ran out of time says nothing about the templates, and a tenant can make its request late.
+		if late := u.admission.checkDeadline(); late != nil {
+			return updated{}, late
+		}
+	}
 	if err != nil && (storedErr == nil || u.isRenamed || u.takesAll) {
 		return updated{}, err
 	}
@@ -123,7 +129,7 @@ func (u *updating) run() (updated, error) {
 // runAfterFailure lets a write pass on which the templates fail. It first tries the cluster's alone, or
 // a tenant could switch their overrides off with a BaseTemplate that fails or is over its budget.
 func (u *updating) runAfterFailure(cause error) (updated, error) {
-	if u.withoutTenants || u.admission.namespace == "" || len(u.admission.catalog.EntriesIn(u.admission.namespace)) == 0 {
+	if !u.mayIncludeTenants() {
 		return u.finish(updated{object: u.write, warnings: []string{"the update passes without its templates: " + cause.Error()}}), nil
 	}
 	retry := *u

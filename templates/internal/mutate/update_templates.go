@@ -35,6 +35,12 @@ func (u *updating) leavesOut(entry *catalog.Entry) bool {
 	return u.withoutTenants && entry.Key.IsTenant()
 }
 
+// mayIncludeTenants reports whether a failure could go away if the update is tried without BaseTemplates.
+func (u *updating) mayIncludeTenants() bool {
+	a := u.admission
+	return !u.withoutTenants && a.namespace != "" && len(a.catalog.EntriesIn(a.namespace)) > 0
+}
+
 // asksForCurrent reports whether the write goes through the templates again, whatever else it changes.
 func (u *updating) asksForCurrent(inForce []*catalog.Entry) bool {
 	appliesAlways := func(entry *catalog.Entry) bool { return entry.OnUpdate == v1alpha1.OnUpdateApply }
