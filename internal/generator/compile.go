@@ -123,6 +123,9 @@ var kinds = []string{"list", "configMaps", "cluster", "namespace", "matrix", "me
 // if they depend on the request or on those values. If they do not, they are worked out here, once.
 func (c *Compiler) generator(written *jsontree.Node, path []string, hasParams bool) (generate generator, varies bool) {
 	before := len(c.problems)
+	if before >= schema.MaxProblems {
+		return none, false
+	}
 	c.size.bytes += bytesPerGenerator
 	if len(path) > 1 {
 		// This generator is nested, and the API server checks only the outermost against the schema.

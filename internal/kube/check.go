@@ -31,7 +31,7 @@ func (s Shape) Check(value *jsontree.Node, skip func(*jsontree.Node) bool) []sch
 		return nil
 	}})
 	s.walk(value, nil, func(at Shape, path []string, node *jsontree.Node) {
-		if check := fieldChecks[at.field]; check != nil {
+		if check := fieldChecks[at.field]; check != nil && len(problems) < schema.MaxProblems {
 			for _, problem := range check(at, node, skip) {
 				problem.Path = slices.Concat(path, problem.Path)
 				problems = append(problems, problem)
@@ -78,7 +78,7 @@ func checkLabels(_ Shape, labels *jsontree.Node, skip func(*jsontree.Node) bool)
 }
 
 func appendInvalidText(problems []schema.Problem, key, part string, faults []string) []schema.Problem {
-	if len(faults) == 0 {
+	if len(faults) == 0 || len(problems) >= schema.MaxProblems {
 		return problems
 	}
 	fault, _, _ := strings.Cut(faults[0], " (e.g.")

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 
@@ -108,17 +109,26 @@ type ListKeys struct {
 	beneath map[string]*ListKeys
 }
 
-// With returns the tree with keys for the list at path, which has Star for items.
-func (k *ListKeys) With(path, fields []string) *ListKeys {
-	with := &ListKeys{beneath: map[string]*ListKeys{}}
-	if k != nil {
-		with.fields = k.fields
-		maps.Copy(with.beneath, k.beneath)
-	}
+// NewListKeys returns a tree with keys for the one list at path, which has Star for items.
+func NewListKeys(path, fields []string) *ListKeys {
 	if len(path) == 0 {
-		with.fields = fields
-	} else {
-		with.beneath[path[0]] = k.step(path[0]).With(path[1:], fields)
+		return &ListKeys{fields: fields}
+	}
+	return &ListKeys{beneath: map[string]*ListKeys{path[0]: NewListKeys(path[1:], fields)}}
+}
+
+// With returns the keys of both trees, and shares what only one of them has. For one list, the upper's win.
+func (k *ListKeys) With(upper *ListKeys) *ListKeys {
+	if k == nil || upper == nil {
+		return cmp.Or(k, upper)
+	}
+	with := &ListKeys{fields: k.fields, beneath: map[string]*ListKeys{}}
+	if upper.fields != nil {
+		with.fields = upper.fields
+	}
+	maps.Copy(with.beneath, k.beneath)
+	for key, child := range upper.beneath {
+		with.beneath[key] = k.beneath[key].With(child)
 	}
 	return with
 }

@@ -16,6 +16,23 @@ type Mistake struct {
 	Refused bool
 }
 
+// findings keeps up to [schema.MaxProblems] mistakes that are refused, and as many that are not.
+type findings struct {
+	mistakes []Mistake
+	counts   map[bool]int
+}
+
+// add takes a problem whose path starts at prefix.
+func (f *findings) add(prefix []string, problem schema.Problem, refused bool) {
+	if f.counts == nil {
+		f.counts = map[bool]int{}
+	}
+	if f.counts[refused]++; f.counts[refused] <= schema.MaxProblems {
+		problem.Path = slices.Concat(prefix, problem.Path)
+		f.mistakes = append(f.mistakes, Mistake{problem, refused})
+	}
+}
+
 const objectMetaType = "meta/v1.ObjectMeta"
 
 // IsGlob reports whether a name was probably meant as a pattern.
@@ -28,7 +45,7 @@ func IsGlobOfVariables(name string) bool { return strings.ContainsAny(name, "*?"
 // object, and skip, which may be nil, picks the scalars that are computed later.
 func (s Shape) Globs(root *jsontree.Node, skip func(*jsontree.Node) bool) []Mistake {
 	isLiteral := func(node *jsontree.Node) bool { return node.Text() != "" && (skip == nil || !skip(node)) }
-	var mistakes []Mistake
+	var found findings
 	s.walk(root, nil, func(at Shape, path []string, node *jsontree.Node) {
 		if !at.inPod {
 			return
@@ -36,7 +53,7 @@ func (s Shape) Globs(root *jsontree.Node, skip func(*jsontree.Node) bool) []Mist
 		report := func(field, fix string, refused bool) {
 			if name := node.Get(field); isLiteral(name) && IsGlob(name.Text()) {
 				message := fmt.Sprintf("%.64q is taken as a name, not as a glob: %s", name.Text(), fix)
-				mistakes = append(mistakes, Mistake{schema.Problem{Path: slices.Concat(path, []string{field}), Message: message}, refused})
+				found.add(path, schema.Problem{Path: []string{field}, Message: message}, refused)
 			}
 		}
 		switch at.TypeName() {
@@ -55,7 +72,7 @@ func (s Shape) Globs(root *jsontree.Node, skip func(*jsontree.Node) bool) []Mist
 			report("containerName", "name one container", false)
 		}
 	})
-	return mistakes
+	return found.mistakes
 }
 
 // selectorFields hold labels to look for, whose keys and values have the rules of any label.
@@ -68,12 +85,12 @@ var selectorFields = map[FieldID]bool{
 // InvalidLabels finds the invalid keys and values of labels and annotations. Unlike [Shape.Check], it
 // also looks at selectors and at a custom kind's pod templates. Its arguments are those of [Shape.Globs].
 func (s Shape) InvalidLabels(root *jsontree.Node, skip func(*jsontree.Node) bool) []Mistake {
-	var mistakes []Mistake
+	var found findings
 	s.walk(root, nil, func(at Shape, path []string, node *jsontree.Node) {
 		check := func(check fieldCheck, refused bool, keys ...string) {
 			for _, problem := range check(at, node.At(keys...), skip) {
-				problem.Path = slices.Concat(path, keys, problem.Path)
-				mistakes = append(mistakes, Mistake{problem, refused})
+				problem.Path = slices.Concat(keys, problem.Path)
+				found.add(path, problem, refused)
 			}
 		}
 		switch {
@@ -92,5 +109,5 @@ func (s Shape) InvalidLabels(root *jsontree.Node, skip func(*jsontree.Node) bool
 			check(fieldChecks[FieldID{objectMetaType, "annotations"}], refused, "metadata", "annotations")
 		}
 	})
-	return mistakes
+	return found.mistakes
 }

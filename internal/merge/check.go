@@ -11,7 +11,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
-// Check finds the list items of a partial object that the merge could not place.
+// Check finds the list items of a partial object that the merge could not place, up to [schema.MaxProblems].
 func Check(root *jsontree.Node, shape kube.Shape) []schema.Problem {
 	var c checker
 	c.value(root, shape, nil, false)
@@ -21,7 +21,9 @@ func Check(root *jsontree.Node, shape kube.Shape) []schema.Problem {
 type checker struct{ problems []schema.Problem }
 
 func (c *checker) report(path []string, format string, args ...any) {
-	c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: fmt.Sprintf(format, args...)})
+	if len(c.problems) < schema.MaxProblems {
+		c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: fmt.Sprintf(format, args...)})
+	}
 }
 
 // value checks the lists in node. whole is set inside an item that is copied as it stands, where a

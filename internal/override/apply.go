@@ -23,7 +23,7 @@ type Entry struct {
 
 type operation struct {
 	verb     string
-	text     string
+	text     string // The path as messages show it.
 	path     []token
 	value    *jsontree.Node
 	computed *compute.Partial // set when value holds expressions

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/excerpt"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -43,6 +43,9 @@ type Compiler struct {
 
 	problems []schema.Problem
 }
+
+// longestShownPath bounds what messages repeat of a path. Each problem in the value has a copy.
+const longestShownPath = 512
 
 // identity is what makes an object the one that was asked for.
 var identity = [][]string{
@@ -79,7 +82,7 @@ func (c *Compiler) report(path []string, format string, args ...any) {
 
 func (c *Compiler) inThisCluster(at string, written v1alpha1.Override) bool {
 	if written.ClusterSelector != nil {
-		selector, err := metav1.LabelSelectorAsSelector(written.ClusterSelector)
+		selector, err := kube.CompileSelector(written.ClusterSelector)
 		if err != nil {
 			c.report([]string{at, "clusterSelector"}, "%v", err)
 		}
@@ -106,6 +109,9 @@ func (c *Compiler) entry(at string, patch []v1alpha1.Operation, reach reach) (En
 	entry := Entry{skipContainers: c.SkipContainers}
 	written := map[string]bool{}
 	for i, op := range patch {
+		if len(c.problems) >= schema.MaxProblems {
+			break
+		}
 		here := []string{at, "patch", strconv.Itoa(i)}
 		compiled, ok := c.operation(here, op)
 		if !ok {
@@ -117,7 +123,7 @@ func (c *Compiler) entry(at string, patch []v1alpha1.Operation, reach reach) (En
 			}
 			written[op.Path] = true
 		}
-		c.checkMistakes(here, compiled, reach)
+		c.checkMistakes(here, compiled, compute.IsExpression(op.Path), reach)
 		if compiled.inserts() {
 			appends = append(appends, writtenAppend{here, compiled})
 		}
@@ -129,7 +135,7 @@ func (c *Compiler) entry(at string, patch []v1alpha1.Operation, reach reach) (En
 func (c *Compiler) operation(at []string, op v1alpha1.Operation) (operation, bool) {
 	before := len(c.problems)
 	in := func(field ...string) []string { return slices.Concat(at, field) }
-	compiled := operation{verb: cmp.Or(op.Op, replace), text: op.Path, origin: c.Origin(at...)}
+	compiled := operation{verb: cmp.Or(op.Op, replace), text: excerpt.Of(op.Path, longestShownPath), origin: c.Origin(at...)}
 	switch compiled.verb {
 	case add, replace, remove, test:
 		if op.From != "" {
@@ -181,7 +187,8 @@ func (c *Compiler) value(at []string, written []byte, op operation, target kube.
 	var problems []schema.Problem
 	var skip func(*jsontree.Node) bool
 	if c.Expressions != nil {
-		computed, problems = c.Expressions.CompilePartial(value, target, func([]string) string { return "override of " + op.text })
+		name := "override of " + op.text
+		computed, problems = c.Expressions.CompilePartial(value, target, func([]string) string { return name })
 		skip = compute.IsComputed
 	}
 	for _, problem := range append(problems, target.Check(value, skip)...) {

@@ -44,7 +44,7 @@ func (c *Compiler) reportOrWarn(isError bool, path []string, format string, args
 }
 
 // checkMistakes checks one compiled operation, which was written at this path.
-func (c *Compiler) checkMistakes(at []string, op operation, reach reach) {
+func (c *Compiler) checkMistakes(at []string, op operation, pathHasExpression bool, reach reach) {
 	pathField, valueField := slices.Concat(at, []string{"path"}), slices.Concat(at, []string{"value"})
 	end := c.endOf(op)
 	var skip func(*jsontree.Node) bool
@@ -61,7 +61,7 @@ func (c *Compiler) checkMistakes(at []string, op operation, reach reach) {
 	}
 	object := nest(written, c.Shape, op.path)
 	mistakes := slices.Concat(c.Shape.InvalidLabels(object, skip), c.Shape.Globs(object, skip))
-	if compute.IsExpression(op.text) {
+	if pathHasExpression {
 		isRefused := slices.ContainsFunc(mistakes, func(m kube.Mistake) bool { return m.Refused })
 		c.reportOrWarn(alwaysWrites && isRefused, pathField, "%s %s", op.text, pathIsNotComputed)
 		return

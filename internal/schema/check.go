@@ -22,6 +22,10 @@ const (
 	maxQuoted = 64
 )
 
+// MaxProblems is where a check of a value stops. Each problem has its own copy of its path, so all of
+// those in a large or deep value could take a thousand times the memory of the value itself.
+const MaxProblems = 200
+
 // Problem is one thing wrong with a value.
 type Problem struct {
 	// Path has the keys and decimal indexes from the checked value.
@@ -52,9 +56,9 @@ type CheckOptions struct {
 	FreeForm func(*jsontree.Node) *Schema
 }
 
-// Check returns every problem of a partial value, in the order written. Required
-// fields may be missing, null is allowed anywhere, and "*" as any string or list
-// key. A nil schema allows anything.
+// Check returns the problems of a partial value in the order written, up to MaxProblems.
+// Required fields may be missing, null is allowed anywhere, and "*" as any string or
+// list key. A nil schema allows anything.
 func (s *Schema) Check(value *jsontree.Node, opts CheckOptions) []Problem {
 	c := checker{options: opts}
 	c.check(s, value, nil)
@@ -68,13 +72,15 @@ type checker struct {
 }
 
 func (c *checker) report(message string) {
-	c.problems = append(c.problems, Problem{Path: slices.Clone(c.path), Message: message})
+	if len(c.problems) < MaxProblems {
+		c.problems = append(c.problems, Problem{Path: slices.Clone(c.path), Message: message})
+	}
 }
 
 // check takes the list's keys when the value is an item of a keyed list.
 func (c *checker) check(s *Schema, value *jsontree.Node, listKeys []string) {
 	switch {
-	case value.IsNull():
+	case value.IsNull() || len(c.problems) >= MaxProblems:
 	case isScalar(value) && c.options.Skip != nil && c.options.Skip(value):
 	case s != nil && !s.fits(value):
 		message, cause := s.mismatch(value)

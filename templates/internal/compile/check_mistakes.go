@@ -53,7 +53,7 @@ func (c *compiler) checkMistakes() {
 			c.warnOfFaults(at, condition.UnknownFields(written.Expression, t.Kind.Root()))
 		}
 	}
-	for i := range t.listKeys {
+	for i := range c.listKeys {
 		if reason := c.whyListKeyIsIgnored(i); reason != "" {
 			c.warnOfFaults([]string{"spec", "listKeys", strconv.Itoa(i)}, []string{c.spec.ListKeys[i].Path + " is ignored, because " + reason})
 		}
@@ -94,8 +94,8 @@ func (c *compiler) checkTextGlobs(at []string, document *jsontree.Node) {
 
 // whyListKeyIsIgnored gives the reason and the fix, or "" if the entry counts in some version of the target.
 func (c *compiler) whyListKeyIsIgnored(i int) string {
-	t, key := c.template, c.template.listKeys[i]
-	if slices.ContainsFunc(t.listKeys[i+1:], func(later listKey) bool { return slices.Equal(later.path, key.path) }) {
+	t, key := c.template, c.listKeys[i]
+	if slices.ContainsFunc(c.listKeys[i+1:], func(later listKey) bool { return slices.Equal(later.path, key.path) }) {
 		return "a later entry has the same path: keep one"
 	}
 	reason := c.whyIgnoredIn(t.Shape(""), key)

@@ -29,6 +29,8 @@ type compiler struct {
 	expressions *compute.Compiler
 	// overrideWarnings are those for the version of the target that the overrides were last compiled for.
 	overrideWarnings []schema.Problem
+	// listKeys are the entries of spec.listKeys that could be read.
+	listKeys []listKey
 	// trialText is what templateText gives for no input at all, or nil.
 	trialText *jsontree.Node
 }
@@ -178,7 +180,11 @@ func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
 		SkipContainers: t.SkipContainers,
 		Object:         t.Kind.Root(),
 		Audit:          t.Audit,
-		Warn:           func(warning schema.Problem) { c.overrideWarnings = append(c.overrideWarnings, warning) },
+		Warn: func(warning schema.Problem) {
+			if len(c.overrideWarnings) < maxWarnings {
+				c.overrideWarnings = append(c.overrideWarnings, warning)
+			}
+		},
 		Origin: func(path ...string) *jsontree.Origin {
 			origin := t.origin(slices.Concat(at, path)...)
 			origin.Override = true

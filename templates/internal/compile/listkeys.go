@@ -1,14 +1,20 @@
 package compile
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
+
+// The work for list keys grows faster than their size, so a BaseTemplate has these limits too. Its targets
+// have hardly any list that takes keys.
+const maxTenantListKeys, maxTenantKeyFields = 100, 16
 
 // listKey is one entry of spec.listKeys.
 type listKey struct{ path, fields []string }
@@ -16,19 +22,16 @@ type listKey struct{ path, fields []string }
 // Shape returns the root of one version of the target, with the template's own list keys. An empty
 // version is the preferred one.
 func (t *Template) Shape(version string) kube.Shape {
-	return kube.ShapeOf(t.Kind, version).WithServer(t.server).WithListKeys(t.AddListKeys(nil))
-}
-
-// AddListKeys returns the keys with the template's own added. For one list, the template's win.
-func (t *Template) AddListKeys(keys *kube.ListKeys) *kube.ListKeys {
-	for _, key := range t.listKeys {
-		keys = keys.With(key.path, key.fields)
-	}
-	return keys
+	return kube.ShapeOf(t.Kind, version).WithServer(t.server).WithListKeys(t.ListKeys)
 }
 
 func (c *compiler) compileListKeys() {
 	t := c.template
+	hasManyFields := func(written v1alpha1.ListKey) bool { return len(written.Keys) > maxTenantKeyFields }
+	if t.Key.IsTenant() && (len(c.spec.ListKeys) > maxTenantListKeys || slices.ContainsFunc(c.spec.ListKeys, hasManyFields)) {
+		c.report([]string{"spec", "listKeys"}, "is over the limit of %d entries of %d keys for a BaseTemplate: keep those that it needs", maxTenantListKeys, maxTenantKeyFields)
+		return
+	}
 	for i, written := range c.spec.ListKeys {
 		at := []string{"spec", "listKeys", strconv.Itoa(i)}
 		if !strings.HasPrefix(written.Path, "/") || len(written.Keys) == 0 {
@@ -49,7 +52,7 @@ func (c *compiler) compileListKeys() {
 			}
 			return nil
 		}))
-		t.listKeys = append(t.listKeys, key)
+		c.listKeys, t.ListKeys = append(c.listKeys, key), t.ListKeys.With(kube.NewListKeys(key.path, key.fields))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/condition"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // Match is a compiled spec.match.
@@ -52,7 +53,7 @@ func (c *compiler) compileSelector(written *metav1.LabelSelector, at ...string) 
 	if written == nil {
 		return labels.Everything(), 0
 	}
-	selector, err := metav1.LabelSelectorAsSelector(written)
+	selector, err := kube.CompileSelector(written)
 	if err != nil {
 		c.report(at, "%v", err)
 		return labels.Nothing(), 0

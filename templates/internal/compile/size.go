@@ -27,8 +27,9 @@ const (
 	copiesOfText = 3
 	// bytesPerLevel is what a level of nesting adds to the path of an expression, or of its problem.
 	bytesPerLevel = 32
-	// A step of a path in overrides or listKeys can be two bytes of text.
-	bytesPerPathStep = 128
+	// A step of a path can be two bytes of text. In listKeys it becomes a map.
+	bytesPerPathStep    = 128
+	bytesPerListKeyStep = 512
 	// bytesPerParent covers the problem that a name in extends gives if it cannot be used. The parent
 	// itself is shared, and counts where it is defined.
 	bytesPerParent  = 3 << 10
@@ -65,7 +66,7 @@ func SizeOf(definition *source.Definition) Size {
 		}
 	}
 	for _, key := range spec.ListKeys {
-		size += strings.Count(key.Path, "/") * bytesPerPathStep
+		size += strings.Count(key.Path, "/") * bytesPerListKeyStep
 	}
 	if spec.Match != nil {
 		for _, written := range spec.Match.Conditions {

@@ -52,6 +52,9 @@ const ordinary = `{"goTemplate":true,"match":{"objectSelector":{"matchLabels":{"
 	"containers":[{"name":"*","env":[{"name":"A","value":"a"},{"name":"B","value":"b"}],"resources":{"requests":{"cpu":"100m","memory":"64Mi"}}},
 	{"name":"proxy","image":"proxy:1"}]}},"overrides":[{"patch":[{"path":"/spec/hostNetwork","value":false}]}]}`
 
+// freeForm is a place in a Pod of which the schema says nothing.
+const freeForm = "/metadata/managedFields/*/fieldsV1"
+
 // shapes are the ways to make a template large, each with as little text as it can.
 var shapes = []struct{ name, spec string }{
 	{"ordinary", ordinary},
@@ -72,6 +75,8 @@ var shapes = []struct{ name, spec string }{
 	{"repeats in patterns", withConditions(1, "object.a.matches('~"+times(20, "a{1000}", "")+"')")},
 	{"classes in patterns", withConditions(1, `object.a.find(string(r'^~\pL{300}$')) == ''`)},
 	{"operations", `{"overrides":[{"patch":[` + times(1000, `{"path":"/metadata/labels/k#","value":"v"}`, ",") + `]}]}`},
+	{"a long path above computed values", `{"goTemplate":true,"overrides":[{"patch":[{"path":"/spec/containers/[name=` + strings.Repeat("a", 50_000) + `]/args","value":[` + times(200, `"{{ 1 }}"`, ",") + `]}]}]}`},
+	{"list keys", `{"goTemplate":true,"listKeys":[{"path":"` + freeForm + strings.Repeat("/a", 900) + `","keys":["a"]}],"generators":[` + times(20, `{"cluster":{},"template":{"spec":{"hostname":"{{ 1 }}"}}}`, ",") + `]}`},
 	{"selectors", `{"match":{"objectSelector":{"matchLabels":{` + times(2000, `"k#":"v"`, ",") + `}}}}`},
 	{"problems", `{"template":{"spec":{` + times(2000, `"k#":1`, ",") + `}}}`},
 	{"list", withGenerator(listOf(3000, `{"a":#}`))},
@@ -166,5 +171,40 @@ func TestProblemsAreBoundedInNumberAndLength(t *testing.T) {
 	problems := Compile(tenantDefinition(t, spec, 0), schema.Builtin("", "Pod"), newSettings(t), nil).Problems
 	if len(problems) != source.MaxProblems+1 || !strings.Contains(problems[source.MaxProblems].Message, "more than 100 problems") || len(problems[0].Error()) > 5500 {
 		t.Errorf("there are %d problems, and the first has %d bytes", len(problems), len(problems[0].Error()))
+	}
+}
+
+// A template that is refused must not take the memory that its size was meant to bound. The bytes that
+// are allocated do not depend on the machine's speed.
+func TestFindingProblemsTakesBoundedMemory(t *testing.T) {
+	const limit = 64 << 20
+	deep := func(value string) string { return strings.Repeat(`{"a":`, 900) + value + strings.Repeat("}", 900) }
+	operation := func(path, value string) string { return `{"path":"` + path + `","value":` + value + "}" }
+	patch := func(operations string) string { return `{"overrides":[{"patch":[` + operations + "]}]}" }
+	longPath := "/spec/containers/[name=" + strings.Repeat("a", 100_000) + "]/args"
+	badSelector := `{"matchExpressions":[{"key":"` + strings.Repeat("k", 5000) + `","operator":"In","values":[` + times(400, `"-#"`, ",") + "]}]}"
+	pod, settings := schema.Builtin("", "Pod"), newSettings(t)
+	for _, c := range []struct{ name, spec, want string }{
+		{"under a long path", patch(operation(longPath, "["+times(2000, "1", ",")+"]")), "must be a string"},
+		{"in deep items", `{"template":{"x":` + deep("["+times(15_000, `{"name":"*","env":1}`, ",")+"]") + "}}", "unknown field"},
+		{"under a deep path", patch(operation(freeForm+strings.Repeat("/a", 900), `{"containers":[`+times(10_000, `{"name":1}`, ",")+"]}")), "must be a string"},
+		{"in a selector", `{"usableIn":` + badSelector + "}", "Invalid value"},
+		{"in a selector of clusters", `{"overrides":[{"patch":[],"clusterSelector":` + badSelector + "}]}", "Invalid value"},
+		{"in many list keys", `{"listKeys":[` + times(400, `{"path":"`+freeForm+`/k#","keys":["a"]}`, ",") + "]}", "limit of 100 entries"},
+		{"in a list key of many fields", `{"listKeys":[{"path":"` + freeForm + `","keys":[` + times(17, `"k#"`, ",") + "]}]}", "of 16 keys"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			definition := tenantDefinition(t, c.spec, 0)
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			problems := Compile(definition, pod, settings, nil).Problems
+			runtime.ReadMemStats(&after)
+			if allocated := after.TotalAlloc - before.TotalAlloc; allocated > limit {
+				t.Errorf("it allocated %d MiB", allocated>>20)
+			}
+			if len(problems) == 0 || !strings.Contains(problems[0].Message, c.want) {
+				t.Errorf("the problems are %.300s, want %q", source.Summarize(problems), c.want)
+			}
+		})
 	}
 }

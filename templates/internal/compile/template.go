@@ -60,6 +60,9 @@ type Template struct {
 	// Overrides holds only the entries for this cluster.
 	Overrides []override.Entry
 
+	// ListKeys is nil if there are none.
+	ListKeys *kube.ListKeys
+
 	GoTemplate     bool
 	ReplaceLists   bool
 	SkipContainers []string
@@ -68,7 +71,6 @@ type Template struct {
 	// OnlyMetadata marks the result of [Template.CutToMetadata].
 	OnlyMetadata bool
 
-	listKeys            []listKey
 	reservedAnnotations []string
 	server              *kube.Server
 }

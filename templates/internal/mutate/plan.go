@@ -48,7 +48,7 @@ func (p *pass) newPlan() (*plan, error) {
 	plan.computes = plan.readsObject
 	var listKeys *kube.ListKeys
 	for _, s := range plan.merges {
-		listKeys = s.template.AddListKeys(listKeys)
+		listKeys = listKeys.With(s.template.ListKeys)
 		plan.computes = plan.computes || s.template.Computes()
 		plan.readsObject = plan.readsObject || s.template.ReadsObject()
 	}
