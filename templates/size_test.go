@@ -33,7 +33,7 @@ func storedWithSizes(namespace string, sizes ...int) (stored []*v1alpha1.BaseTem
 	return stored
 }
 
-func newSizeCompiler(t *testing.T) *templates.Compiler {
+func newSizeCompiler(t testing.TB) *templates.Compiler {
 	t.Helper()
 	compiler, err := templates.NewCompiler(templates.Options{})
 	if err != nil {

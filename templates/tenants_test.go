@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -155,4 +156,30 @@ func BenchmarkTenants(b *testing.B) {
 		}
 	})
 	runtime.KeepAlive(contents)
+}
+
+// BenchmarkTenantsThatCompute is the start of BenchmarkTenants for templates that use goTemplate.
+func BenchmarkTenantsThatCompute(b *testing.B) {
+	computed := strings.NewReplacer(`"team-`, `"{{ .namespace.name }}-`, `"info"`, `"{{ .item.name | upper }}"`, `"96Mi"`, `"{{ mul 3 32 }}Mi"`)
+	for _, override := range []string{"", `"{{ .namespace.name }}"`} {
+		b.Run(fmt.Sprint("in an override too=", override != ""), func(b *testing.B) {
+			empty, contents := liveMiB(), tenantContents(b, 2000)
+			for _, stored := range contents.Templates {
+				spec := &stored.Spec
+				spec.GoTemplate, spec.Template.Raw = true, []byte(computed.Replace(string(spec.Template.Raw)))
+				if override != "" {
+					spec.Overrides = []v1alpha1.Override{{Patch: []v1alpha1.Operation{{Path: "/metadata/labels/home", Value: []byte(override)}}}}
+				}
+			}
+			var catalog *templates.Catalog
+			for b.Loop() {
+				catalog = newSizeCompiler(b).Compile(contents)
+			}
+			b.ReportMetric(liveMiB()-empty, "heap-MiB")
+			if info := catalog.TemplatesIn("tenant-0")[0]; !info.Ready() {
+				b.Fatal(info.Problems)
+			}
+			runtime.KeepAlive(contents)
+		})
+	}
 }

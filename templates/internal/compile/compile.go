@@ -65,7 +65,7 @@ func WithSize(definition *source.Definition, size Size, kind *schema.Kind, setti
 	c.compileListKeys()
 	c.readGoTemplateOptions()
 	if spec.Template != nil {
-		t.partial = c.compilePartial(templatePath, c.readPartial(templatePath, spec.Template.Raw))
+		t.setPartial(c.compilePartial(templatePath, c.readPartial(templatePath, spec.Template.Raw)))
 	}
 	c.compileText()
 	c.compileGenerators(configMaps)
@@ -82,7 +82,7 @@ func WithSize(definition *source.Definition, size Size, kind *schema.Kind, setti
 	if t.Key.IsTenant() {
 		t.Size.Derived = t.derivedSize()
 	}
-	t.releaseTree()
+	c.releaseTree()
 	return t
 }
 

@@ -3,7 +3,9 @@ package compile
 import (
 	"slices"
 
+	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
@@ -51,10 +53,14 @@ func (c *compiler) compilePartial(at []string, root *jsontree.Node) Partial {
 	if c.expressions == nil || root == nil {
 		return Partial{Root: root}
 	}
-	name := func(path []string) string { return source.FieldPath(slices.Concat(at, path)) }
-	computed, problems := c.expressions.CompilePartial(root, c.template.Shape(""), name)
+	computed, problems := c.template.compileExpressions(c.expressions, at, root)
 	c.reportUnder(at, problems)
 	return Partial{Root: root, Computed: computed}
+}
+
+func (t *Template) compileExpressions(expressions *compute.Compiler, at []string, root *jsontree.Node) (*compute.Partial, []schema.Problem) {
+	name := func(path []string) string { return source.FieldPath(slices.Concat(at, path)) }
+	return expressions.CompilePartial(root, t.Shape(""), name)
 }
 
 func withoutKind(root *jsontree.Node) *jsontree.Node {

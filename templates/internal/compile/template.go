@@ -52,6 +52,8 @@ type Template struct {
 	// partial is spec.template, unless weakTree is set. [Template.Partial] knows both.
 	partial  Partial
 	weakTree *weakTree
+	// These two are known of spec.template without reading it again.
+	partialComputes, partialReadsObject bool
 	// Text is spec.templateText, or nil.
 	Text *compute.Text
 	// Generators is nil if there are none. A parameter set picks its Overlays by their position.
@@ -95,30 +97,32 @@ func newTemplate(definition *source.Definition, settings *Settings) *Template {
 	}
 }
 
+func (t *Template) setPartial(p Partial) {
+	t.partial, t.partialComputes, t.partialReadsObject = p, p.Computed != nil, p.Computed.FollowsObject()
+}
+
 // Computes reports whether anything in the template's partial objects is computed.
 func (t *Template) Computes() bool {
 	isComputed := func(p Partial) bool { return p.Computed != nil }
-	return t.Text != nil || isComputed(t.partial) || slices.ContainsFunc(t.Overlays, isComputed)
+	return t.Text != nil || t.partialComputes || slices.ContainsFunc(t.Overlays, isComputed)
 }
 
 // ReadsObject reports whether a computed value may read the object, and so differ from round to round.
 func (t *Template) ReadsObject() bool {
 	readsObject := func(p Partial) bool { return p.Computed.FollowsObject() }
-	return t.Text != nil || readsObject(t.partial) || slices.ContainsFunc(t.Overlays, readsObject)
+	return t.Text != nil || t.partialReadsObject || slices.ContainsFunc(t.Overlays, readsObject)
 }
 
 var labelsAndAnnotations = [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
 
 // CutToMetadata returns what stays of a template under a layer that replaces it: its labels and
-// annotations. It compiles nothing, so a catalog may call it any number of times.
+// annotations. A catalog may call it any number of times.
 func (t *Template) CutToMetadata() *Template {
 	cut := *t
 	cut.OnlyMetadata, cut.weakTree = true, nil
 	cut.Overrides, cut.Overlays, cut.Problems, cut.Warnings = nil, nil, nil, nil
-	cut.partial = Partial{
-		Root:     LabelsAndAnnotations(t.Partial().Root),
-		Computed: t.partial.Computed.Only(labelsAndAnnotations...),
-	}
+	whole := t.Partial()
+	cut.setPartial(Partial{Root: LabelsAndAnnotations(whole.Root), Computed: whole.Computed.Only(labelsAndAnnotations...)})
 	if !cut.Computes() {
 		cut.Generators = nil
 	}

@@ -107,7 +107,7 @@ func (p *pass) appendComputed(partials []merge.Partial, s step, evaluation *comp
 
 // partials returns spec.template, and then the overlays of the step's parameter set.
 func (s step) partials() []compile.Partial {
-	all := []compile.Partial{s.template.Partial()}
+	all := []compile.Partial{s.partial}
 	for _, at := range s.params.Overlays {
 		// A template that is cut to its metadata has lost its overlays.
 		if at < len(s.template.Overlays) {

@@ -40,6 +40,9 @@ type step struct {
 	template *compile.Template
 	at       []string
 	params   *generator.Set
+	// partial is set for a step that merges. Holding it keeps the template's expressions the same ones from
+	// round to round, and the pass's session remembers values by expression.
+	partial compile.Partial
 }
 
 func (p *pass) newPlan() (*plan, error) {
@@ -47,7 +50,8 @@ func (p *pass) newPlan() (*plan, error) {
 	plan.readsObject = len(plan.builders) > 0
 	plan.computes = plan.readsObject
 	var listKeys *kube.ListKeys
-	for _, s := range plan.merges {
+	for i, s := range plan.merges {
+		plan.merges[i].partial = s.template.Partial()
 		listKeys = listKeys.With(s.template.ListKeys)
 		plan.computes = plan.computes || s.template.Computes()
 		plan.readsObject = plan.readsObject || s.template.ReadsObject()
