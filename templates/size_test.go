@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -86,38 +87,55 @@ func TestATemplateInAFileHasTheSizeOfTheStoredOne(t *testing.T) {
 	}
 }
 
+func TestATemplateThatLosesItsRoomHasTheProblemThatANewReplicaFinds(t *testing.T) {
+	stored := storedWithSizes("shop", 23, 2)
+	stored[0].Spec.Generators = []v1alpha1.Generator{{List: &v1alpha1.ListGenerator{Elements: slices.Repeat([]runtime.RawExtension{{Raw: []byte(`{"a": 1}`)}}, 9000)}}}
+	running := newSizeCompiler(t)
+	expectOverBudget(t, running.Compile(templates.Contents{Templates: stored[:1]}))
+	problemsIn := func(compiler *templates.Compiler) string {
+		catalog := compiler.Compile(templates.Contents{Templates: stored})
+		expectOverBudget(t, catalog, "shop/t1")
+		return fmt.Sprint(catalog.TemplatesIn("shop")[1].Problems)
+	}
+	if got, want := problemsIn(running), problemsIn(newSizeCompiler(t)); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+}
+
 func TestASaveIsJudgedByItsNamespacesBudget(t *testing.T) {
-	catalog := newSizeCompiler(t).Compile(templates.Contents{Templates: storedWithSizes("shop", 8, 12, 10, 2)})
-	expectOverBudget(t, catalog, "shop/t2")
+	catalog := newSizeCompiler(t).Compile(templates.Contents{Templates: slices.Concat(storedWithSizes("full", 8, 12, 2), storedWithSizes("over", 8, 12, 10, 2))})
+	expectOverBudget(t, catalog, "over/t2")
 	for _, c := range []struct {
-		name, template string
-		size           int
-		want           string
+		name, namespace, template string
+		size                      int
+		want                      string
 	}{
-		{"a new template fits", "new", 1, ""},
-		{"a new template does not", "new", 5, `refused: template "shop/new": takes 5 MiB once compiled, and the other BaseTemplates of its namespace take 21.6 MiB ` +
-			`(the largest: "t1" 11.8 MiB, "t0" 7.9 MiB, "t3" 2 MiB), which is over the budget of 24 MiB for a namespace: shrink or delete a template, or move`},
-		{"one is too large alone", "new", 30, `refused: template "shop/new": takes 29.5 MiB once compiled, which is over the budget of 24 MiB for a namespace: shrink it`},
-		{"an edit grows within the budget", "t0", 9, ""},
-		{"an edit would take a newer template's room", "t0", 11, "refused"},
-		{"an edit shrinks", "t1", 11, ""},
-		{"an edit shrinks so that an older template takes a newer one's room", "t1", 6, "warned"},
-		{"a template that is over shrinks, and is still over", "t2", 9, "warned"},
-		{"a template that is over is saved again", "t2", 10, "warned"},
-		{"a template that is over grows", "t2", 11, "refused"},
-		{"a template that is over shrinks until it fits", "t2", 1, ""},
+		{"a new template fits", "full", "new", 1, ""},
+		{"a new template does not", "full", "new", 5, `refused: template "full/new": takes 5 MiB once compiled, and the other BaseTemplates of its namespace take 21.6 MiB ` +
+			`(the largest: "t1" 11.8 MiB, "t0" 7.9 MiB, "t2" 2 MiB), which is over the budget of 24 MiB for a namespace: shrink or delete a template, or move`},
+		{"one is too large alone", "full", "new", 30, `refused: template "full/new": takes 29.5 MiB once compiled, which is over the budget of 24 MiB for a namespace: shrink it`},
+		{"an edit grows within the budget", "full", "t0", 9, ""},
+		{"an edit would take a newer template's room", "full", "t0", 11, "refused"},
+		{"an edit shrinks", "full", "t1", 11, ""},
+		{"another namespace has its own budget", "other", "new", 20, ""},
+
+		{"a new template would fit, but another is over", "over", "new", 1, "refused"},
+		{"an edit would fit, but another template is over", "over", "t0", 9, "refused"},
+		{"an edit shrinks, and another template is still over", "over", "t1", 6, "warned"},
+		{"an edit shrinks until all fit", "over", "t1", 2, ""},
+		{"a template that is over shrinks, and is still over", "over", "t2", 9, "warned"},
+		{"a template that is over is saved again", "over", "t2", 10, "warned"},
+		{"a template that is over grows", "over", "t2", 11, "refused"},
+		{"a template that is over shrinks until it fits", "over", "t2", 1, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := ""
-			for _, problem := range catalog.Review("shop", c.template, specOfSize(c.size)) {
+			for _, problem := range catalog.Review(c.namespace, c.template, specOfSize(c.size)) {
 				got += map[bool]string{true: "warned: ", false: "refused: "}[problem.Pending] + problem.Error()
 			}
 			if !strings.HasPrefix(got, c.want) || c.want == "" && got != "" {
 				t.Errorf("\n got %s\nwant %s", got, c.want)
 			}
 		})
-	}
-	if problems := catalog.Review("other", "new", specOfSize(20)); len(problems) > 0 {
-		t.Errorf("another namespace has %v", problems)
 	}
 }

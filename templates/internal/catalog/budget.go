@@ -35,7 +35,11 @@ func (b budget) compile(definition *source.Definition, cached *compile.Template,
 		b[definition.Key.Namespace] += size.Total()
 		return t
 	}
-	problem := overBudget(definition, size, "the older BaseTemplates of its namespace take "+spellSize(used))
+	shown := size
+	if used+size.Written > compile.NamespaceBudget {
+		shown.Derived = 0 // A replica that has just started does not compile the template, and must say the same.
+	}
+	problem := overBudget(definition, shown, "the older BaseTemplates of its namespace take "+spellSize(used))
 	if t != nil && t.Omitted && t.Problems[0] == problem {
 		return t
 	}
@@ -54,24 +58,22 @@ func overBudget(definition *source.Definition, size compile.Size, others string)
 	return problem
 }
 
-// ReviewSize judges what saving a BaseTemplate does to its namespace's budget. It returns nothing if the
-// template fits and takes no other's room. An edit that does not grow the template gets only a warning,
-// a Pending problem, so that a namespace which is over its budget can always be repaired.
+// ReviewSize judges what saving a BaseTemplate does to its namespace's budget. It returns nothing if all
+// of the namespace's templates then fit. Those that are left out count too, because every replica caches
+// their specs, and a namespace could otherwise add more of them for ever. An edit that does not grow the
+// template gets only a warning, a Pending problem, so that a namespace can always be repaired.
 func (c *Catalog) ReviewSize(after *Catalog, key source.Key) []source.Problem {
 	if !key.IsTenant() {
 		return nil
 	}
 	saved := after.Get(key).Template
 	var others []*compile.Template
-	isOver, othersSize := saved.Omitted, 0
-	for _, then := range after.EntriesIn(key.Namespace) {
-		// A template that is left out already has no room to lose.
-		now := c.Get(then.Key)
-		if then.Key == key || now == nil || now.Template.Omitted {
-			continue
+	isOver, othersSize := false, 0
+	for _, entry := range after.EntriesIn(key.Namespace) {
+		isOver = isOver || entry.Template.Omitted
+		if entry.Key != key {
+			others, othersSize = append(others, entry.Template), othersSize+entry.Template.Size.Total()
 		}
-		others, othersSize = append(others, now.Template), othersSize+now.Template.Size.Total()
-		isOver = isOver || then.Template.Omitted
 	}
 	if !isOver {
 		return nil
