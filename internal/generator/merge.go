@@ -138,13 +138,21 @@ func (m *merged) payFor(i int, r run) (err error) {
 	if len(later) == 0 {
 		return nil
 	}
+	const overlaysPerStep = 16
 	set, left := m.base.at(i), r.budget.Left()
+	set.Overlays = slices.Clone(set.Overlays)
+	if err := r.budget.Spend(len(set.Overlays) / overlaysPerStep); err != nil {
+		return err
+	}
 	for _, over := range later {
 		upper := m.later.at(int(over))
 		if set.Values, err = overlay(set.Values, upper.Values, false, r.budget); err != nil {
 			return err
 		}
-		set.Overlays = slices.Concat(set.Overlays, upper.Overlays)
+		if err := r.budget.Spend(len(upper.Overlays) / overlaysPerStep); err != nil {
+			return err
+		}
+		set.Overlays = append(set.Overlays, upper.Overlays...)
 	}
 	const slack = 8
 	if m.width(i) <= 2*set.Values.Len()+slack {

@@ -187,9 +187,10 @@ func TestFindingProblemsTakesBoundedMemory(t *testing.T) {
 	for _, c := range []struct{ name, spec, want string }{
 		{"under a long path", patch(operation(longPath, "["+times(2000, "1", ",")+"]")), "must be a string"},
 		{"in deep items", `{"template":{"x":` + deep("["+times(15_000, `{"name":"*","env":1}`, ",")+"]") + "}}", "unknown field"},
-		{"under a deep path", patch(operation(freeForm+strings.Repeat("/a", 900), `{"containers":[`+times(10_000, `{"name":1}`, ",")+"]}")), "must be a string"},
+		{"under a deep path", patch(operation(freeForm+strings.Repeat("/a", 900), `{"containers":[`+times(10_000, `{"name":"a*","image":"i"}`, ",")+"]}")), "not as a glob"},
 		{"in a selector", `{"usableIn":` + badSelector + "}", "Invalid value"},
 		{"in a selector of clusters", `{"overrides":[{"patch":[],"clusterSelector":` + badSelector + "}]}", "Invalid value"},
+		{"in a merge of sets with templates", withGenerator(`{"merge":{"mergeKeys":["k"],"generators":[` + listOf(1, `{"k":1}`) + `,{"template":{},` + listOf(9000, `{"k":1}`)[1:] + `]}},{}`), "exactly one of"},
 		{"in many list keys", `{"listKeys":[` + times(400, `{"path":"`+freeForm+`/k#","keys":["a"]}`, ",") + "]}", "limit of 100 entries"},
 		{"in a list key of many fields", `{"listKeys":[{"path":"` + freeForm + `","keys":[` + times(17, `"k#"`, ",") + "]}]}", "of 16 keys"},
 	} {
@@ -197,11 +198,12 @@ func TestFindingProblemsTakesBoundedMemory(t *testing.T) {
 			definition := tenantDefinition(t, c.spec, 0)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			problems := Compile(definition, pod, settings, nil).Problems
+			template := Compile(definition, pod, settings, nil)
 			runtime.ReadMemStats(&after)
 			if allocated := after.TotalAlloc - before.TotalAlloc; allocated > limit {
 				t.Errorf("it allocated %d MiB", allocated>>20)
 			}
+			problems := append(template.Problems, template.Warnings...)
 			if len(problems) == 0 || !strings.Contains(problems[0].Message, c.want) {
 				t.Errorf("the problems are %.300s, want %q", source.Summarize(problems), c.want)
 			}
