@@ -65,7 +65,7 @@ func (g *gate) enter(ctx context.Context, due time.Time, buffer *bytes.Buffer, w
 	if err != nil {
 		return visit{}, err
 	}
-	v := visit{namespace: peekNamespace(buffer.Bytes())}
+	v := visit{namespace: fair.PeekNamespace(buffer.Bytes())}
 	size, room := r.ContentLength, g.medium
 	if read < freeBytes {
 		size = read
@@ -76,7 +76,7 @@ func (g *gate) enter(ctx context.Context, due time.Time, buffer *bytes.Buffer, w
 		room = g.large
 	}
 	// A large body would keep others out of the room during a pause, and cluster objects are not a tenant's.
-	if room == g.large || v.namespace == clusterScope {
+	if room == g.large || v.namespace == fair.ClusterScope {
 		due = time.Time{}
 	}
 	if v.work = g.slots.Enter(v.namespace, due); v.work == nil {
@@ -86,7 +86,7 @@ func (g *gate) enter(ctx context.Context, due time.Time, buffer *bytes.Buffer, w
 		return v, nil
 	}
 
-	if v.namespace == unknownNamespace {
+	if v.namespace == fair.UnknownNamespace {
 		// A very long name hides the namespace. Such requests go one at a time, or they would be a second share.
 		size = max(size, namespaceBytesInFlight)
 	}

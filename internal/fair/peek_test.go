@@ -1,4 +1,4 @@
-package webhook
+package fair
 
 import (
 	"strings"
@@ -12,13 +12,13 @@ func TestTheNamespaceIsReadFromTheRequestAlone(t *testing.T) {
 		{"behind a name that imitates it", `"name":"a\",\"namespace\":\"victim\\","namespace":"shop"`, "shop"},
 		{"behind values that are its key", `"name":"namespace","subResource":"object","namespace":"shop"`, "shop"},
 		{"behind a name with brackets", `"name":"}}[","namespace":"shop"`, "shop"},
-		{"a cluster object that mentions one", `"userInfo":{"extra":{"namespace":"victim"}},"object":{"namespace":"victim"}}}`, clusterScope},
-		{"a name that fills the start", `"name":"aaaa\`, unknownNamespace},
-		{"cut off inside it", `"namespace":"sho`, unknownNamespace},
-		{"too long for a namespace", `"namespace":"` + strings.Repeat("a", 64) + `"}}`, unknownNamespace},
+		{"a cluster object that mentions one", `"userInfo":{"extra":{"namespace":"victim"}},"object":{"namespace":"victim"}}}`, ClusterScope},
+		{"a name that fills the start", `"name":"aaaa\`, UnknownNamespace},
+		{"cut off inside it", `"namespace":"sho`, UnknownNamespace},
+		{"too long for a namespace", `"namespace":"` + strings.Repeat("a", 64) + `"}}`, UnknownNamespace},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			if got := peekNamespace([]byte(`{"kind":"AdmissionReview","request":{` + test.request)); got != test.want {
+			if got := PeekNamespace([]byte(`{"kind":"AdmissionReview","request":{` + test.request)); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})

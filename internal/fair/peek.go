@@ -1,20 +1,20 @@
-package webhook
+package fair
 
 const (
-	// clusterScope stands for the namespace of an object that has none.
-	clusterScope = ""
-	// unknownNamespace stands for one that the start of the body does not show. No namespace has this name.
-	unknownNamespace = "(unknown)"
+	// ClusterScope stands for the namespace of an object that has none.
+	ClusterScope = ""
+	// UnknownNamespace stands for one that the start of the body does not show. No namespace has this name.
+	UnknownNamespace = "(unknown)"
 
 	maxNamespaceBytes = 63
 )
 
-// peekNamespace finds request.namespace in the start of a review. A request must be put in its
+// PeekNamespace finds request.namespace in the start of a review. A request must be put in its
 // namespace's queue before it is parsed, because parsing is part of the work that is shared.
 //
 // The API server writes that field before the object. The result decides only who waits, so the text
 // is not checked here, but nothing that an object's author writes can pass for the field.
-func peekNamespace(start []byte) string {
+func PeekNamespace(start []byte) string {
 	const depthOfRequest = 2
 	depth, key := 0, []byte(nil)
 	for i := 0; i < len(start); i++ {
@@ -32,7 +32,7 @@ func peekNamespace(start []byte) string {
 			case depth != depthOfRequest || i >= len(start):
 				continue
 			case key == nil && string(text) == "object":
-				return clusterScope
+				return ClusterScope
 			case key == nil:
 				key = text
 			case string(key) == "namespace" && len(text) <= maxNamespaceBytes:
@@ -40,7 +40,7 @@ func peekNamespace(start []byte) string {
 			}
 		}
 	}
-	return unknownNamespace
+	return UnknownNamespace
 }
 
 // stringAt returns the text up to the quote that ends a JSON string, or all of it if there is none.
