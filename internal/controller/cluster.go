@@ -89,8 +89,9 @@ type Cluster struct {
 
 	// These do nothing unless the replica leads.
 	registrationJob *job
-	statuses        statusQueue
+	statuses        *statusQueue
 	tenantEvents    *rate.Limiter
+	tenantRewrites  *rate.Limiter
 	lease           *lease
 	// term is nil while another replica leads.
 	term atomic.Pointer[term]
@@ -131,6 +132,7 @@ func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster,
 		registrationJob: &job{name: "registration"},
 		statuses:        newStatusQueue(),
 		tenantEvents:    rate.NewLimiter(tenantEventsPerSecond, tenantEventBurst),
+		tenantRewrites:  rate.NewLimiter(rate.Every(tenantRewriteInterval), tenantRewriteBurst),
 		lease:           lease,
 	}
 	catalogs.onReload, catalogs.onSwap = c.catalogJob.enqueue, c.registrationJob.enqueue

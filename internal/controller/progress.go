@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 )
 
@@ -96,7 +97,7 @@ func (c *Cluster) followTemplates(next eventHandler) eventHandler {
 			if changesSpec(e) {
 				c.statuses.enqueueEdit(e.ObjectNew.GetNamespace())
 			} else {
-				c.statuses.enqueue(routine, e.ObjectNew.GetNamespace())
+				c.statuses.enqueueRoutine(e.ObjectNew.GetNamespace())
 			}
 		},
 	}
@@ -129,20 +130,32 @@ func (c *Cluster) advanceCatalog(ctx context.Context) error {
 	return err
 }
 
-// CatchUp returns nil once the catalog in force includes the position, and an error if that takes too long.
-func (c *Cluster) CatchUp(ctx context.Context, least registration.Position) error {
-	if c.built.get().Includes(least) {
-		return nil
+// HasReached reports whether the catalog in force includes the position.
+func (c *Cluster) HasReached(least registration.Position) bool { return c.built.get().Includes(least) }
+
+// hasReachedIn is HasReached for one namespace. Other namespaces' BaseTemplates must have arrived, but
+// need not be compiled, because a tenant could otherwise make everyone wait for its costly ones.
+func (c *Cluster) hasReachedIn(namespace string, least, cached registration.Position) bool {
+	if namespace == fair.UnknownNamespace || c.Current() == nil {
+		return c.HasReached(least)
 	}
+	usable := c.built.get()
+	if !c.stale.has(namespace) {
+		usable.Templates = max(usable.Templates, cached.Templates)
+	}
+	return usable.Includes(least)
+}
+
+// CatchUp returns nil once the catalog in force includes the position as far as it concerns the
+// namespace, and an error if that takes too long. For [fair.UnknownNamespace], all of it counts.
+func (c *Cluster) CatchUp(ctx context.Context, least registration.Position, namespace string) error {
 	err := wait.PollUntilContextTimeout(ctx, catchUpPoll, maxCatchUp, true, func(ctx context.Context) (bool, error) {
-		if c.built.get().Includes(least) {
-			return true, nil
-		}
+		cached := c.cachePosition(ctx)
 		// Nothing else asks for a rebuild if the position is that of a write which changed no spec.
-		if c.cachePosition(ctx).Includes(least) {
+		if cached.Includes(least) && !c.HasReached(least) {
 			c.catalogJob.enqueue()
 		}
-		return false, nil
+		return c.hasReachedIn(namespace, least, cached), nil
 	})
 	if err != nil {
 		return fmt.Errorf("%w: it has them up to %s, and the registration needs %s", errBehind, c.built.get(), least)

@@ -29,7 +29,7 @@ func (c *Cluster) onSpecChange() eventHandler {
 		CreateFunc: func(_ context.Context, e event.CreateEvent, _ jobQueue) { c.templateChanged(e.Object) },
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ jobQueue) { c.templateChanged(e.Object) },
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ jobQueue) {
-			if e.ObjectOld.GetUID() != e.ObjectNew.GetUID() || e.ObjectOld.GetGeneration() != e.ObjectNew.GetGeneration() {
+			if changesSpec(e) {
 				c.templateChanged(e.ObjectNew)
 			}
 		},
@@ -86,6 +86,7 @@ func (c *Cluster) putInForce(ctx context.Context, contents templates.Contents, e
 		return err
 	}
 	namespaces := c.stale.take()
+	defer c.stale.done()
 	for _, template := range early {
 		if namespace := template.GetNamespace(); namespace != "" {
 			namespaces.Insert(namespace)

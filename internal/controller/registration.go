@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -16,6 +17,13 @@ import (
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// Each rewrite makes the API server compile every match condition again, while objects of all namespaces
+// wait. So past a burst, the changes of all tenants are gathered into one rewrite an interval.
+const (
+	tenantRewriteInterval = time.Second
+	tenantRewriteBurst    = 10
 )
 
 // configurations are the two webhook configurations.
@@ -44,7 +52,16 @@ func (c *Cluster) register(ctx context.Context, term *term) error {
 	// The position is read first, so that the catalog includes it.
 	position := c.built.get()
 	next := &registeredCatalog{catalog: c.Current(), position: position}
+	var earlier *templates.Catalog
+	if last := term.registered.Load(); last != nil {
+		earlier = last.catalog
+	}
+	changed := next.catalog.ChangedSince(earlier)
 	term.plan.follow(next.catalog, c.names, bundle)
+	if term.plan.webhooks == nil && !slices.Contains(changed, "") && !c.tenantRewrites.Allow() {
+		c.registrationJob.enqueueAt(time.Now().Add(tenantRewriteInterval / 4))
+		return nil
+	}
 	if !c.isConfirmed(ctx, term) {
 		err := c.writeRegistration(ctx, term, position, bundle)
 		if apierrors.IsConflict(err) || errors.Is(err, errCaughtUp) {
@@ -55,11 +72,8 @@ func (c *Cluster) register(ctx context.Context, term *term) error {
 			return err
 		}
 	}
-	var earlier *templates.Catalog
-	if last := term.registered.Swap(next); last != nil {
-		earlier = last.catalog
-	}
-	c.statuses.enqueue(routine, next.catalog.ChangedSince(earlier)...)
+	term.registered.Store(next)
+	c.statuses.enqueueRoutine(changed...)
 	return nil
 }
 

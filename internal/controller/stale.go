@@ -14,6 +14,8 @@ import (
 type staleNamespaces struct {
 	mutex sync.Mutex
 	names sets.Set[string]
+	// taken are those of the catalog that is being built.
+	taken sets.Set[string]
 	// follows is guarded by [Cluster.building].
 	follows bool
 }
@@ -43,10 +45,23 @@ func (s *staleNamespaces) add(namespaces ...string) {
 	s.names.Insert(namespaces...).Delete("")
 }
 
+// take hands the namespaces to a build, which calls done when it has ended.
 func (s *staleNamespaces) take() sets.Set[string] {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	taken := s.names.Clone()
-	s.names = nil
-	return taken
+	s.taken, s.names = s.names, nil
+	return s.taken.Clone()
+}
+
+func (s *staleNamespaces) done() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.taken = nil
+}
+
+// has reports whether the catalog in force may lack a write in the namespace that the cache has.
+func (s *staleNamespaces) has(namespace string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.names.Has(namespace) || s.taken.Has(namespace)
 }

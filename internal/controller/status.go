@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,26 +46,18 @@ func (c *Cluster) writeStatuses(ctx context.Context, term *term, namespace strin
 	if term.registered.Load() == nil {
 		return nil // The term's first registration enqueues every namespace.
 	}
-	catalog, err := c.awaitRegistration(ctx, term, registration.Position{})
+	read, err := c.lastWriteIn(ctx, namespace)
 	if err != nil {
 		return err
 	}
-	changes := c.statusChanges(ctx, catalog, namespace)
+	if err := c.awaitRegistration(ctx, term, read); err != nil {
+		return err
+	}
+	c.statuses.writing.Lock()
+	defer c.statuses.writing.Unlock()
+	changes := c.statusChanges(ctx, term.registered.Load().catalog, namespace, read)
 	if len(changes) == 0 {
 		return nil
-	}
-	// A status that differs may be from another leader's newer catalog. The edits behind it came before
-	// it in the watch, so the comparison holds only once those are registered here too.
-	var read registration.Position
-	for _, change := range changes {
-		read = read.Join(positionOf(change.template))
-	}
-	latest, err := c.awaitRegistration(ctx, term, read)
-	if err != nil {
-		return err
-	}
-	if latest != catalog {
-		changes = stillWanted(changes, c.statusChanges(ctx, latest, namespace))
 	}
 	if err := c.fence(ctx, term); err != nil {
 		return err
@@ -79,46 +72,53 @@ func (c *Cluster) writeStatuses(ctx context.Context, term *term, namespace strin
 	}
 	// Each write's event asks for a routine turn, which takes care of the rest.
 	if len(faults) == 0 && turn < len(changes) && changes[turn].followsEdit() {
-		c.statuses.enqueue(backlog, namespace)
+		c.statuses.enqueueBacklog(namespace)
 	}
 	return errors.Join(faults...)
 }
 
-// awaitRegistration waits until the events up to a position have been handled and every edit so far is
-// registered. It returns the registered catalog.
-func (c *Cluster) awaitRegistration(ctx context.Context, term *term, events registration.Position) (*templates.Catalog, error) {
+// lastWriteIn returns the position of the last write to the cached templates of a namespace.
+func (c *Cluster) lastWriteIn(ctx context.Context, namespace string) (last registration.Position, err error) {
+	var list client.ObjectList = &v1alpha1.BaseTemplateList{}
+	if namespace == "" {
+		list = &v1alpha1.ClusterBaseTemplateList{}
+	}
+	if err := c.cached.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return last, err
+	}
+	err = meta.EachListItem(list, func(template runtime.Object) error {
+		last = last.Join(positionOf(template.(client.Object)))
+		return nil
+	})
+	return last, err
+}
+
+// awaitRegistration waits until the edits are registered that the statuses up to a position can follow from.
+// Such a status may be from another leader's newer catalog, and an older catalog would take it backwards.
+func (c *Cluster) awaitRegistration(ctx context.Context, term *term, read registration.Position) error {
 	await := func(holds func() bool) error {
 		return wait.PollUntilContextCancel(ctx, catchUpPoll, true, func(context.Context) (bool, error) { return holds(), nil })
 	}
-	if err := await(func() bool { return c.delivered.get().Includes(events) }); err != nil {
-		return nil, err
+	if err := await(func() bool { return c.delivered.get().Includes(read) }); err != nil {
+		return err
 	}
+	// Later edits of BaseTemplates are left out, so that one busy tenant does not hold up every turn.
 	edited := c.lastEdit.get()
-	err := await(func() bool { return term.registered.Load().position.Includes(edited) })
-	return term.registered.Load().catalog, err
+	edited.Templates = min(edited.Templates, read.Templates)
+	return await(func() bool { return term.registered.Load().position.Includes(edited) })
 }
 
-// stillWanted returns the later changes whose templates had not been written since the earlier ones were read.
-func stillWanted(earlier, later []statusChange) []statusChange {
-	versions := make(map[string]string, len(earlier))
-	for _, change := range earlier {
-		versions[change.info.Name] = change.template.GetResourceVersion()
-	}
-	return slices.DeleteFunc(later, func(change statusChange) bool {
-		return versions[change.info.Name] != change.template.GetResourceVersion()
-	})
-}
-
-// statusChanges returns what is to be written in a namespace, the latest edit first.
-func (c *Cluster) statusChanges(ctx context.Context, catalog *templates.Catalog, namespace string) []statusChange {
+// statusChanges returns what is to be written in a namespace, the latest edit first. It leaves out the
+// templates that were written after the position.
+func (c *Cluster) statusChanges(ctx context.Context, catalog *templates.Catalog, namespace string, read registration.Position) []statusChange {
 	var changes []statusChange
 	for _, info := range catalog.TemplatesIn(namespace) {
 		template, status := emptyTemplate(namespace)
 		if info.UID == "" || c.cached.Get(ctx, client.ObjectKey{Namespace: namespace, Name: info.Name}, template, client.UnsafeDisableDeepCopy) != nil {
 			continue
 		}
-		if template.GetUID() != info.UID || template.GetGeneration() != info.Generation {
-			continue // A newer catalog is on its way.
+		if template.GetUID() != info.UID || template.GetGeneration() != info.Generation || !read.Includes(positionOf(template)) {
+			continue // That write's event brings another turn.
 		}
 		before := *status
 		status.Conditions = slices.Clone(status.Conditions)

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 )
 
@@ -63,7 +64,7 @@ func (c *Cluster) recordToContinue(ctx context.Context, stored record, position 
 	if !now.Includes(stored.Registered) {
 		return record{UID: stored.UID, PlainUntil: stored.PlainUntil}, nil
 	}
-	return stored, cmp.Or(c.CatchUp(ctx, stored.Registered), errCaughtUp)
+	return stored, cmp.Or(c.CatchUp(ctx, stored.Registered, fair.UnknownNamespace), errCaughtUp)
 }
 
 func metadataList(kind schema.GroupVersionKind) *metav1.PartialObjectMetadataList {
@@ -97,12 +98,13 @@ func (c *Cluster) awaitChart(ctx context.Context) error {
 		return nil
 	}
 	for _, watched := range []*watchedConfigMap{&chart.value, &chart.lastGood} {
-		stored := &corev1.ConfigMap{}
-		if err := c.live.Get(ctx, watched.key, stored); client.IgnoreNotFound(err) != nil {
+		// A rollback to 0.1.0 takes away the right to get these, and a leader is still needed to make the paths plain.
+		stored := metadataList(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+		if err := c.live.List(ctx, stored, client.InNamespace(watched.key.Namespace), client.MatchingFields{"metadata.name": watched.key.Name}); err != nil {
 			return fmt.Errorf("reading the ConfigMap %s: %w", watched.key, err)
 		}
 		if err := wait.PollUntilContextTimeout(ctx, catchUpPoll, maxCatchUp, true, func(context.Context) (bool, error) {
-			return watched.handled.Load() >= versionOf(stored.ResourceVersion), nil
+			return len(stored.Items) == 0 || watched.handled.Load() >= versionOf(stored.Items[0].ResourceVersion), nil
 		}); err != nil {
 			return fmt.Errorf("waiting for the watch of the ConfigMap %s to catch up, before writing as the leader: %w", watched.key, err)
 		}

@@ -12,7 +12,7 @@ const (
 // PeekNamespace finds request.namespace in the start of a review. A request must be put in its
 // namespace's queue before it is parsed, because parsing is part of the work that is shared.
 //
-// The API server writes that field before the object. The result decides only who waits, so the text
+// The API server writes that field before the object. The result decides only who waits and for what, so the text
 // is not checked here, but nothing that an object's author writes can pass for the field.
 func PeekNamespace(start []byte) string {
 	const depthOfRequest = 2

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"bufio"
 	"context"
+	"io"
 	"net/http"
 	"strings"
 
@@ -10,12 +12,22 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 
+	"github.com/undercoat-dev/undercoat/internal/fair"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 )
 
+// peekBytes is several times what the API server writes before a request's namespace.
+const peekBytes = 4 << 10
+
+// progress says how far a replica's catalog has come.
+type progress interface {
+	HasReached(least registration.Position) bool
+	CatchUp(ctx context.Context, least registration.Position, namespace string) error
+}
+
 // catchUpFirst serves /mutate/POSITION: it answers as /mutate does, but only from a catalog that includes
-// the position. The request waits before its body is read, so it holds neither memory nor a work slot.
-func catchUpFirst(next http.Handler, catchUp func(context.Context, registration.Position) error, log logr.Logger, registry prometheus.Registerer) http.Handler {
+// the position. Only the start of the body is read before the wait, which thus holds neither room nor a work slot.
+func catchUpFirst(next http.Handler, source progress, log logr.Logger, registry prometheus.Registerer) http.Handler {
 	refusals := promauto.With(registry).NewCounter(prometheus.CounterOpts{
 		Name: "undercoat_requests_behind_total",
 		Help: "Requests that failed because this replica had not received a policy that is registered.",
@@ -32,7 +44,12 @@ func catchUpFirst(next http.Handler, catchUp func(context.Context, registration.
 			http.NotFound(w, r)
 			return
 		}
-		if err := catchUp(r.Context(), least); err != nil {
+		plain, url := *r, *r.URL
+		plain.URL, url.Path, url.RawPath = &url, registration.MutatePath, ""
+		if !source.HasReached(least) {
+			err = source.CatchUp(r.Context(), least, peekNamespace(&plain))
+		}
+		if err != nil {
 			refusals.Inc()
 			complaints.Do(func() { log.Error(err, "Refusing objects that could miss a policy") })
 			// The API server's next connection may go to a replica that has the policy.
@@ -40,8 +57,14 @@ func catchUpFirst(next http.Handler, catchUp func(context.Context, registration.
 			http.Error(w, err.Error()+": try again", http.StatusServiceUnavailable)
 			return
 		}
-		plain, url := *r, *r.URL
-		plain.URL, url.Path, url.RawPath = &url, registration.MutatePath, ""
 		next.ServeHTTP(w, &plain)
 	})
+}
+
+// peekNamespace returns the namespace of a review, and leaves the request with a body that is still whole.
+func peekNamespace(r *http.Request) string {
+	body := bufio.NewReaderSize(r.Body, peekBytes)
+	r.Body = io.NopCloser(body)
+	start, _ := body.Peek(peekBytes) // A short body is no fault, and the handler reports a broken one.
+	return fair.PeekNamespace(start)
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/apiserver"
 	"github.com/undercoat-dev/undercoat/internal/controller"
-	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 	"github.com/undercoat-dev/undercoat/webhook"
 )
@@ -50,7 +49,7 @@ type backend interface {
 	Ready(context.Context) error
 	Off(context.Context) bool
 	Rejected() (chart, paths bool)
-	CatchUp(context.Context, registration.Position) error
+	progress
 }
 
 // Run serves until ctx has ended and the drain is over. It logs to the logger in ctx.
@@ -79,7 +78,7 @@ func Run(ctx context.Context, options Options) (err error) {
 		{
 			name:    "webhook",
 			address: options.Listen,
-			handler: stopping.handOver(catchUpFirst(webhook.NewHandler(source, log, registry), source.CatchUp, log, registry)),
+			handler: stopping.handOver(catchUpFirst(webhook.NewHandler(source, log, registry), source, log, registry)),
 			// The API server can use no part of an answer early, so small first records would only add writes.
 			tls: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: source.GetCertificate, DynamicRecordSizingDisabled: true},
 		},

@@ -61,8 +61,10 @@ func (standalone) Ready(context.Context) error { return nil }
 
 func (standalone) Off(context.Context) bool { return false }
 
+func (standalone) HasReached(registration.Position) bool { return false }
+
 // CatchUp always fails, because a position is one among a cluster's templates.
-func (standalone) CatchUp(context.Context, registration.Position) error {
+func (standalone) CatchUp(context.Context, registration.Position, string) error {
 	return errors.New("--standalone reads no templates from a cluster: register the path /mutate")
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -144,8 +145,29 @@ func TestAReplicaThatIsBehindLetsNoPodMissAPolicyAndUndoesNothingAsLeader(t *tes
 	}
 }
 
+func TestAReplicaReachesAPositionThatIsThatOfADeletion(t *testing.T) {
+	ns := newNamespace(t, "deleted-last")
+	applyForTest(t, ns, labelPolicy("ClusterBaseTemplate", "stays"))
+	for kind, name := range map[string]string{"ClusterBaseTemplate": "gone-cluster", "BaseTemplate": "gone-tenant"} {
+		applyForTest(t, ns, labelPolicy(kind, name))
+		awaitReady(t, "True", kind, name, "-n", ns)
+	}
+	check(t, kubectl("", "delete", "cbt/gone-cluster", "basetemplate/gone-tenant", "-n", ns).err)
+	eventually(t, func() error {
+		if registered := mutatingWebhooks(); strings.Contains(registered, "gone-cluster") || strings.Contains(registered, ns) {
+			return errors.New("a deleted policy is still registered")
+		}
+		return nil
+	})
+
+	// The new replica gets no event of those deletions, and no template that it lists is as new as they are.
+	leadThrough(t)
+	check(t, mentions(mutatingWebhooks(), "/mutate/"))
+	check(t, dryRun(ns, podWithLabels("stays: x", "")).has(poolPath, "stays"))
+}
+
 func TestStatusesHoldUpNeitherANewPolicyNorItsOwnStatus(t *testing.T) {
-	const tenants = 5
+	const tenants = 8
 	way, _ := leadThrough(t)
 	applyForTest(t, "default", poolTemplate("common-parent", "first"))
 	var children string
@@ -183,9 +205,33 @@ func TestStatusesHoldUpNeitherANewPolicyNorItsOwnStatus(t *testing.T) {
 			order = append(order, name)
 		}
 	}
-	if want := []string{"child", "urgent-cluster", "urgent-tenant", "child"}; !slices.Equal(order[:len(want)], want) {
+	// The two queues alternate, so the new templates come long before the last child.
+	if !slices.Equal(order[len(order)-2:], []string{"child", "child"}) || !slices.Contains(order, "urgent-cluster") || !slices.Contains(order, "urgent-tenant") {
 		t.Errorf("the statuses were written in the order %v", order)
 	}
+}
+
+func TestATenantCannotHaveTheRegistrationRewrittenAtWill(t *testing.T) {
+	const burst, toggles = 10, 15
+	ns := newNamespace(t, "toggling")
+	way, _ := leadThrough(t)
+	path := "/apis/undercoat.dev/v1alpha1/namespaces/" + ns + "/basetemplates"
+	api := cluster.Client.Discovery().RESTClient()
+	start, before := time.Now(), len(way.writesTo(mutatingPath))
+	// Each step would be a rewrite of its own. The pause keeps the leader from taking two together.
+	for range toggles {
+		policy := []byte(labelPolicy("BaseTemplate", "toggled"))
+		check(t, api.Post().AbsPath(path).SetHeader("Content-Type", "application/yaml").Body(policy).Do(t.Context()).Error())
+		time.Sleep(50 * time.Millisecond)
+		check(t, api.Delete().AbsPath(path, "toggled").Do(t.Context()).Error())
+		time.Sleep(50 * time.Millisecond)
+	}
+	if rewrites, most := len(way.writesTo(mutatingPath))-before, burst+1+int(time.Since(start).Seconds()); rewrites > most {
+		t.Errorf("the registration was rewritten %d times, want at most %d", rewrites, most)
+	}
+	applyForTest(t, ns, labelPolicy("BaseTemplate", "toggled"))
+	awaitReady(t, "True", "basetemplate", "toggled", "-n", ns)
+	eventually(t, func() error { return dryRun(ns, podWithLabels("toggled: x", "")).has(poolPath, "toggled") })
 }
 
 func TestAReplicaThatIsCutOffServesOnAndTakesUpTheEditsItMissed(t *testing.T) {

@@ -153,6 +153,7 @@ type linkTransport struct {
 func (t linkTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	path := request.URL.Path
 	if request.Method == http.MethodGet {
+		t.link.pass(request.Method, path)
 		response, err := t.next.RoundTrip(request)
 		if err == nil && request.URL.Query().Get("watch") == "true" {
 			response.Body = heldBody{ReadCloser: response.Body, pass: func() { t.link.pass("WATCH", path) }}

@@ -66,11 +66,21 @@ func TestEitherVersionMayLeadWhileTheOtherAnswers(t *testing.T) {
 	kubectl(t, cluster, "annotate", "--overwrite", "mutatingwebhookconfiguration", localcluster.Release, "undercoat.dev/catalog="+record)
 	awaitRegistration(t, cluster, "the paths hold positions", hasPositions)
 
+	newFollower := start("", false)
 	_, err = cluster.Helm(ctx, "rollback", localcluster.Release, "1", "--namespace", localcluster.Namespace)
 	must(t, err)
 	awaitRegistration(t, cluster, "the paths are plain again", func(c *registrationv1.MutatingWebhookConfiguration) bool { return !hasPositions(c) })
 	checkNewPolicy(t, cluster, "rolled-back")
+
+	// A new replica can still take over, with only the rights that the released chart grants.
+	claim := readRegistration(t, cluster).Annotations["undercoat.dev/leader"]
+	must(t, syscall.Kill(releasedFollower.PID(), syscall.SIGSTOP))
 	must(t, newReplica.Stop())
+	awaitRegistration(t, cluster, "the other new replica leads", func(c *registrationv1.MutatingWebhookConfiguration) bool {
+		return c.Annotations["undercoat.dev/leader"] != claim
+	})
+	must(t, syscall.Kill(releasedFollower.PID(), syscall.SIGCONT))
+	must(t, newFollower.Stop())
 	checkNewPolicy(t, cluster, "released-leads-again")
 }
 
