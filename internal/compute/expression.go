@@ -33,8 +33,10 @@ type Compiler struct {
 type Expression struct {
 	functions       *Functions
 	missingKeyFails bool
-	parsed          *template.Template
-	outline         outline
+	// parsed is nil if text is set.
+	parsed  *template.Template
+	text    string
+	outline outline
 	// machines holds idle machines. They keep nothing from the runs that they served.
 	machines sync.Pool
 }
@@ -54,7 +56,23 @@ func (c *Compiler) Compile(text string) (*Expression, error) {
 		c.failures++
 		return nil, err
 	}
+	if len(text) <= maxReparsedBytes {
+		e.parsed, e.text = nil, text
+	}
 	return e, nil
+}
+
+// maxReparsedBytes is the longest text that each machine parses for itself. Parsed, even the shortest
+// takes 2 KB, and most of a large cluster's expressions are idle.
+const maxReparsedBytes = 512
+
+// copyOfTemplate returns a template to which a machine may bind its functions.
+func (e *Expression) copyOfTemplate() (*template.Template, error) {
+	if e.parsed != nil {
+		return e.parsed.Clone()
+	}
+	again := &Expression{functions: e.functions, parsed: template.New(templateName)}
+	return again.parsed, again.parse(e.text, 0)
 }
 
 // machine is a copy of the template whose functions are bound to one run at a time. Everything that
@@ -74,7 +92,7 @@ func (e *Expression) machine() (*machine, error) {
 		return m, nil
 	}
 	m := &machine{}
-	clone, err := e.parsed.Clone()
+	clone, err := e.copyOfTemplate()
 	if err != nil {
 		return nil, err
 	}
