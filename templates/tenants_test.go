@@ -183,3 +183,25 @@ func BenchmarkTenantsThatCompute(b *testing.B) {
 		})
 	}
 }
+
+// A value stays once it has been computed, which holds only if the next round has the same expression.
+func TestAGarbageCollectionBetweenRoundsLosesNoComputedValue(t *testing.T) {
+	compiler, err := templates.NewCompiler(templates.Options{Functions: map[string]any{"collect": func(any) string { runtime.GC(); return "" }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored := storedWithSizes("shop", 0, 0)
+	for i, field := range []string{"hostname", "subdomain"} {
+		spec := fmt.Appendf(nil, `{"goTemplate": true, "template": {"spec": {%[1]q: "{{ collect .object.spec }}{{ if not .object.spec.%[1]s }}once{{ end }}"}}}`, field)
+		if err := json.Unmarshal(spec, &stored[i].Spec); err != nil {
+			t.Fatal(err)
+		}
+	}
+	result, err := compiler.Compile(templates.Contents{Templates: stored}).Apply(t.Context(), templates.Request{Object: pod(`{}`), Namespace: "shop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if patch := string(result.Patch); strings.Count(patch, `"once"`) != 2 {
+		t.Errorf("the patch is %s", patch)
+	}
+}
