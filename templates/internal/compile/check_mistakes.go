@@ -61,6 +61,7 @@ func (c *compiler) checkMistakes() {
 	if t.ForPods || !t.Definition.Kindless {
 		c.checkPartialMistakes(templatePath, t.partial, !t.Audit && !t.ReplaceLists)
 	}
+	c.warnOfStandInWithImage()
 	if t.Text != nil {
 		c.warnOfFaults([]string{"spec", "templateText"}, compute.Schemas{Object: t.Kind.Root()}.UnknownFields(c.spec.TemplateText))
 	}

@@ -51,7 +51,7 @@ func (p *pass) newPlan() (*plan, error) {
 	plan.computes = plan.readsObject
 	var listKeys *kube.ListKeys
 	for i, s := range plan.merges {
-		plan.merges[i].partial = s.template.Partial()
+		plan.merges[i].partial = s.template.PartialFor(p.object)
 		listKeys = listKeys.With(s.template.ListKeys)
 		plan.computes = plan.computes || s.template.Computes()
 		plan.readsObject = plan.readsObject || s.template.ReadsObject()

@@ -62,10 +62,10 @@ type Definition struct {
 
 	// Kindless marks a plain manifest without a kind, which fits whatever object names it.
 	Kindless bool
+	// IsPlainManifest says that the whole document is spec.template.
+	IsPlainManifest bool
 
 	layout *manifest.Layout
-	// isPlainManifest says that the whole document is spec.template.
-	isPlainManifest bool
 	// namesNoNamespace marks a BaseTemplate whose file leaves its namespace to the command line.
 	namesNoNamespace bool
 	// whole is the definition that this one was cut from, or nil.
@@ -154,7 +154,7 @@ func fromPlainManifest(name string, document *manifest.Document) *Definition {
 		File:            document.File,
 		Kindless:        kind.Kind == "",
 		layout:          document.Layout(),
-		isPlainManifest: true,
+		IsPlainManifest: true,
 	}
 	if !d.Kindless {
 		d.Spec.Target = &v1alpha1.Target{Group: kind.Group, Kind: kind.Kind}
@@ -205,7 +205,7 @@ func (d *Definition) LineOf(path ...string) int {
 // differ for a plain manifest, whose root is spec.template and whose kind is spec.target.
 func (d *Definition) pathInDocument(path []string) []string {
 	switch {
-	case !d.isPlainManifest || len(path) < 2:
+	case !d.IsPlainManifest || len(path) < 2:
 		return path
 	case path[1] == "target":
 		return []string{"kind"}

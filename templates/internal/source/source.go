@@ -156,7 +156,7 @@ func (s *Source) include(other *Source) error {
 func (s *Source) define(d *Definition) error {
 	if first := s.byKey[d.Key]; first != nil {
 		fix := "rename one"
-		if d.isPlainManifest {
+		if d.IsPlainManifest {
 			fix = "a plain manifest is named after its file, so give each its own file"
 		}
 		return fmt.Errorf("%s:%d: template %q is already defined at %s:%d: %s", d.File, d.LineOf(), d.Key, first.File, first.LineOf(), fix)
