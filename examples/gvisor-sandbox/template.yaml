@@ -1,7 +1,5 @@
-# Runs untrusted code under gVisor. It is a Pod template, so it serves agent-sandbox and OpenSandbox
-# alike: named on a sandbox, it goes into the pod template inside. The cluster needs the RuntimeClass
-# gvisor. To let callers of OpenSandbox's API pick it, start Undercoat with
-# --annotation 'opensandbox.io/extensions.template=gvisor-*'.
+# Runs untrusted code under gVisor. These are Pod templates: named on a sandbox, one goes into the
+# pod template inside. The cluster needs the RuntimeClass gvisor. The first is for agent-sandbox.
 apiVersion: undercoat.dev/v1alpha1
 kind: ClusterBaseTemplate
 metadata:
@@ -24,5 +22,30 @@ spec:
         - {name: workspace, mountPath: /workspace}
   overrides:
   # An override, so that it also wins over a runtime that the sandbox asks for.
+  - patch:
+    - {path: /spec/runtimeClassName, value: gvisor}
+---
+# The same for OpenSandbox. To let callers of its API pick this one, start Undercoat with
+# --annotation 'opensandbox.io/extensions.template=gvisor-opensandbox'.
+apiVersion: undercoat.dev/v1alpha1
+kind: ClusterBaseTemplate
+metadata:
+  name: gvisor-opensandbox
+spec:
+  extends: [builtin.opensandbox]
+  template:
+    spec:
+      volumes:
+      - name: workspace
+        emptyDir: {sizeLimit: 1Gi}
+      containers:
+      - name: sandbox
+        # The user goes on the container. On the Pod it would reach the platform's own, which need root.
+        securityContext: {runAsUser: 1000, runAsGroup: 1000}
+        env:
+        - {name: HOME, value: /workspace}
+        volumeMounts:
+        - {name: workspace, mountPath: /workspace}
+  overrides:
   - patch:
     - {path: /spec/runtimeClassName, value: gvisor}

@@ -78,12 +78,15 @@ spec:
     metadata:
       name: evaluation
       annotations:
-        undercoat.dev/template: gvisor-sandbox
+        undercoat.dev/template: gvisor-opensandbox
     spec:
       replicas: 4
       template:
         spec:
           runtimeClassName: runc
+          initContainers:
+          - name: execd-installer
+            image: opensandbox/execd:v1.0.19
           containers:
           - name: sandbox
             image: python:3.13
@@ -97,13 +100,16 @@ spec:
       metadata:
         name: evaluation
         annotations:
-          undercoat.dev/template: gvisor-sandbox
-          undercoat.dev/applied: gvisor-sandbox
+          undercoat.dev/template: gvisor-opensandbox
+          undercoat.dev/applied: gvisor-opensandbox
       spec:
         replicas: 4
         template:
           spec:
             runtimeClassName: gvisor
+            initContainers:
+            - name: execd-installer
+              image: opensandbox/execd:v1.0.19
             containers:
             - name: sandbox
               image: python:3.13
@@ -126,13 +132,11 @@ spec:
                 capabilities:
                   drop:
                   - ALL
-            securityContext:
-              runAsUser: 1000
-              runAsGroup: 1000
-              fsGroup: 1000
-              runAsNonRoot: true
-              seccompProfile:
-                type: RuntimeDefault
+                runAsUser: 1000
+                runAsGroup: 1000
+                runAsNonRoot: true
+                seccompProfile:
+                  type: RuntimeDefault
             volumes:
             - name: workspace
               emptyDir:
