@@ -46,7 +46,7 @@ func startServer(t *testing.T) *server {
 	if *record {
 		s.recorder = startRecorder(t, s)
 	} else {
-		_, err = cluster.StartWebhook(t.Context(), localcluster.WebhookOptions{})
+		_, err = cluster.StartWebhook(t.Context(), localcluster.WebhookOptions{Args: templateFileArgs(t)})
 		must(t, err)
 	}
 	return s
@@ -62,8 +62,12 @@ func must(t *testing.T, err error) {
 func TestCluster(t *testing.T) {
 	s := startServer(t)
 	t.Run("a sandbox's Pod passes the restricted level", func(t *testing.T) { testASandboxsPodPassesTheRestrictedLevel(t, s) })
+	t.Run("OpenSandbox's own containers are left alone", func(t *testing.T) { testOpenSandboxsContainersAreLeftAlone(t, s) })
+	t.Run("a sandbox has limits at every size", func(t *testing.T) { testASandboxHasLimitsAtEverySize(t, s) })
+	t.Run("OpenSandbox's template file keeps its mounts", func(t *testing.T) { testATemplateFileKeepsItsMounts(t, s) })
 	minor, err := localcluster.KubernetesMinor(t.Context())
 	must(t, err)
+	t.Run("the recipe enforces builtin.sandbox", func(t *testing.T) { testTheRecipeEnforcesTheSandbox(t, s, minor) })
 	eachCase(t, "cluster", minor, func(t *testing.T, c testCase) {
 		for _, fault := range c.faults(s.run(t, c)) {
 			t.Error(fault)

@@ -46,7 +46,7 @@ func startRecorder(t *testing.T, s *server) *recorder {
 	const serviceName = localcluster.Release + "." + localcluster.Namespace + ".svc"
 	address, err := localcluster.FreeAddress()
 	must(t, err)
-	_, err = s.StartWebhook(t.Context(), localcluster.WebhookOptions{Listen: address})
+	_, err = s.StartWebhook(t.Context(), localcluster.WebhookOptions{Listen: address, Args: templateFileArgs(t)})
 	must(t, err)
 
 	// The proxy gets its certificate as a second replica would.

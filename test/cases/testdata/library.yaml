@@ -1,0 +1,111 @@
+name: builtin.sandbox keeps a CPU limit at the largest size
+use: builtin.sandbox, builtin.sizes
+pod: {metadata: {annotations: {undercoat.dev/params: size=large}}}
+want: {spec: {containers: [{resources: {requests: {cpu: "2", memory: 4Gi}, limits: {cpu: "2", memory: 4Gi, ephemeral-storage: 2Gi}}}]}}
+warns: []
+---
+name: builtin.sandbox does not cut down a size that is named before it
+use: builtin.sizes, builtin.sandbox
+pod: {metadata: {annotations: {undercoat.dev/params: size=large}}}
+want: {spec: {containers: [{resources: {requests: {cpu: "2", memory: 4Gi}, limits: {cpu: "2", memory: 4Gi}}}]}}
+warns: []
+---
+name: builtin.sizes alone sets no CPU limit
+use: builtin.sizes
+pod: {metadata: {annotations: {undercoat.dev/params: size=large}}}
+want: {spec: {containers: [{resources: {requests: {cpu: "2"}, limits: {cpu: null, memory: 4Gi}}}]}}
+---
+name: each limit of builtin.sandbox rises to its own container's request, and an author's limit stays
+use: builtin.sandbox
+pod:
+  spec:
+    initContainers: [{name: setup, image: "setup:1", resources: {requests: {cpu: 1.5, ephemeral-storage: 10Gi}}}]
+    containers:
+    - {name: big, image: "app:1", resources: {requests: {cpu: 3, memory: 2Gi}}}
+    - {name: small, image: "app:1", resources: {requests: {cpu: 50m}, limits: {memory: 64Mi}}}
+want:
+  spec:
+    initContainers: [{resources: {limits: {cpu: 1500m, memory: 1Gi, ephemeral-storage: 10Gi}}}]
+    containers:
+    - {resources: {limits: {cpu: "3", memory: 2Gi, ephemeral-storage: 2Gi}}}
+    - {resources: {limits: {cpu: "1", memory: 64Mi}}}
+warns: []
+---
+name: builtin.opensandbox hardens the user's container in a Pool, whatever it is called
+use: builtin.sizes, builtin.opensandbox
+object:
+  apiVersion: sandbox.opensandbox.io/v1
+  kind: Pool
+  metadata: {annotations: {undercoat.dev/params: size=large}}
+  spec:
+    template:
+      spec:
+        initContainers: [{name: execd-installer, image: "execd:1"}, {name: fetch, image: "git:1", resources: {requests: {cpu: 3}}}]
+        containers: [{name: main, image: "python:3.13"}, {name: task-executor, image: "executor:1"}]
+want:
+  spec:
+    template:
+      spec:
+        securityContext: null
+        initContainers: [{securityContext: null, resources: null}, {securityContext: {runAsNonRoot: true}, resources: {limits: {cpu: "3"}}}]
+        containers:
+        - {securityContext: {runAsNonRoot: true}, resources: {limits: {cpu: "2", memory: 4Gi}}}
+        - {securityContext: null, volumeMounts: null}
+warns: []
+---
+name: a child of builtin.opensandbox gives the user's container a user, and egress a size of its own
+templates:
+  t:
+    extends: [builtin.opensandbox, builtin.sizes]
+    template:
+      spec:
+        containers:
+        - {name: sandbox, securityContext: {runAsUser: 1000}}
+        - {name: egress, resources: {requests: {cpu: 50m, memory: 128Mi}, limits: {memory: 512Mi}}}
+pod:
+  metadata: {annotations: {undercoat.dev/params: size=large}}
+  spec:
+    containers:
+    - {name: sandbox, image: "python:3.13", securityContext: {capabilities: {drop: [NET_ADMIN]}}}
+    - {name: egress, image: "egress:1", securityContext: {capabilities: {add: [NET_ADMIN]}}}
+want:
+  spec:
+    containers:
+    - {securityContext: {runAsUser: 1000, capabilities: {drop: [NET_ADMIN, ALL]}}, resources: {limits: {cpu: "2"}}}
+    - {securityContext: {runAsUser: null, runAsNonRoot: null, capabilities: {drop: null}}, resources: {requests: {cpu: 50m}, limits: {memory: 512Mi}}}
+warns: []
+---
+name: builtin.opensandbox as a policy leaves the container that takes a snapshot alone
+templates: {./all: {match: {}, extends: [builtin.opensandbox]}}
+use: null
+pod: {spec: {containers: [{name: commit, image: "committer:1", securityContext: {runAsUser: 0}}]}}
+want: {spec: {enableServiceLinks: false, containers: [{securityContext: {readOnlyRootFilesystem: null, capabilities: null}}]}}
+warns: []
+---
+name: Pod Security warns on a workload whose Pods get builtin.restricted
+only: cluster
+labels: {pod-security.kubernetes.io/enforce: restricted}
+use: null
+object:
+  apiVersion: batch/v1
+  kind: Job
+  spec:
+    template:
+      metadata: {annotations: {undercoat.dev/template: builtin.restricted}}
+      spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}
+want: {spec: {template: {spec: {containers: [{securityContext: null}]}}}}
+warns: [would violate PodSecurity]
+---
+name: and a lower level to warn at ends that
+only: cluster
+labels: {pod-security.kubernetes.io/enforce: restricted, pod-security.kubernetes.io/warn: baseline}
+use: null
+object:
+  apiVersion: batch/v1
+  kind: Job
+  spec:
+    template:
+      metadata: {annotations: {undercoat.dev/template: builtin.restricted}}
+      spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}
+want: {spec: {template: {spec: {containers: [{securityContext: null}]}}}}
+warns: []
