@@ -144,6 +144,9 @@ func (f *driftFlags) print(w io.Writer, report *drift.Report, state string) erro
 	if f.fix {
 		summary = fmt.Sprintf("%d of %d objects %s, %d left %s", report.Patched, report.Checked, report.PatchedText(), report.Found, state)
 	}
+	if report.Same > 0 {
+		summary += fmt.Sprintf("; %d more would come out the same, and need nothing", report.Same)
+	}
 	err := write(w)
 	if err == nil && report.Found > 0 {
 		return errors.New(summary)

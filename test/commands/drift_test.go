@@ -163,7 +163,7 @@ func TestDrift(t *testing.T) {
 		awaitDryRun(t, driftPod("probe", namesWeb), "spare", false)
 		applyEventually(t, driftPod("late", namesWeb))
 		driftFinds(t, nil, append(madeWhileOff, "early")...)
-		check(t, undercoatLive(t, "", "drift", "-n", "drift").gives(1, "  Pod early\n    old revision web@"))
+		check(t, undercoatLive(t, "", "drift", "-n", "drift").gives(1, "  Pod early\n    old revision web@", "\n    drop /metadata/labels/spare\n"))
 	})
 	t.Run("bad input is named", func(t *testing.T) {
 		check(t, undercoatLive(t, "", "drift", "-n", "drfit").gives(1, `namespace "drfit" does not exist`))

@@ -20,7 +20,9 @@ func advice(group *Group) string {
 	if rollsPods {
 		command += " --rollout"
 	}
-	unfixable := slices.DeleteFunc(slices.Clone(group.Findings), func(f *Finding) bool { return f.Fixable })
+	// Nothing is restarted for a doubt alone.
+	findings := slices.DeleteFunc(slices.Clone(group.Findings), func(f *Finding) bool { return f.Unknown != "" && !f.differs() && !f.Fixable })
+	unfixable := slices.DeleteFunc(slices.Clone(findings), func(f *Finding) bool { return f.Fixable })
 	switch {
 	case len(group.Findings) == 0:
 		return ""
@@ -29,24 +31,36 @@ func advice(group *Group) string {
 	case has(func(f *Finding) bool { return f.Failure != "" && !f.isInvalid }):
 		return "remove the cause of the failure, then run " + command
 	case has(func(f *Finding) bool { return f.isInvalid }):
-		return "correct the template if its value is wrong. If the field cannot change, " + replacement(group.Owner, unfixable)
-	case len(unfixable) == len(group.Findings):
-		return replacement(group.Owner, unfixable)
+		return "correct the template if its value is wrong. If the field cannot change, " +
+			recreation(group.Owner, slices.DeleteFunc(slices.Clone(group.Findings), func(f *Finding) bool { return f.Fixable }))
+	case len(findings) == 0 && isSandboxOwner(group.Owner) && hasOnlySandboxKinds(group.Findings):
+		return onlyIfEdited + sandboxAdvice(group, group.Findings, command)
+	case len(findings) == 0:
+		return onlyIfEdited + recreation(group.Owner, group.Findings)
+	case isSandboxOwner(group.Owner) && hasOnlySandboxKinds(findings):
+		return sandboxAdvice(group, findings, command)
+	case len(unfixable) == len(findings):
+		return recreation(group.Owner, unfixable)
 	case len(unfixable) > 0:
-		return command + "; for what is left, " + replacement(group.Owner, unfixable)
+		return command + "; for what is left, " + recreation(group.Owner, unfixable)
 	case rollsPods:
 		return command + "  # " + rolloutNote
 	}
 	return command
 }
 
+const onlyIfEdited = "none, unless the edit changed or dropped a value. If it did, "
+
 const rolloutNote = "the pod template changes, which starts a rollout"
 
-// replacement says how to have the objects of some findings created again. An owner reference
+// recreation says how to have the objects of some findings created again. An owner reference
 // can hold any kind and name, and scripts run what they find here, so both are quoted even in a sentence.
-func replacement(owner Owner, findings []*Finding) string {
+func recreation(owner Owner, findings []*Finding) string {
 	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(findings, test) }
 	switch {
+	case owner.kind() != kube.Pod && has(func(f *Finding) bool { return f.kind == owner.kind() && len(f.Dropped) > 0 }):
+		return fmt.Sprintf("remove the dropped fields from this %s and run drift again. If they cannot change, delete it and create it again from its manifest",
+			printable.ShellWord(owner.Kind))
 	case has(func(f *Finding) bool { return f.kind == owner.kind() }):
 		return fmt.Sprintf("delete this %s and create it again from its manifest", printable.ShellWord(owner.Kind))
 	case has(func(f *Finding) bool { return f.kind != kube.Pod }):

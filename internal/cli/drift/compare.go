@@ -2,6 +2,7 @@ package drift
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +21,15 @@ type Verdict struct {
 	Missed []string `json:"missed,omitempty"`
 	// Outdated are the revisions on the object that are no longer current.
 	Outdated []Revision `json:"outdated,omitempty"`
-	Changes  []*Change  `json:"changes,omitempty"`
+	// Stopped are the templates on the object that no longer apply to it, as name@revision.
+	Stopped []string  `json:"stopped,omitempty"`
+	Changes []*Change `json:"changes,omitempty"`
+	// Dropped are the fields that a replacement would lack, or have only the default in.
+	Dropped []Field `json:"dropped,omitempty"`
+	// Unexplained are the fields that may be an old revision's work, and may be a plugin's or another webhook's.
+	Unexplained []Field `json:"unexplained,omitempty"`
+	// Unknown is why a replacement may differ in more than is listed.
+	Unknown string `json:"unknown,omitempty"`
 	// Refusal is why the object could not be created again.
 	Refusal string `json:"refusal,omitempty"`
 	// Fixable says that a patch would leave nothing to report.
@@ -32,6 +41,14 @@ type Verdict struct {
 
 	// isInvalid says that the failure lies in the patched object, so that another try would not help.
 	isInvalid bool
+	// isSame says that a replacement would differ only in its applied annotation.
+	isSame bool
+}
+
+// Field is a place in a stored object. Name is that of a list item, such as a variable.
+type Field struct {
+	Path string `json:"path"`
+	Name string `json:"name,omitempty"`
 }
 
 // Revision is a template that has changed since the object was made. Current is empty if it is gone.
@@ -52,15 +69,22 @@ type Change struct {
 }
 
 func (v *Verdict) clean() bool {
-	return len(v.Missed)+len(v.Outdated)+len(v.Changes) == 0 && v.Refusal == "" && v.Failure == ""
+	return len(v.Missed)+len(v.Outdated) == 0 && !v.differs() && v.Unknown == "" && v.Failure == ""
 }
+
+// differs reports whether a replacement is known to come out otherwise.
+func (v *Verdict) differs() bool { return len(v.Changes)+len(v.Dropped) > 0 || v.Refusal != "" }
 
 type templateKey struct{ namespace, name string }
 
 // comparer compares stored objects with what one catalog would make of them.
 type comparer struct {
 	// pods lists the cluster's Pods. Without it, every workload is taken to have some that run.
-	pods        metadata.Getter
+	pods metadata.Getter
+	// cluster reads owners and makes dry runs. Without it, only the object itself is evidence.
+	cluster reader
+	// saved has the cluster's own templates while catalog has an edit of them, and is otherwise nil.
+	saved       *comparer
 	catalog     *templates.Catalog
 	lookUp      NamespaceLookup
 	lookUpOwner OwnerLookup
@@ -77,6 +101,29 @@ func newComparer(catalog *templates.Catalog, lookUp NamespaceLookup) *comparer {
 }
 
 func (c *comparer) verdict(ctx context.Context, object *jsontree.Node) *Verdict {
+	return c.judge(ctx, object, false)
+}
+
+// verdictAfterPatch is the verdict on a patched object. Its applied annotation may be current by now,
+// though the patch could not take back all that the old revision gave.
+func (c *comparer) verdictAfterPatch(ctx context.Context, before, after *jsontree.Node) *Verdict {
+	return c.judge(ctx, asCreated(after), len(c.outdatedIn(before)) > 0)
+}
+
+// outdatedIn returns the revisions on an object that are not current.
+func (c *comparer) outdatedIn(object *jsontree.Node) (outdated []Revision) {
+	namespace := object.At("metadata", "namespace").Text()
+	for _, entry := range appliedEntries(object) {
+		name, revision, _ := strings.Cut(strings.Clone(entry), "@")
+		current := slices.Concat([]string{""}, c.revisions[templateKey{name: name}], c.revisions[templateKey{namespace, name}])
+		if !slices.Contains(current[1:], revision) {
+			outdated = append(outdated, Revision{name, revision, current[len(current)-1]})
+		}
+	}
+	return outdated
+}
+
+func (c *comparer) judge(ctx context.Context, object *jsontree.Node, wasOutdated bool) *Verdict {
 	result, err := c.catalog.Apply(ctx, templates.Request{Parsed: object, LookUpNamespace: c.lookUp, LookUpOwner: c.lookUpOwner})
 	after := object
 	if err == nil && result.Patch != nil {
@@ -85,15 +132,7 @@ func (c *comparer) verdict(ctx context.Context, object *jsontree.Node) *Verdict 
 	if err != nil {
 		return &Verdict{Refusal: err.Error()}
 	}
-	verdict := &Verdict{}
-	namespace, carried := object.At("metadata", "namespace").Text(), appliedEntries(object)
-	for _, entry := range carried {
-		name, revision, _ := strings.Cut(strings.Clone(entry), "@")
-		current := slices.Concat([]string{""}, c.revisions[templateKey{name: name}], c.revisions[templateKey{namespace, name}])
-		if !slices.Contains(current[1:], revision) {
-			verdict.Outdated = append(verdict.Outdated, Revision{name, revision, current[len(current)-1]})
-		}
-	}
+	verdict, carried := &Verdict{Outdated: c.outdatedIn(object)}, appliedEntries(object)
 	for _, entry := range appliedEntries(after) {
 		replaces := func(old Revision) bool { return strings.HasPrefix(entry, old.Template+"@") }
 		if !slices.Contains(carried, entry) && !slices.ContainsFunc(verdict.Outdated, replaces) {
@@ -101,16 +140,18 @@ func (c *comparer) verdict(ctx context.Context, object *jsontree.Node) *Verdict 
 		}
 	}
 	for _, change := range result.Changes() {
-		if !changesLater(change.Path) {
+		if !changesLater(change.Path) && !isRecord(change.Path) {
 			verdict.Changes = append(verdict.Changes, describe(object, after, change))
 		}
 	}
-	if len(verdict.Outdated) > 0 {
-		for _, edited := range c.editedValues(ctx, object) {
-			if !slices.ContainsFunc(verdict.Changes, func(known *Change) bool { return known.Path == edited.Path }) {
-				verdict.Changes = append(verdict.Changes, edited)
-			}
-		}
+	mayHaveStopped := slices.ContainsFunc(carried, func(entry string) bool {
+		return !slices.ContainsFunc(result.Applied, func(key string) bool { return path.Base(key) == nameOf(entry) })
+	})
+	// An object that has had no template and lacks values is out of date whatever its replacement shows.
+	mayBeSame := len(verdict.Missed) > 0 && (len(carried) > 0 || len(verdict.Changes) == 0)
+	// A copy of a sandbox's pod template can be older than the stamp, or than the sandbox's parameters.
+	if len(verdict.Outdated) > 0 || wasOutdated || mayHaveStopped || mayBeSame || c.hasTemplatedSource(ctx, object) {
+		c.compareWithReplacement(ctx, object, verdict, wasOutdated && len(verdict.Outdated) == 0)
 	}
 	// A file keeps its keys' order and a stored template does not, which must make no difference.
 	slices.SortStableFunc(verdict.Changes, func(a, b *Change) int { return strings.Compare(a.Path, b.Path) })

@@ -73,8 +73,11 @@ func (f fixer) fix(ctx context.Context, stored *jsontree.Node) outcome {
 
 	// The answer counts, and not the plan: admission may have changed the patch on its way.
 	restored := patched.WithAt(managedFieldsPath, withoutOurs(stored).At(managedFieldsPath...))
-	result := outcome{left: f.comparer.verdict(ctx, asCreated(restored))}
-	if p != nil {
+	var result outcome
+	if p == nil {
+		result.left = f.comparer.verdict(ctx, asCreated(restored))
+	} else {
+		result.left = f.comparer.verdictAfterPatch(ctx, stored, restored)
 		result.patched = &Verdict{Changes: p.changes, RollsPods: p.rollsPods}
 	}
 	if err := f.restoreManagers(ctx, stored, patched); err != nil && !isGone(err, stored) {

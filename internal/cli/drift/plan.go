@@ -51,11 +51,24 @@ func (c *comparer) plan(ctx context.Context, stored *jsontree.Node) (*plan, erro
 	if stopsContainers(stored, after) {
 		return nil, nil
 	}
+	if c.hidesWhatIsLeft(ctx, stored, after, result) {
+		return nil, nil
+	}
 	p := &plan{patch: result.Patch, after: after, rollsPods: c.restartsPods(ctx, stored, after)}
 	for _, change := range result.Changes() {
 		p.changes = append(p.changes, describe(stored, after, change))
 	}
 	return p, nil
+}
+
+// hidesWhatIsLeft reports whether a patch would record a new revision that it does not give in full,
+// and has too little else to offer: nothing at all, or part of a Pod that must be replaced anyway.
+func (c *comparer) hidesWhatIsLeft(ctx context.Context, stored, after *jsontree.Node, result *templates.Result) bool {
+	changesValues := slices.ContainsFunc(result.Changes(), func(change templates.Change) bool { return !isRecord(change.Path) })
+	if changesValues && kube.KindOf(stored).GroupKind() != kube.Pod || len(c.outdatedIn(stored)) == 0 || len(c.outdatedIn(after)) > 0 {
+		return false
+	}
+	return !c.verdictAfterPatch(ctx, stored, after).clean()
 }
 
 // changesWrittenLabel reports whether a label that did not come from admission is changed or removed.
@@ -71,11 +84,11 @@ func (c *comparer) changesWrittenLabel(stored, after *jsontree.Node) bool {
 
 // markFixable notes in an object's verdict whether a patch would leave nothing to report.
 func (c *comparer) markFixable(ctx context.Context, stored *jsontree.Node, verdict *Verdict) {
-	if verdict.Refusal != "" {
+	if verdict.Refusal != "" || verdict.clean() {
 		return
 	}
 	// An object on which the templates fail is simply not fixable. With --fix the error is shown.
-	if p, err := c.plan(ctx, stored); err == nil && p != nil && c.verdict(ctx, asCreated(p.after)).clean() {
+	if p, err := c.plan(ctx, stored); err == nil && p != nil && c.verdictAfterPatch(ctx, stored, p.after).clean() {
 		verdict.Fixable, verdict.RollsPods = true, p.rollsPods
 	}
 }

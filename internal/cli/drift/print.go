@@ -97,12 +97,31 @@ func (f *Finding) describe(line func(format string, args ...any)) {
 			line("    old revision %s@%s, now %s", old.Template, old.Applied, now)
 		}
 	}
-	for _, change := range f.Changes[:min(len(f.Changes), mostChanges)] {
-		line("    %s", change)
+	for _, entry := range f.Stopped {
+		line("    no longer gets %s", entry)
 	}
-	if more := len(f.Changes) - mostChanges; more > 0 {
+	printSome(line, "", f.Changes)
+	printSome(line, "drop ", f.Dropped)
+	printSome(line, "unexplained ", f.Unexplained)
+	if f.Unknown != "" {
+		line("    cannot tell: %s", f.Unknown)
+	}
+}
+
+func printSome[T fmt.Stringer](line func(format string, args ...any), prefix string, entries []T) {
+	for _, entry := range entries[:min(len(entries), mostChanges)] {
+		line("    %s%s", prefix, entry)
+	}
+	if more := len(entries) - mostChanges; more > 0 {
 		line("    and %d more: -o json lists them", more)
 	}
+}
+
+func (f Field) String() string {
+	if f.Name == "" {
+		return f.Path
+	}
+	return f.Path + " (" + excerpt.Of(f.Name, longestValue) + ")"
 }
 
 func (c *Change) String() string {

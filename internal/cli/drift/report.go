@@ -21,7 +21,9 @@ type Report struct {
 	// Found counts the objects that are out of date, after the patches if there were any.
 	Found   int
 	Patched int
-	Groups  []*Group
+	// Same counts the objects that lack a current revision and would come out the same with it. They are in no group.
+	Same   int
+	Groups []*Group
 
 	dryRun bool
 }
@@ -33,6 +35,10 @@ type Group struct {
 	Patched  []*Finding `json:"patched,omitempty"`
 	Findings []*Finding `json:"findings"`
 	Fix      string     `json:"cure"`
+
+	facts sandboxFacts
+	// hasOutdatedSource says that the SandboxTemplate of the group's Sandboxes has findings of its own.
+	hasOutdatedSource bool
 }
 
 // Finding is the objects of one kind that share a verdict.
@@ -47,8 +53,9 @@ type Finding struct {
 // collector keeps each distinct verdict and change once, so that an object costs little more than its name.
 type collector struct {
 	owners         *owners
+	comparer       *comparer
 	checked, found int
-	patched        int
+	patched, same  int
 	groups         map[Owner]*Group
 	verdicts       map[[sha256.Size]byte]*Verdict
 	changes        map[Change]*Change
@@ -59,6 +66,11 @@ func newCollector(owners *owners) *collector {
 }
 
 func (c *collector) add(ctx context.Context, object *jsontree.Node, result outcome) (err error) {
+	// Where a patch can record a missed template, that is worth it: the template then holds on updates.
+	if left := result.left; left.isSame && !left.Fixable && left.Failure == "" {
+		c.same++
+		result.left = &Verdict{}
+	}
 	if result.patched == nil && result.left.clean() {
 		return nil
 	}
@@ -67,6 +79,9 @@ func (c *collector) add(ctx context.Context, object *jsontree.Node, result outco
 	if group == nil {
 		group = &Group{Owner: owner, Findings: []*Finding{}}
 		c.groups[owner] = group
+	}
+	if isSandboxOwner(owner) {
+		c.comparer.noteSandboxFacts(ctx, &group.facts, object)
 	}
 	if result.patched != nil {
 		c.patched++
@@ -125,7 +140,9 @@ func (c *collector) report(dryRun bool) *Report {
 		return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name), cmp.Compare(x.Group, y.Group))
 	})
 	for _, group := range groups {
+		source := c.groups[Owner{sandboxTemplateKind.Group, sandboxTemplateKind.Kind, group.Owner.Namespace, group.facts.sandboxTemplate}]
+		group.hasOutdatedSource = source != nil && len(source.Findings) > 0
 		group.Fix = advice(group)
 	}
-	return &Report{Checked: c.checked, Found: c.found, Patched: c.patched, Groups: groups, dryRun: dryRun}
+	return &Report{Checked: c.checked, Found: c.found, Patched: c.patched, Same: c.same, Groups: groups, dryRun: dryRun}
 }

@@ -82,10 +82,12 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
 	}
 	s.current.pods = metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("pods"))
-	s.current.lookUpOwner = options.LookUpOwner
+	s.current.lookUpOwner, s.current.cluster = options.LookUpOwner, newClusterReader(s.client, mapper)
+	s.findings.comparer = s.current
 	if options.Baseline != nil {
 		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
-		s.baseline.lookUpOwner = options.LookUpOwner
+		s.baseline.lookUpOwner, s.baseline.cluster = options.LookUpOwner, s.current.cluster
+		s.current.saved = s.baseline
 	}
 	var errs []error
 	for _, kind := range reachedKinds(options.Catalog, options.Baseline) {
@@ -178,7 +180,7 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 	object := asCreated(stored)
 	verdict := s.current.verdict(ctx, object)
 	isHalfFixed := s.options.Fix && slices.ContainsFunc(managersOf(stored), isOurs)
-	if verdict.clean() && !isHalfFixed || s.baseline != nil && reflect.DeepEqual(verdict, s.baseline.verdict(ctx, object)) {
+	if verdict.clean() && !verdict.isSame && !isHalfFixed || s.baseline != nil && isUntouched(s.baseline.verdict(ctx, object), verdict) {
 		return nil
 	}
 	if err := ctx.Err(); err != nil {
@@ -190,4 +192,13 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 	}
 	f := fixer{comparer: s.current, resource: objects, mayRollOut: s.options.Rollout}
 	return s.findings.add(ctx, stored, f.fix(ctx, stored))
+}
+
+// isUntouched reports whether an edit makes no difference to an object, given its verdicts without and with it.
+func isUntouched(before, after *Verdict) bool {
+	if after.differs() && after.Unknown == "" {
+		// The object is out of date already, and the edit may only give the revision that it lacks another name.
+		return before.Refusal == after.Refusal && reflect.DeepEqual(before.Changes, after.Changes) && slices.Equal(before.Dropped, after.Dropped)
+	}
+	return reflect.DeepEqual(before, after)
 }
