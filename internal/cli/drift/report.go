@@ -1,7 +1,6 @@
 package drift
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -135,10 +134,7 @@ func (c *collector) intern(verdict *Verdict) (*Verdict, error) {
 }
 
 func (c *collector) report(dryRun bool) *Report {
-	groups := slices.SortedFunc(maps.Values(c.groups), func(a, b *Group) int {
-		x, y := a.Owner, b.Owner
-		return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Name, y.Name), cmp.Compare(x.Group, y.Group))
-	})
+	groups := slices.SortedFunc(maps.Values(c.groups), func(a, b *Group) int { return a.Owner.Compare(b.Owner) })
 	for _, group := range groups {
 		source := c.groups[Owner{sandboxTemplateKind.Group, sandboxTemplateKind.Kind, group.Owner.Namespace, group.facts.sandboxTemplate}]
 		group.hasOutdatedSource = source != nil && len(source.Findings) > 0

@@ -6,28 +6,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/restmapper"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/templates"
 )
-
-// pageSize is half of kubectl's: a page is held twice while it is split.
-const pageSize = "250"
 
 // NamespaceLookup returns a namespace's metadata.
 type NamespaceLookup = func(ctx context.Context, name string) (*metav1.ObjectMeta, error)
@@ -64,25 +55,16 @@ type scan struct {
 // Scan pages through every kind that a template can reach. If some kinds cannot be listed, it
 // returns the report on the others with the error.
 func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, error) {
-	discoverer, err := discovery.NewDiscoveryClientForConfig(config)
+	objects, err := Connect(config)
 	if err != nil {
 		return nil, err
 	}
-	metadataClient, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	groups, err := restmapper.GetAPIGroupResources(discoverer)
-	if err != nil {
-		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
-	}
-	mapper := restmapper.NewDiscoveryRESTMapper(groups)
 	s := &scan{
-		options: options, client: discoverer.RESTClient(), current: newComparer(options.Catalog, options.LookUpNamespace),
-		findings: newCollector(&owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}}),
+		options: options, client: objects.client, current: newComparer(options.Catalog, options.LookUpNamespace),
+		findings: newCollector(objects.owners),
 	}
-	s.current.pods = metadataClient.Resource(corev1.SchemeGroupVersion.WithResource("pods"))
-	s.current.lookUpOwner, s.current.cluster = options.LookUpOwner, newClusterReader(s.client, mapper)
+	s.current.pods = objects.metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods"))
+	s.current.lookUpOwner, s.current.cluster = options.LookUpOwner, newClusterReader(s.client, objects.mapper)
 	s.findings.comparer = s.current
 	if options.Baseline != nil {
 		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
@@ -91,11 +73,8 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 	}
 	var errs []error
 	for _, kind := range reachedKinds(options.Catalog, options.Baseline) {
-		mapping, err := mapper.RESTMapping(kind)
-		if meta.IsNoMatchError(err) {
-			continue // its CRD is not installed
-		}
-		if err == nil && (s.options.Namespace == "" || mapping.Scope.Name() == meta.RESTScopeNameNamespace) {
+		mapping, err := objects.mappingIn(kind, options.Namespace)
+		if mapping != nil {
 			err = s.list(ctx, mapping)
 		}
 		if err != nil {
@@ -128,30 +107,8 @@ func reachedKinds(catalogs ...*templates.Catalog) []schema.GroupKind {
 
 func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
 	objects := resource{client: s.client, mapping: mapping, dryRun: s.options.DryRun}
-	for token := ""; ; {
-		request := objects.request(http.MethodGet, s.options.Namespace).Param("limit", pageSize)
-		if token != "" {
-			request.Param("continue", token)
-		}
-		response := request.Do(ctx)
-		if err := response.Error(); err != nil {
-			// A long scan outlives its snapshot. The server then offers to go on from the same key.
-			status, ok := errors.AsType[*apierrors.StatusError](err)
-			if !ok || !apierrors.IsResourceExpired(err) || status.ErrStatus.Continue == "" || status.ErrStatus.Continue == token {
-				return err
-			}
-			token = status.ErrStatus.Continue
-			continue
-		}
-		var page struct {
-			Metadata metav1.ListMeta
-			Items    []json.RawMessage
-		}
-		body, _ := response.Raw() // its error is the one above
-		if err := json.Unmarshal(body, &page); err != nil {
-			return err
-		}
-		for _, item := range page.Items {
+	return objects.eachPage(ctx, s.options.Namespace, "", func(items []json.RawMessage) error {
+		for _, item := range items {
 			if err := s.check(ctx, objects, item); err != nil {
 				return err
 			}
@@ -159,20 +116,15 @@ func (s *scan) list(ctx context.Context, mapping *meta.RESTMapping) error {
 		if s.options.Progress != nil {
 			s.options.Progress(mapping.Resource.Resource, s.findings.checked, s.findings.found)
 		}
-		if token = page.Metadata.Continue; token == "" {
-			return nil
-		}
-	}
+		return nil
+	})
 }
 
 func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
-	kind := objects.mapping.GroupVersionKind
-	stored, err := jsontree.Parse(item)
+	stored, err := parseItem(objects.mapping, item)
 	if err != nil {
 		return err
 	}
-	// The items of a built-in kind's list do not say what they are.
-	stored = stored.With("apiVersion", jsontree.NewString(kind.GroupVersion().String())).With("kind", jsontree.NewString(kind.Kind))
 	if passedOver(stored) {
 		return nil
 	}
