@@ -96,6 +96,17 @@ func (c *Catalog) Reapply(ctx context.Context, request Request) (*Result, error)
 	return newResult(c.engine.Reapply(ctx, parsed))
 }
 
+// Matching returns the templates whose match selects a new object, those in Audit mode included. A
+// BaseTemplate is given as namespace/name. It also answers for an object that would be refused.
+func (c *Catalog) Matching(ctx context.Context, request Request) ([]string, error) {
+	request.OldObject = nil
+	parsed, err := request.parse()
+	if err != nil {
+		return nil, err
+	}
+	return c.engine.Matching(ctx, parsed)
+}
+
 func (r Request) parse() (mutate.Request, error) {
 	parsed := mutate.Request{
 		Subresource:        r.Subresource,

@@ -43,6 +43,10 @@ type Info struct {
 	// Warnings tell of parts that cannot do what they seem to. They leave the template Ready.
 	Warnings []Problem
 
+	// Extends names the template's parents, and Behavior says how it meets its name in a lower layer.
+	// Both are as written, also while the template is not Ready. Behavior is never empty.
+	Extends  []string
+	Behavior v1alpha1.Behavior
 	// Match is the match in force: nil while the template is not Ready, or lies under a higher layer.
 	Match *v1alpha1.Match
 	// OnUpdate is the setting in force, which is never empty.
@@ -95,6 +99,8 @@ func infoOf(entry *catalog.Entry) Info {
 		Revision:   entry.Revision,
 		Problems:   convertAll(entry.Problems, problemOf),
 		Warnings:   convertAll(t.Warnings, problemOf),
+		Extends:    slices.Clone(definition.Extends()),
+		Behavior:   definition.Behavior(),
 		OnUpdate:   entry.OnUpdate,
 		Audit:      entry.Ready() && !entry.Changes(),
 		Builtin:    definition.Builtin,

@@ -26,9 +26,9 @@ type storedTemplate struct {
 }
 
 // validate refuses a template that can never work, and a save or a deletion that would switch a
-// policy off. It warns of what may yet arrive.
+// policy off. It warns of what may yet arrive, and of what a deletion may break.
 func validate(_ context.Context, req admission.Request, lookups *lookups) response {
-	deletes := req.Operation == admissionv1.Delete && req.Namespace == ""
+	deletes := req.Operation == admissionv1.Delete
 	if !writesObject(req.Operation, req.SubResource) && !deletes {
 		return response{}
 	}
@@ -36,6 +36,10 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 		return refused(http.StatusBadRequest, fmt.Sprintf("%s checks templates, and this is a %s", registration.ValidatePath, req.Kind.Kind))
 	}
 	catalog := lookups.catalogs.Current()
+	if deletes && req.Namespace != "" {
+		// A tenant's deletion is never refused, not even by a replica that has no catalog yet.
+		return response{warnings: []string{deletionWarning(catalog, req.Namespace, req.Name)}}
+	}
 	if catalog == nil {
 		return starting
 	}
@@ -59,7 +63,11 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 		return refused(http.StatusBadRequest, fmt.Sprintf("the template cannot be read: %v", err))
 	}
 	if deletes {
-		return responseTo(catalog.Review("", template.Metadata.Name, nil))
+		answer := responseTo(catalog.Review("", template.Metadata.Name, nil))
+		if answer.code == 0 {
+			answer.warnings = append(answer.warnings, deletionWarning(catalog, "", template.Metadata.Name))
+		}
+		return answer
 	}
 	return reviewSave(catalog, req.Namespace, template, lookups)
 }

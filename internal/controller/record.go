@@ -33,6 +33,11 @@ const (
 	pastKindsAnnotation = "undercoat.dev/kinds"
 )
 
+// RegisteredKinds returns every kind that the mutating configuration has ever had a template for.
+func RegisteredKinds(configuration *registrationv1.MutatingWebhookConfiguration) []schema.GroupKind {
+	return parseKinds(configuration.Annotations[pastKindsAnnotation])
+}
+
 // checkAnnotation is set to "true" by the chart, to say that its replicas serve paths with a position.
 // A rollback to 0.1.0, which does not, takes it away before such a replica starts.
 const checkAnnotation = "undercoat.dev/check-replicas"

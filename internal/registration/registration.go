@@ -172,7 +172,7 @@ func (c Config) Validating() []registrationv1.ValidatingWebhook {
 		{Name: "newly-names-a-template", Expression: c.anyAnnotation(isNewlyAnnotated)},
 		{Name: "has-no-owner", Expression: "!has(object.metadata.ownerReferences)"},
 	}
-	return append([]registrationv1.ValidatingWebhook{templates, hint, deletions}, c.chartHooks()...)
+	return append([]registrationv1.ValidatingWebhook{templates, hint, deletions, c.tenantDeletionsHook()}, c.chartHooks()...)
 }
 
 func (c Config) mutating(name string, kinds []schema.GroupKind, conditions ...registrationv1.MatchCondition) registrationv1.MutatingWebhook {
