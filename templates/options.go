@@ -141,7 +141,8 @@ func (o Options) compileSettings() (*compile.Settings, error) {
 		settings.ReservedAnnotations = append(settings.ReservedAnnotations, annotation.Key)
 	}
 	settings.ReservedAnnotations = append(settings.ReservedAnnotations,
-		v1alpha1.AppliedAnnotation, v1alpha1.OverriddenAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation)
+		v1alpha1.AppliedAnnotation, v1alpha1.OverriddenAnnotation, v1alpha1.ParamsAnnotation, kube.MirrorAnnotation,
+		v1alpha1.StampAnnotation, v1alpha1.InheritedAnnotation, v1alpha1.SandboxParamsAnnotation)
 	for _, known := range kube.Sandboxes {
 		settings.Sandboxes[runtimeschema.GroupKind{Group: known.Group, Kind: known.Kind}] = known.Path
 	}

@@ -182,9 +182,12 @@ func (l *lookups) catalogOfFirstCall(current *templates.Catalog, namespace strin
 }
 
 // addedToApplied returns the items of the applied annotation that this request has added. Those that
-// the stored object had, and those that name no revision, say nothing about the first call's catalog.
+// the stored object had, those that it inherits and those that name no revision say nothing about the first call's catalog.
 func addedToApplied(object, oldObject *jsontree.Node) string {
 	applied := object.At(appliedPath...).Text()
+	if inherited := object.At("metadata", "annotations", v1alpha1.InheritedAnnotation).Text(); inherited != "" {
+		applied = strings.TrimPrefix(strings.TrimPrefix(applied, inherited), ", ")
+	}
 	if oldObject == nil {
 		return applied
 	}

@@ -34,6 +34,15 @@ const (
 	// OverriddenAnnotation is written by Undercoat: a short hash of each value that an override
 	// replaced in a field that can never change, so that the same manifest is recognised later.
 	OverriddenAnnotation = "undercoat.dev/overridden"
+	// StampAnnotation is written by Undercoat on a sandbox's pod template: name@revision for each
+	// template that went into it. Controllers copy it to what they make of that pod template.
+	StampAnnotation = "undercoat.dev/stamp"
+	// InheritedAnnotation is written by Undercoat: the first items of AppliedAnnotation, which the
+	// object took from its stamp when it was created. They take no part in its updates.
+	InheritedAnnotation = "undercoat.dev/inherited"
+	// SandboxParamsAnnotation is written by Undercoat on a sandbox's pod template: a copy of the
+	// sandbox's ParamsAnnotation, for the templates that its Pods get.
+	SandboxParamsAnnotation = "undercoat.dev/sandbox-params"
 )
 
 // PartialRevision takes the place of the revision in AppliedAnnotation where an object has only a

@@ -10,6 +10,7 @@ type Origin struct {
 	File       string // empty for a template from the cluster
 	Line       int
 	Override   bool
+	Inherited  bool // written into the pod template that the object was made from
 }
 
 // Origin returns where the value was written, or nil.

@@ -32,6 +32,19 @@ func TakesPodsFromPool(sandbox *jsontree.Node) bool {
 	return kind.Group == "sandbox.opensandbox.io" && kind.Kind == "BatchSandbox" && sandbox.At("spec", "poolRef").Text() != ""
 }
 
+// FollowsSandboxTemplate reports whether a sandbox was made of a SandboxTemplate, by a claim or by a warm
+// pool. A claim keeps resetting the metadata of its pod template to the SandboxTemplate's.
+func FollowsSandboxTemplate(sandbox *jsontree.Node) bool {
+	owner, _ := ControllerOf(sandbox)
+	return owner.Group == "extensions.agents.x-k8s.io"
+}
+
+// KeepsPodsOnMetadataEdits reports whether a sandbox kind is known to replace no Pod when only the
+// metadata of its pod template changes. OpenSandbox's Pool does replace them.
+func KeepsPodsOnMetadataEdits(kind runtimeschema.GroupKind) bool {
+	return kind.Kind != "Pool" && slices.ContainsFunc(Sandboxes, func(known Holder) bool { return known.Group == kind.Group && known.Kind == kind.Kind })
+}
+
 // Workloads are the built-in kinds that make Pods.
 var Workloads = []Holder{
 	{"", "ReplicationController", "replicationcontrollers", []string{"spec", "template"}},

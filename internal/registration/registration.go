@@ -88,7 +88,7 @@ type Config struct {
 }
 
 // Mutating returns the webhooks of the MutatingWebhookConfiguration: those for annotations, those
-// for policies, and those for updates.
+// for policies, those for updates, and those for what sandboxes pass on.
 func (c Config) Mutating() []registrationv1.MutatingWebhook {
 	hooks := c.annotationHooks("pods", "pods-audit", []schema.GroupKind{podKind}, notMirror)
 	targetedWorkloads, others := c.otherKinds()
@@ -98,7 +98,7 @@ func (c Config) Mutating() []registrationv1.MutatingWebhook {
 	if len(targetedWorkloads) > 0 {
 		hooks = append(hooks, c.annotationHooks("workloads", "workload-hint", targetedWorkloads)...)
 	}
-	return slices.Concat(hooks, c.policyHooks(), c.updateHooks())
+	return slices.Concat(hooks, c.policyHooks(), c.updateHooks(), c.sandboxHooks())
 }
 
 // annotationHooks splits the annotated objects into those that an outage refuses and the rest.

@@ -39,17 +39,22 @@ func (c Config) hasOurAnnotations() string {
 }
 
 // anyItem returns CEL that is true when the test holds for a name in a list with commas.
-func anyItem(text, nameOfItem, test string) string {
+func anyItem(text, nameOfItem, test string) string { return anyItemOf(text, text, nameOfItem, test) }
+
+// anyItemOf is anyItem for a part of the text.
+func anyItemOf(text, part, nameOfItem, test string) string {
 	if test == alwaysFalse {
 		return alwaysFalse
 	}
-	return fmt.Sprintf(`(size(%[1]s) > %[2]d || size(%[1]s.split(",")) > %[3]d || %[1]s.split(",").map(item, %[4]s).exists(name, %[5]s))`,
-		text, maxAnnotationBytes, maxAnnotationItems, nameOfItem, and(`name != ""`, test))
+	return fmt.Sprintf(`(size(%[1]s) > %[2]d || size(%[1]s.split(",")) > %[3]d || %[6]s.split(",").map(item, %[4]s).exists(name, %[5]s))`,
+		text, maxAnnotationBytes, maxAnnotationItems, nameOfItem, and(`name != ""`, test), part)
 }
 
 // hasTemplate returns CEL that is true when the test holds for a name in the applied annotation.
+// The items that the object has only inherited come first there, and do not count.
 func hasTemplate(object, test string) string {
-	return anyItem(annotation(object, v1alpha1.AppliedAnnotation), `item.split("@", 2)[0].trim()`, test)
+	own := fmt.Sprintf(`%s.replace(%s, "", 1)`, annotation(object, v1alpha1.AppliedAnnotation), annotation(object, v1alpha1.InheritedAnnotation))
+	return anyItemOf(annotation(object, v1alpha1.AppliedAnnotation), own, `item.split("@", 2)[0].trim()`, test)
 }
 
 // namesTemplate returns CEL that is true when the test holds for a template that the write names.

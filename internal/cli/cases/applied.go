@@ -7,38 +7,44 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// This file keeps the applied annotation, which says only which templates ran, out of the cases that do not ask about it.
+// This file keeps the annotations that Undercoat writes for its own use out of the cases that do not ask about them.
 
-// mentionsApplied reports whether the annotation stands anywhere in a value, such as in a pod template.
-func mentionsApplied(n *jsontree.Node) bool {
-	return slices.ContainsFunc(n.Items(), mentionsApplied) || slices.ContainsFunc(n.Members(), func(m jsontree.Member) bool {
-		return m.Key == v1alpha1.AppliedAnnotation || mentionsApplied(m.Value)
+var records = []string{v1alpha1.AppliedAnnotation, v1alpha1.StampAnnotation, v1alpha1.InheritedAnnotation, v1alpha1.SandboxParamsAnnotation}
+
+// mentions reports whether an annotation stands anywhere in a value, such as in a pod template.
+func mentions(n *jsontree.Node, annotation string) bool {
+	inItem := func(item *jsontree.Node) bool { return mentions(item, annotation) }
+	return slices.ContainsFunc(n.Items(), inItem) || slices.ContainsFunc(n.Members(), func(m jsontree.Member) bool {
+		return m.Key == annotation || mentions(m.Value, annotation)
 	})
 }
 
-// resultFor returns the result as it is compared with want: without the annotation, unless want or the input has it.
+// resultFor returns the result as it is compared with want: without each annotation that neither want nor the input has.
 func (o *outcome) resultFor(want *jsontree.Node) *jsontree.Node {
-	if mentionsApplied(want) || mentionsApplied(o.input) {
-		return o.object
+	result := o.object
+	for _, annotation := range records {
+		if !mentions(want, annotation) && !mentions(o.input, annotation) {
+			result = without(annotation, result, want)
+		}
 	}
-	return withoutApplied(o.object, want)
+	return result
 }
 
-// withoutApplied removes the annotation everywhere. A map that this leaves empty goes too, unless want has it.
-func withoutApplied(n, want *jsontree.Node) *jsontree.Node {
+// without removes an annotation everywhere. A map that this leaves empty goes too, unless want has it.
+func without(annotation string, n, want *jsontree.Node) *jsontree.Node {
 	if n.Kind() == jsontree.Array {
 		return n.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 			if wanted := want.Items(); i < len(wanted) {
-				return withoutApplied(item, wanted[i])
+				return without(annotation, item, wanted[i])
 			}
-			return withoutApplied(item, nil)
+			return without(annotation, item, nil)
 		})
 	}
 	return n.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-		if key == v1alpha1.AppliedAnnotation {
+		if key == annotation {
 			return nil
 		}
-		rest := withoutApplied(value, want.Get(key))
+		rest := without(annotation, value, want.Get(key))
 		if rest != value && rest.Len() == 0 && want.Get(key).Len() == 0 {
 			return want.Get(key)
 		}

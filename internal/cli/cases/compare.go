@@ -75,7 +75,7 @@ func withoutRevisions(n *jsontree.Node) *jsontree.Node {
 		return n.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return withoutRevisions(item) })
 	case jsontree.Object:
 		return n.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node {
-			if key == v1alpha1.AppliedAnnotation && value.Kind() == jsontree.String {
+			if slices.Contains(records, key) && key != v1alpha1.SandboxParamsAnnotation && value.Kind() == jsontree.String {
 				return jsontree.NewString(revision.ReplaceAllString(value.Text(), ""))
 			}
 			return withoutRevisions(value)

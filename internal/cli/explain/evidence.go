@@ -20,6 +20,7 @@ type evidence struct {
 	origin        *jsontree.Origin // of the nearest offered value around this one
 	managed       []*jsontree.Node // each manager's fields from here down
 	stale         bool             // a template has changed since it was applied
+	inheritsStale bool             // so has one that went into the object's pod template
 	whole         bool             // inside a value that managers own whole
 	plugin        bool             // inside an item that an admission plugin added
 	shared        bool             // inside a list that templates add to, and that a manager owns whole
@@ -121,7 +122,10 @@ func (e evidence) field(author *authorship.Author) Field {
 	switch {
 	case identity[e.pointer] != "":
 		f.Origin = identity[e.pointer]
-	case offered && (e.origin.Override || !managed || defaulted || e.shared):
+	case isPassedOn(e.pointer):
+		f.Origin = FromUndercoat
+	// A controller owns all that it has copied from a pod template, so there only the value can tell.
+	case offered && (e.origin.Inherited || e.origin.Override || !managed || defaulted || e.shared):
 		f.Writer = writerOf(e.origin)
 		if managed && defaulted && !e.shape.Same(fallback, e.value) {
 			f.ReplacesDefault = fallback
@@ -132,6 +136,8 @@ func (e evidence) field(author *authorship.Author) Field {
 		f.Origin = FromDefault
 	case managed && defaulted && e.stale:
 		f.Origin = FromUnknown // the author's, or a value that a template has since lost
+	case managed && e.inheritsStale && !strings.HasPrefix(e.pointer, "/metadata/"):
+		f.Origin = FromUnknown // the pod template's own, or a value of the template's older revision
 	case managed:
 		f.Origin = FromObject
 	case slices.Contains(fromPlugins, e.pointer):

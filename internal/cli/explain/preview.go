@@ -33,7 +33,7 @@ func (r *Report) AsUpdateOf(old string, asNew []Field) {
 	}
 	for i, f := range r.Fields {
 		// Apart from its annotations, all that Undercoat writes without a template is a value put back.
-		if f.Origin != FromUndercoat || isAppliedAnnotation(f.Path) || f.Path == overriddenPointer {
+		if f.Origin != FromUndercoat || isAppliedAnnotation(f.Path) || f.Path == overriddenPointer || isPassedOn(f.Path) {
 			continue
 		}
 		if same, ok := given[f.Path]; ok && jsontree.Equal(same.Value, f.Value) {
@@ -103,7 +103,7 @@ func (v versions) field() Field {
 	switch {
 	case v.after == nil || !jsontree.Equal(v.after, v.shown):
 		f.Origin = FromDefault
-	case isAppliedAnnotation(v.pointer) && v.before != v.after:
+	case (isAppliedAnnotation(v.pointer) || isPassedOn(v.pointer)) && v.before != v.after:
 		f.Origin = FromUndercoat
 	case v.after.Origin() == nil && v.before != nil && v.before.Base() == v.after.Base():
 		f.Origin = FromObject

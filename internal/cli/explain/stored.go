@@ -18,6 +18,12 @@ var (
 	overriddenPointer = keyPointer("/metadata/annotations", v1alpha1.OverriddenAnnotation)
 )
 
+// isPassedOn reports whether a pointer leads to one of the annotations that go from a sandbox to its Pods.
+func isPassedOn(pointer string) bool {
+	keys := []string{v1alpha1.StampAnnotation, v1alpha1.InheritedAnnotation, v1alpha1.SandboxParamsAnnotation}
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(pointer, keyPointer("/metadata/annotations", key)) })
+}
+
 // limits is what a stored object cannot tell.
 var limits = []string{
 	"the object as it was sent is not stored: origins are inferred from managedFields and the templates as they are now",
@@ -50,6 +56,11 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 		}
 	}
 	root.stale = r.compareRevisions(catalog, applied)
+	if inherited := object.At("metadata", "annotations", v1alpha1.InheritedAnnotation).Text(); inherited != "" {
+		root.inheritsStale = !catalog.HasRevisions(r.Namespace, inherited)
+		r.Notes = append(r.Notes, fmt.Sprintf(
+			"it was made from a pod template that had %s: a value that equals one of theirs is credited to them, even if it was also written there", inherited))
+	}
 	r.infer(authorship.New(object, authorship.Admitted).In(&workload), root)
 	r.inferWinners()
 	r.Changed = r.Changed || applied != ""
@@ -94,7 +105,7 @@ func (w *workloadRead) DefaultTolerationSeconds() int                 { return 0
 
 func (r *Report) addPending(result *templates.Result) {
 	for _, change := range result.Changes() {
-		if isAppliedAnnotation(change.Path) || change.Path == overriddenPointer {
+		if isAppliedAnnotation(change.Path) || change.Path == overriddenPointer || isPassedOn(change.Path) {
 			continue
 		}
 		writer := Writer{Origin: FromUndercoat}

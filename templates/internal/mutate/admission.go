@@ -36,6 +36,8 @@ type admission struct {
 	// it is read when it is first needed.
 	writtenPodTemplate *jsontree.Node
 	hasReadOwner       bool
+	// paramsPaths, if set, replaces the annotations that pick parameter sets. The first to have a key wins.
+	paramsPaths [][]string
 	// onlyNamed switches the policies off.
 	onlyNamed bool
 
@@ -121,13 +123,18 @@ func (a *admission) admitNew() (*jsontree.Node, error) {
 	a.result.passes = append(a.result.passes, p)
 	p.report()
 	applied := p.entriesInForce()
-	if len(applied) == 0 {
-		return p.result, nil
-	}
 	if err := p.checkParams(); err != nil {
 		return nil, err
 	}
-	return a.markApplied(p.recordOverridden(a.withoutStrayPodTemplate(p.deferPullSecrets(p.result))), applied), nil
+	object := p.result
+	if len(applied) > 0 {
+		object = p.recordOverridden(a.withoutStrayPodTemplate(p.deferPullSecrets(object)))
+	}
+	inherited := a.toInherit()
+	if len(applied)+len(inherited) > 0 {
+		object = a.markApplied(object, inherited, applied)
+	}
+	return a.annotateNewPodTemplate(object), nil
 }
 
 // checkDeadline returns the reason to refuse a request whose time has run out.

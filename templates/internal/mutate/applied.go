@@ -74,16 +74,25 @@ func parseApplied(object *jsontree.Node) appliedList {
 
 // markApplied writes the applied annotation of a new object. What it says already of current
 // revisions stays, because a policy that matched on an earlier call may not match its own result.
-func (a *admission) markApplied(object *jsontree.Node, applied []*catalog.Entry) *jsontree.Node {
-	var items []string
-	for _, entry := range slices.Concat(a.appliedEarlier(), applied) {
-		items = append(items, itemOf(entry).String())
+func (a *admission) markApplied(object *jsontree.Node, inherited []appliedItem, applied []*catalog.Entry) *jsontree.Node {
+	return a.withApplied(object, inherited, withoutRepeats(itemsOf(slices.Concat(a.appliedEarlier(), applied))))
+}
+
+// ownApplied returns the items of the applied annotation that the object has not inherited.
+func ownApplied(object *jsontree.Node) appliedList {
+	all, inherited := parseApplied(object), inheritedOf(object)
+	if len(inherited) == 0 {
+		return all
 	}
-	annotation := a.object.At(appliedPath...)
-	if text := strings.Join(withoutRepeats(items), ", "); text != annotation.Text() {
-		annotation = jsontree.NewString(text)
+	return newAppliedList(newAppliedList(inherited).missing(all.items))
+}
+
+func joinItems(items []appliedItem) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = item.String()
 	}
-	return object.WithAt(appliedPath, annotation)
+	return strings.Join(texts, ", ")
 }
 
 // withoutRepeats keeps the first of equal values. It takes over the slice.
@@ -99,9 +108,9 @@ func withoutRepeats[T comparable](values []T) []T {
 	})
 }
 
-// appliedEarlier returns the entries whose current revision the object's annotation names.
+// appliedEarlier returns the entries whose current revision the object's annotation names as its own.
 func (a *admission) appliedEarlier() []*catalog.Entry {
-	return a.catalog.AppliedIn(a.object.At(appliedPath...).Text(), a.namespace)
+	return a.catalog.AppliedIn(withoutInherited(a.object, inheritedOf(a.object)).At(appliedPath...).Text(), a.namespace)
 }
 
 // recordOverridden adds the overridden annotation, to an object whose manifest may be sent again and

@@ -58,7 +58,7 @@ func (a *admission) conditionInput(object *jsontree.Node) condition.Input {
 // objectAsInput is the object as conditions and computed values read it. It never shows whether it
 // has been here before (law 3), and one from a file gets what it would have on reaching the webhook (law 5).
 func (a *admission) objectAsInput(object *jsontree.Node) *jsontree.Node {
-	object = withoutApplied(object)
+	object = a.withoutRecords(object)
 	if a.arrival == authorship.Admitted {
 		return object
 	}
@@ -84,6 +84,15 @@ func (a *admission) selectedLabels(sofar *jsontree.Node) objectLabels {
 		return labelsOf(sofar)
 	}
 	return objectLabels{node: kube.SentLabels(sofar, a.object, a.shape)}
+}
+
+// withoutRecords takes out all annotations that an admission of the object may have added.
+func (a *admission) withoutRecords(object *jsontree.Node) *jsontree.Node {
+	object = withoutApplied(withText(object, nil, inheritedPath, ""))
+	if a.podTemplateAt == nil {
+		return object
+	}
+	return withText(withText(object, nil, a.inPodTemplate(stampPath), ""), nil, a.inPodTemplate(sandboxParamsPath), "")
 }
 
 func withoutApplied(object *jsontree.Node) *jsontree.Node {

@@ -6,6 +6,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/merge"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 )
 
@@ -27,12 +28,17 @@ func (r *Result) Offered() (*jsontree.Node, error) {
 	}
 	p.matched = withoutRepeats(p.matched)
 	slices.SortFunc(p.matched, catalog.ByPrecedence)
+	return p.offered(first.result, a.inheritedPartials())
+}
 
+// offered merges the pass's templates, and above them the inherited values, into the object's
+// skeleton. Values are computed from the result.
+func (p *pass) offered(result *jsontree.Node, inherited []merge.Partial) (*jsontree.Node, error) {
 	var err error
 	if p.plan, err = p.newPlan(); err != nil {
 		return nil, err
 	}
-	values, err := p.compute(first.result, false)
+	values, err := p.compute(result, false)
 	if err == nil {
 		err = values.fault
 	}
@@ -40,7 +46,7 @@ func (r *Result) Offered() (*jsontree.Node, error) {
 		return nil, err
 	}
 	empty := skeleton(p.object, p.plan.shape)
-	merged, err := p.merge(empty, values.partials, authorship.New(empty, authorship.Applied))
+	merged, err := p.merge(empty, slices.Concat(values.partials, inherited), authorship.New(empty, authorship.Applied))
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
 
@@ -21,13 +22,51 @@ var (
 	noParameters = &generator.Set{}
 )
 
-// parameterChoice reads the annotation with which the object picks its parameter sets.
+// parameterPaths returns the annotations that pick the object's parameter sets, nearest first.
+func (a *admission) parameterPaths() [][]string {
+	switch {
+	case a.paramsPaths != nil:
+		return a.paramsPaths
+	case a.kind == kube.Pod:
+		return [][]string{paramsPath, sandboxParamsPath}
+	case a.podTemplateAt == nil:
+		return [][]string{paramsPath}
+	case kube.FollowsSandboxTemplate(a.object):
+		return [][]string{paramsPath, a.inPodTemplate(paramsPath), a.inPodTemplate(sandboxParamsPath)}
+	}
+	return [][]string{paramsPath, a.inPodTemplate(paramsPath)}
+}
+
+// parameterChoice returns what the object asks for. Each key has the value of the nearest annotation that gives it.
 func (a *admission) parameterChoice() (generator.Choice, error) {
-	choice, err := generator.ParseChoice(a.object.At(paramsPath...).Text())
-	if err != nil {
-		return nil, fmt.Errorf("the annotation %s %w", v1alpha1.ParamsAnnotation, err)
+	var choice generator.Choice
+	for _, path := range a.parameterPaths() {
+		more, err := a.choiceAt(path)
+		if err != nil {
+			return nil, err
+		}
+		choice = withMissingKeys(choice, more)
 	}
 	return choice, nil
+}
+
+func (a *admission) choiceAt(path []string) (generator.Choice, error) {
+	choice, err := generator.ParseChoice(a.object.At(path...).Text())
+	if err != nil {
+		return nil, fmt.Errorf("the annotation %s %w", path[len(path)-1], err)
+	}
+	return choice, nil
+}
+
+// withMissingKeys returns the first choice, with the pairs of the second whose keys it lacks.
+func withMissingKeys(first, second generator.Choice) generator.Choice {
+	choice := slices.Clip(first)
+	for _, pair := range second {
+		if !slices.ContainsFunc(first, func(own generator.Pair) bool { return own.Key == pair.Key }) {
+			choice = append(choice, pair)
+		}
+	}
+	return choice
 }
 
 // parameterTable returns a template's parameter sets for this object.
@@ -74,18 +113,25 @@ func (p *pass) pickParameters(template *compile.Template) (*generator.Set, error
 // likely a typo.
 func (p *pass) checkParams() error {
 	a := p.admission
-	if p.object.At(paramsPath...) == nil {
+	if a.podTemplateAt != nil {
+		return p.checkSandboxParams()
+	}
+	if p.object.At(paramsPath...) == nil || len(p.entriesInForce()) == 0 {
 		return nil
 	}
 	// A controller may have copied the annotation from an owner, whose templates do know the key.
-	if _, hasController := kube.ControllerOf(p.object); hasController && (a.kind != kube.Pod || a.ignoredAName) {
+	mayBeForOwner := a.kind != kube.Pod || a.ignoredAName || a.stampOf(p.object) != nil
+	if _, hasController := kube.ControllerOf(p.object); hasController && mayBeForOwner {
 		return nil
 	}
-	choice, err := a.parameterChoice()
+	choice, err := a.choiceAt(paramsPath)
 	if err != nil {
 		return err
 	}
-	tables := p.allParameterTables()
+	return checkKeys(choice, p.allParameterTables())
+}
+
+func checkKeys(choice generator.Choice, tables []*generator.Table) error {
 	for _, pair := range choice {
 		if !slices.ContainsFunc(tables, func(table *generator.Table) bool { return table.Knows(pair.Key) }) {
 			return unknownParameter(pair.Key, tables)
@@ -100,8 +146,13 @@ func (p *pass) allParameterTables() []*generator.Table {
 	for _, placed := range p.inForce() {
 		entries = append(entries, placed.entry)
 	}
-	entries = slices.AppendSeq(entries, maps.Keys(p.admission.skipped))
-	var tables []*generator.Table
+	tables, _ := p.tablesOf(slices.AppendSeq(entries, maps.Keys(p.admission.skipped)))
+	return tables
+}
+
+// tablesOf returns the parameter sets of the entries' parts, and whether all could be worked out.
+func (p *pass) tablesOf(entries []*catalog.Entry) (tables []*generator.Table, isComplete bool) {
+	isComplete = true
 	for _, entry := range entries {
 		for _, part := range slices.Concat(entry.Merges, entry.Overrides) {
 			if part.Template.Generators == nil {
@@ -109,10 +160,12 @@ func (p *pass) allParameterTables() []*generator.Table {
 			}
 			if table, err := p.parameterTable(part.Template); err == nil {
 				tables = append(tables, table)
+			} else {
+				isComplete = false
 			}
 		}
 	}
-	return tables
+	return tables, isComplete
 }
 
 func unknownParameter(key string, tables []*generator.Table) error {

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
@@ -44,14 +43,13 @@ type updated struct {
 }
 
 func (a *admission) newUpdating() *updating {
-	u := &updating{admission: a, stored: a.request.OldObject, write: a.object, had: parseApplied(a.request.OldObject)}
-	keys := []string{v1alpha1.ParamsAnnotation}
+	u := &updating{admission: a, stored: a.request.OldObject, write: a.object, had: ownApplied(a.request.OldObject)}
+	paths := a.parameterPaths()
 	for _, annotation := range a.engine.Annotations {
-		keys = append(keys, annotation.Key)
+		paths = append(paths, []string{"metadata", "annotations", annotation.Key})
 	}
-	before, after := u.stored.At(annotationsPath...), u.write.At(annotationsPath...)
-	u.isRenamed = slices.ContainsFunc(keys, func(key string) bool { return before.Get(key).Text() != after.Get(key).Text() }) ||
-		slices.ContainsFunc(a.request.Use, u.isNewlyUsed)
+	isChanged := func(path []string) bool { return u.stored.At(path...).Text() != u.write.At(path...).Text() }
+	u.isRenamed = slices.ContainsFunc(paths, isChanged) || slices.ContainsFunc(a.request.Use, u.isNewlyUsed)
 	return u
 }
 
@@ -61,6 +59,27 @@ func (u *updating) admit() (*jsontree.Node, error) {
 	if a.isMirrorPod() || !u.stored.At("metadata", "deletionTimestamp").IsNull() {
 		return u.write, nil
 	}
+	// What the object has inherited, and what it passes on to its Pods, has no part in the update. It
+	// is taken out of both versions, and put back into the result.
+	inherited, bare := inheritedOf(u.stored), *u
+	bare.stored = withoutInherited(u.withoutPodAnnotations(u.stored), inherited).AsArrived()
+	bare.write = withoutInherited(u.withoutPodAnnotations(u.write), inherited).AsArrived()
+	object, err := bare.admitBare()
+	if err != nil {
+		return nil, err
+	}
+	if len(inherited) > 0 {
+		object = a.withApplied(object, inherited, parseApplied(object).items)
+	}
+	object = u.annotatePodTemplate(object)
+	if bare.write != u.write {
+		object = update.AsEditOf(u.write, object, a.shape)
+	}
+	return update.KeepManagers(u.stored, u.write, object, a.shape), nil
+}
+
+// admitBare admits a write whose applied annotation holds only the object's own templates.
+func (u *updating) admitBare() (*jsontree.Node, error) {
 	// Items that the write adds to the applied annotation come from our own first call, from drift
 	// --fix, or from a forger. They stand if they are true: if those templates would change nothing.
 	if u.claimed = u.addedItems(); len(u.claimed.items) > 0 && !u.takesAll {
@@ -74,7 +93,7 @@ func (u *updating) admit() (*jsontree.Node, error) {
 		return nil, err
 	}
 	u.report(result)
-	return update.KeepManagers(u.stored, u.write, result.object, a.shape), nil
+	return result.object, nil
 }
 
 // run takes a write through the templates, and keeps law 7: the same manifest again changes nothing
@@ -116,7 +135,7 @@ func (u *updating) run() (updated, error) {
 			object = update.LeaveToControllers(u.stored, u.write, reconciler.Reconcile(versions, shape), shape)
 		}
 	}
-	if u.isRenamed && len(inForce) > 0 {
+	if u.isRenamed {
 		if err := fromWrite.checkParams(); err != nil {
 			return updated{}, err
 		}

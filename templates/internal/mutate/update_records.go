@@ -2,7 +2,6 @@ package mutate
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -95,11 +94,7 @@ func (u *updating) spell(items []appliedItem) *jsontree.Node {
 			return object.At(appliedPath...)
 		}
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.String()
-	}
-	return jsontree.NewString(strings.Join(texts, ", "))
+	return jsontree.NewString(joinItems(items))
 }
 
 // itemsAfter returns what the annotation says of a template that is in force for the write.

@@ -144,6 +144,7 @@ func fromPlainManifest(name string, document *manifest.Document) *Definition {
 	}
 	for _, annotation := range []string{
 		kube.LastAppliedAnnotation, v1alpha1.TemplateAnnotation, v1alpha1.ParamsAnnotation, v1alpha1.AppliedAnnotation, v1alpha1.OverriddenAnnotation,
+		v1alpha1.StampAnnotation, v1alpha1.InheritedAnnotation, v1alpha1.SandboxParamsAnnotation,
 	} {
 		root = root.WithAt([]string{"metadata", "annotations", annotation}, nil)
 	}

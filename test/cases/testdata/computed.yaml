@@ -144,3 +144,26 @@ templates:
         - {name: "*", workingDir: "/{{ .object.kind }}"}
         - {name: late, image: "{{ if (index .object.spec.containers 0).workingDir }}late:1{{ end }}"}
 want: {spec: {containers: [{name: app, workingDir: /Pod}, {name: late, workingDir: /Pod}]}}
+---
+name: the parameters on a sandbox's pod template reach a template that the sandbox names
+templates:
+  t: {goTemplate: true, generators: [{list: {elements: [{size: small}, {size: large}]}}], template: {spec: {hostname: "{{ .params.size }}"}}}
+object:
+  apiVersion: agents.x-k8s.io/v1
+  kind: Sandbox
+  spec: {podTemplate: {metadata: {annotations: {undercoat.dev/params: size=large}}, spec: {containers: [{name: c, image: "c:1"}]}}}
+want: {spec: {podTemplate: {spec: {hostname: large}}}}
+---
+name: a Pod takes each key from its own parameters, or else from its sandbox's, which may have keys for other templates
+templates:
+  t:
+    goTemplate: true
+    generators: [{list: {elements: [{size: s, zone: a}, {size: l, zone: a}, {size: s, zone: b}, {size: l, zone: b}]}}]
+    template: {spec: {hostname: "{{ .params.size }}-{{ .params.zone }}"}}
+pod: {metadata: {annotations: {undercoat.dev/params: size=l, undercoat.dev/sandbox-params: "size=s, zone=b, other=x"}}}
+want: {spec: {hostname: l-b}}
+---
+name: a stamp does not make a template apply
+templates: {t: {template: {spec: {hostname: named}}}, stamped: {template: {spec: {subdomain: stamped}}}}
+pod: {metadata: {annotations: {undercoat.dev/stamp: stamped@12345678}}}
+want: {metadata: {annotations: {undercoat.dev/inherited: stamped@12345678}}, spec: {hostname: named, subdomain: null}}

@@ -1,0 +1,84 @@
+package mutate
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/merge"
+)
+
+// inheritedPartials returns what the object's inherited templates offer to it today, lowest first.
+// A template that is gone or that fails offers nothing.
+func (a *admission) inheritedPartials() []merge.Partial {
+	var partials []merge.Partial
+	for _, item := range inheritedOf(a.object) {
+		if offered := a.offeredToPodTemplate(item.name); offered != nil {
+			partials = append(partials, merge.Partial{Root: jsontree.NewObject().WithAt(a.podTemplateAt, asInherited(offered))})
+		}
+	}
+	return partials
+}
+
+// offeredToPodTemplate names a template on a sandbox that holds the object's pod template, since the
+// template may target a sandbox kind, and returns what it offers to that pod template.
+func (a *admission) offeredToPodTemplate(name string) *jsontree.Node {
+	entry := a.catalog.Lookup(a.namespace, name)
+	if entry == nil || !entry.Ready() {
+		return nil
+	}
+	kind, version := entry.Template.Target, "v1"
+	at := a.catalog.Settings().Sandboxes[kind]
+	if at == nil {
+		kind, at = kube.KindOf(a.object).GroupKind(), a.podTemplateAt
+	}
+	if known := a.catalog.KindOf(kind); known != nil && len(known.Versions) > 0 {
+		version = known.Versions[0]
+	}
+	podTemplate := a.object.At(a.podTemplateAt...)
+	holder := jsontree.FromStringMap(map[string]string{"apiVersion": kind.WithVersion(version).GroupVersion().String(), "kind": kind.Kind}).
+		WithAt(slices.Concat(at, []string{"metadata"}), podTemplate.Get("metadata").With("managedFields", nil)).
+		WithAt(slices.Concat(at, []string{"spec"}), podTemplate.Get("spec")).
+		WithAt([]string{"metadata", "name"}, a.object.At("metadata", "name"))
+
+	request := a.request
+	request.Object, request.OldObject, request.Namespace = holder.AsArrived(), nil, a.namespace
+	inner := a.engine.newAdmission(a.ctx, request, authorship.Applied, &Result{})
+	placed := placedEntry{entry: entry}
+	if entry.Template.ForPods {
+		placed.at = at
+	}
+	inner.named, inner.onlyNamed = []placedEntry{placed}, true
+	// The template was the sandbox's own, so the sandbox's parameters won over those of its pod template.
+	inner.paramsPaths = [][]string{slices.Concat(at, sandboxParamsPath), slices.Concat(at, paramsPath)}
+	offered, err := inner.newPass(inner.object, nil).offered(inner.object, nil)
+	if err != nil {
+		return nil
+	}
+	return offered.At(at...)
+}
+
+// asInherited returns a copy of an offer in which each value's origin says that it is inherited.
+func asInherited(offered *jsontree.Node) *jsontree.Node {
+	return jsontree.Stamp(offered, func(path []string) *jsontree.Origin {
+		var nearest *jsontree.Origin
+		node := offered
+		for _, key := range path {
+			if at, err := strconv.Atoi(key); err == nil && node.Kind() == jsontree.Array {
+				node = node.Items()[at]
+			} else {
+				node = node.Get(key)
+			}
+			nearest = cmp.Or(node.Origin(), nearest)
+		}
+		if nearest == nil {
+			return nil
+		}
+		inherited := *nearest
+		inherited.Inherited = true
+		return &inherited
+	})
+}
