@@ -109,3 +109,15 @@ object:
       spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}
 want: {spec: {template: {spec: {containers: [{securityContext: null}]}}}}
 warns: []
+---
+name: builtin.sandbox replaces a LimitRange's smaller defaults
+only: cluster
+setup: [{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, default: {cpu: 200m}, defaultRequest: {cpu: 100m}}]}}]
+use: builtin.sandbox
+want: {spec: {containers: [{resources: {limits: {cpu: "1"}}}]}}
+---
+name: and rises to its larger request
+only: cluster
+setup: [{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, default: {cpu: "4"}, defaultRequest: {cpu: "2"}}]}}]
+use: builtin.sandbox
+want: {spec: {containers: [{resources: {requests: {cpu: "2"}, limits: {cpu: "2"}}}]}}
