@@ -12,6 +12,12 @@ import (
 // Deprecated: use [Result.Object] and [Result.Changes].
 func (r *Result) Trees() (before, after *jsontree.Node) { return r.details.Before, r.details.After }
 
+// Trees returns what the object becomes today, and what it would with the template in Apply mode. After
+// a trial that many templates shared, the latter has the others' changes too. Both are nil for a refusal.
+//
+// Deprecated: use Paths and Removed.
+func (a Audit) Trees() (today, applied *jsontree.Node) { return a.before, a.after }
+
 // Offered returns what the templates in force would write if the object had no values of its own.
 //
 // Deprecated: use [Result.Changes] on a preview of the object as its author wrote it.

@@ -34,6 +34,18 @@ type Audit struct {
 	Template string
 	// Paths are JSON pointers. There are none if the template would refuse the object.
 	Paths []string
+	// Removed are the last of Paths: those that the object would lose. They lead into the object as admission leaves it today.
+	Removed []string
+	// Refusal is why the template would refuse the object, or empty.
+	Refusal string
+	// Warnings are those of the result that tell of this.
+	Warnings []string
+
+	before, after *jsontree.Node
+}
+
+func auditOf(a mutate.Audit) Audit {
+	return Audit{Template: a.Template, Paths: a.Paths, Removed: a.Removed, Refusal: a.Refusal, Warnings: a.Warnings, before: a.Before, after: a.After}
 }
 
 func newResult(details *mutate.Result, err error) (*Result, error) {
@@ -44,7 +56,7 @@ func newResult(details *mutate.Result, err error) (*Result, error) {
 		Patch:     jsontree.Patch(details.Before, details.After),
 		Warnings:  details.Warnings,
 		Applied:   details.Applied,
-		Audits:    convertAll(details.Audits, func(a mutate.Audit) Audit { return Audit(a) }),
+		Audits:    convertAll(details.Audits, auditOf),
 		Conflicts: convertAll(details.Conflicts, func(c conflict.Conflict) Conflict { return Conflict(c) }),
 
 		UnknownNamespace: details.UnknownNamespace,

@@ -4,20 +4,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 )
-
-// Audit is what a template in Audit mode would change.
-type Audit struct {
-	Template string
-	// Paths are JSON pointers. There are none if the template would refuse the object.
-	Paths []string
-}
 
 // fewAudits is how many templates in Audit mode get a trial each. That tells exactly what each would
 // do, but every trial costs as much as the request. More than these share a joint trial.
@@ -30,41 +21,38 @@ const maxRetrials = 2
 // pass in which some of them are in Apply mode.
 type auditor struct {
 	actual *pass
-	// paths holds what each entry would change, and refusals why it would refuse the object.
-	paths    map[*catalog.Entry][]string
+	// unmatched holds the layers that are tried only for the policy beneath them, which they would switch off.
+	unmatched sets.Set[*catalog.Entry]
+	// findings holds what each entry would change, and refusals why it would refuse the object.
+	findings map[*catalog.Entry]finding
 	refusals map[*catalog.Entry]error
 }
 
 // audit reports what each of the pass's templates in Audit mode would change.
 func (p *pass) audit() {
-	var entries, ofCluster, ofTenant []*catalog.Entry
-	for _, placed := range p.inForce() {
-		if !placed.entry.Audits() {
-			continue
-		}
-		if entries = append(entries, placed.entry); placed.entry.Key.IsTenant() {
-			ofTenant = append(ofTenant, placed.entry)
-		} else {
-			ofCluster = append(ofCluster, placed.entry)
-		}
-	}
+	entries, unmatched := p.auditedEntries()
 	if len(entries) == 0 {
 		return
 	}
-	au := auditor{actual: p, paths: map[*catalog.Entry][]string{}, refusals: map[*catalog.Entry]error{}}
+	var ofCluster, ofTenant []*catalog.Entry
+	for _, entry := range entries {
+		if entry.Key.IsTenant() {
+			ofTenant = append(ofTenant, entry)
+		} else {
+			ofCluster = append(ofCluster, entry)
+		}
+	}
+	au := auditor{actual: p, unmatched: sets.New(unmatched...), findings: map[*catalog.Entry]finding{}, refusals: map[*catalog.Entry]error{}}
 	// The two never share a trial, so that a tenant cannot hide what a cluster's template would do.
 	au.try(ofCluster, maxRetrials)
 	p.admission.tenantBudgets.renew() // All of the tenant's trials share one budget.
 	au.try(ofTenant, maxRetrials)
 
-	result := p.admission.result
 	for _, entry := range entries {
 		if err := au.refusals[entry]; err != nil {
-			result.warn("template %q is in Audit mode, and would refuse this object: %v", entry.Key, err)
-			result.Audits = append(result.Audits, Audit{Template: entry.Key.String()})
-		} else if paths := au.paths[entry]; len(paths) > 0 {
-			result.warn("template %q is in Audit mode, and would change %s", entry.Key, strings.Join(paths, ", "))
-			result.Audits = append(result.Audits, Audit{Template: entry.Key.String(), Paths: paths})
+			p.reportRefusal(entry, err)
+		} else if found := au.findings[entry]; !found.isEmpty() {
+			p.reportFinding(entry, found)
 		}
 	}
 }
@@ -78,14 +66,14 @@ func (au *auditor) try(entries []*catalog.Entry, retrials int) {
 	trial := au.newTrial(entries...)
 	trial.findsAllFailures = true
 	result, err := trial.run()
-	credits := newCredits(au.actual, entries)
+	credits := newCredits(au.actual, entries, au.unmatched)
 	if err != nil {
 		au.tryAfterFailure(entries, credits, err, retrials)
 		return
 	}
-	maps.Copy(au.paths, credits.pathsOf(trial, au.actual.result, result))
+	maps.Copy(au.findings, credits.findingsOf(trial, au.actual.result, result))
 	// Of two templates that set one field, only the higher shows in the result.
-	silent := slices.DeleteFunc(slices.Clone(entries), func(entry *catalog.Entry) bool { return len(au.paths[entry]) > 0 })
+	silent := slices.DeleteFunc(slices.Clone(entries), func(entry *catalog.Entry) bool { return !au.findings[entry].isEmpty() })
 	if len(silent) < len(entries) && retrials > 0 {
 		au.try(silent, retrials-1)
 	}
@@ -123,10 +111,11 @@ func (au *auditor) tryAfterFailure(entries []*catalog.Entry, credits credits, er
 
 func (au *auditor) tryEachAlone(entries []*catalog.Entry) {
 	for _, entry := range entries {
-		if result, err := au.newTrial(entry).run(); err != nil {
+		trial := au.newTrial(entry)
+		if result, err := trial.run(); err != nil {
 			au.refusals[entry] = err
 		} else {
-			au.paths[entry] = changedPaths(au.actual.result, result)
+			au.findings[entry] = findingOf(au.actual.result, result, trial.shape())
 		}
 	}
 }
@@ -137,34 +126,14 @@ func (au *auditor) newTrial(entries ...*catalog.Entry) *pass {
 		// The BaseTemplates run again in each trial, and must have the budget that they would in Apply mode.
 		a.tenantBudgets.renew()
 	}
-	return a.newPass(a.object, sets.New(entries...))
+	auditing := sets.New(entries...)
+	for _, entry := range entries {
+		if entry.Beneath != nil && !entry.Key.IsTenant() {
+			// An object that both names and matches a layer has two entries for it, which switch together.
+			auditing.Insert(a.namedEntriesOf(entry.Template)...)
+		}
+	}
+	return a.newPass(a.object, auditing)
 }
 
 func (p *pass) isJointTrial() bool { return len(p.auditing) > 1 }
-
-// changedPaths lists the differences field by field. A new item of a list counts as one.
-func changedPaths(before, after *jsontree.Node) []string {
-	var paths []string
-	for _, op := range jsontree.Diff(before, after) {
-		if op.Op == "add" && endsInPosition(op.Path) {
-			paths = append(paths, op.Path)
-		} else {
-			paths = appendFieldPaths(paths, op.Path, op.Value)
-		}
-	}
-	return paths
-}
-
-func appendFieldPaths(paths []string, path string, value *jsontree.Node) []string {
-	if len(value.Members()) == 0 {
-		return append(paths, path)
-	}
-	for _, member := range value.Members() {
-		paths = appendFieldPaths(paths, path+"/"+jsontree.EscapeKey(member.Key), member.Value)
-	}
-	return paths
-}
-
-func endsInPosition(pointer string) bool {
-	return strings.HasSuffix(strings.TrimRight(pointer, "0123456789"), "/")
-}

@@ -23,7 +23,7 @@ type credits struct {
 	replacing map[uint64][]*catalog.Entry
 }
 
-func newCredits(actual *pass, entries []*catalog.Entry) credits {
+func newCredits(actual *pass, entries []*catalog.Entry, unmatched sets.Set[*catalog.Entry]) credits {
 	inForce := sets.Set[uint64]{}
 	for _, s := range slices.Concat(actual.plan.merges, actual.plan.overrides) {
 		inForce.Insert(s.template.ID)
@@ -31,7 +31,7 @@ func newCredits(actual *pass, entries []*catalog.Entry) credits {
 	c := credits{adding: map[uint64][]*catalog.Entry{}, replacing: map[uint64][]*catalog.Entry{}}
 	for _, entry := range entries {
 		for _, part := range withoutRepeats(slices.Concat(entry.Merges, entry.Overrides)) {
-			if id := part.Template.ID; part.Replaced {
+			if id := part.Template.ID; part.Replaced || unmatched.Has(entry) {
 				c.replacing[id] = append(c.replacing[id], entry)
 			} else if !inForce.Has(id) {
 				c.adding[id] = append(c.adding[id], entry)
@@ -62,9 +62,9 @@ func (c credits) failuresOf(err error) map[*catalog.Entry]error {
 	return failures
 }
 
-// pathsOf returns the fields that each entry has changed in a joint trial. A change that only follows
+// findingsOf returns the fields that each entry has changed in a joint trial. A change that only follows
 // from one of those, such as the value of a policy that now matches, is credited to none.
-func (c credits) pathsOf(trial *pass, before, after *jsontree.Node) map[*catalog.Entry][]string {
+func (c credits) findingsOf(trial *pass, before, after *jsontree.Node) map[*catalog.Entry]finding {
 	// What an override removes leaves no value behind that could have an origin.
 	removers := map[string][]*catalog.Entry{}
 	for _, override := range trial.overrideChanges {
@@ -73,24 +73,33 @@ func (c credits) pathsOf(trial *pass, before, after *jsontree.Node) map[*catalog
 			removers[path] = append(removers[path], c.adding[override.template.ID]...)
 		}
 	}
-	paths := map[*catalog.Entry][]string{}
+	// A template's value for "*" stands in every container, and so can be removed from several places.
+	removedFrom := map[*jsontree.Node][]string{}
+	for _, difference := range trial.shape().Differences(before, after) {
+		if difference.After == nil {
+			removedFrom[difference.Before] = appendRemovedPaths(removedFrom[difference.Before], difference)
+		}
+	}
+	findings := map[*catalog.Entry]finding{}
 	for _, change := range update.Replacements(before, after, trial.shape()) {
 		entries := appendWriters(appendWriters(nil, change.After, c.adding), change.Before, c.replacing)
 		if change.After == nil {
 			entries = append(entries, removers[change.Path.String()]...)
 		}
-		if len(entries) == 0 {
-			continue
-		}
-		pointer := pointerTo(change.Path, after)
 		for _, entry := range withoutRepeats(entries) {
-			paths[entry] = append(paths[entry], pointer)
+			found := findings[entry]
+			if removed := removedFrom[change.Before]; change.After == nil && removed != nil {
+				found.removed = append(found.removed, removed...)
+			} else {
+				found.changed = append(found.changed, pointerTo(change.Path, after))
+			}
+			findings[entry] = found
 		}
 	}
-	for entry := range paths {
-		paths[entry] = withoutRepeats(paths[entry])
+	for entry, found := range findings {
+		findings[entry] = finding{changed: withoutRepeats(found.changed), removed: withoutRepeats(found.removed), result: after}
 	}
-	return paths
+	return findings
 }
 
 // appendWriters adds the entries that are listed for the origin of a value, or of any value inside it.
@@ -110,7 +119,7 @@ func appendWriters(entries []*catalog.Entry, value *jsontree.Node, byTemplate ma
 	return entries
 }
 
-// pointerTo spells a path in the object as a JSON pointer. As in changedPaths, a list that the object
+// pointerTo spells a path in the object as a JSON pointer. As in findingOf, a list that the object
 // did not come with counts as one field.
 func pointerTo(path kube.Path, object *jsontree.Node) string {
 	var pointer strings.Builder

@@ -154,6 +154,9 @@ func (p *pass) overrideSteps() []step {
 // appendSteps adds the parts of an entry that count in this pass. A template that is reached twice
 // counts once, where it comes first.
 func (p *pass) appendSteps(steps []step, seen sets.Set[*compile.Template], placed placedEntry, parts []catalog.Part) []step {
+	if p.isBeneathTriedLayer(placed.entry) {
+		return steps
+	}
 	for _, part := range parts {
 		counts := !part.Audit
 		if p.auditing.Has(placed.entry) {
