@@ -123,6 +123,7 @@ func (c *Cluster) statusChanges(ctx context.Context, catalog *templates.Catalog,
 		before := *status
 		status.Conditions = slices.Clone(status.Conditions)
 		status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
+		status.Mode = modeOf(template)
 		meta.SetStatusCondition(&status.Conditions, readyCondition(info))
 		setWarningCondition(&status.Conditions, info)
 		if !equality.Semantic.DeepEqual(&before, status) {
@@ -155,6 +156,18 @@ func emptyTemplate(namespace string) (client.Object, *v1alpha1.TemplateStatus) {
 	}
 	template := &v1alpha1.BaseTemplate{}
 	return template, &template.Status
+}
+
+// modeOf fills in the default. A default in the CRD would change every stored spec, and with it every revision.
+func modeOf(template client.Object) v1alpha1.Mode {
+	var written v1alpha1.Mode
+	switch template := template.(type) {
+	case *v1alpha1.ClusterBaseTemplate:
+		written = template.Spec.Mode
+	case *v1alpha1.BaseTemplate:
+		written = template.Spec.Mode
+	}
+	return cmp.Or(written, v1alpha1.ModeApply)
 }
 
 func readyCondition(info templates.Info) metav1.Condition {

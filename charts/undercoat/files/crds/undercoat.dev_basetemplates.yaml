@@ -31,6 +31,9 @@ spec:
     - jsonPath: .status.revision
       name: Revision
       type: string
+    - jsonPath: .status.mode
+      name: Mode
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -706,6 +709,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              mode:
+                description: Mode is spec.mode, or Apply where that is left out.
+                enum:
+                - Apply
+                - Audit
+                type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that this status
                   describes.
