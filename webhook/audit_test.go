@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -34,5 +35,32 @@ func TestTheAuditCounterHasABoundedNumberOfSeries(t *testing.T) {
 	}
 	if got := len(families[0].GetMetric()); got != maxTemplateSeries+1 {
 		t.Errorf("there are %d series", got)
+	}
+}
+
+func TestRemovalsHaveAnAuditAnnotationOfTheirOwn(t *testing.T) {
+	audits := []templates.Audit{{Template: "a", Paths: []string{"/x"}}, {Template: "b", Paths: []string{"/x", "/y"}, Removed: []string{"/y"}}}
+	answer, _ := answerOf(t, func(context.Context, *request, *lookups) response {
+		return response{audit: auditText(audits), auditRemovals: removalsText(audits)}
+	})
+	if got := answer.AuditAnnotations; got["would-change"] != "a: /x; b: /x, /y" || got["would-remove"] != "b: /y" {
+		t.Errorf("got %q", got)
+	}
+}
+
+type recordingCatalogs struct {
+	Catalogs
+	recorded int
+}
+
+func (r *recordingCatalogs) RecordAudits(*jsontree.Node, []templates.Audit) { r.recorded++ }
+
+func TestADryRunIsNotRecorded(t *testing.T) {
+	for fields, want := range map[string]int{`{"dryRun":true}`: 0, `{"dryRun":false}`: 1, `{}`: 1} {
+		catalogs := &recordingCatalogs{}
+		recordAudits(catalogs, &request{fields: jsontree.MustParse(fields)}, []templates.Audit{{Template: "a"}})
+		if catalogs.recorded != want {
+			t.Errorf("%s is recorded %d times", fields, catalogs.recorded)
+		}
 	}
 }

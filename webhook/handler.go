@@ -115,7 +115,8 @@ func (m mutator) mutate(ctx context.Context, req *request, lookups *lookups) res
 		return refusedFor(err)
 	}
 	m.metrics.count(result)
-	return response{patch: result.Patch, warnings: result.Warnings, audit: auditText(result.Audits)}
+	recordAudits(lookups.catalogs, req, result.Audits)
+	return response{patch: result.Patch, warnings: result.Warnings, audit: auditText(result.Audits), auditRemovals: removalsText(result.Audits)}
 }
 
 // apply runs the engine on the request's object. It returns errPending if a lookup has to come first.

@@ -110,8 +110,8 @@ func (r *request) withoutObjects() []byte {
 type response struct {
 	patch    []byte
 	warnings []string
-	// audit is the text for the API server's audit log.
-	audit string
+	// audit and auditRemovals are the texts for the API server's audit log.
+	audit, auditRemovals string
 	// code is the HTTP status of a refusal, and reason its message.
 	code   int
 	reason string
@@ -152,7 +152,11 @@ func (r response) appendReview(out []byte, uid string) []byte {
 	}
 	if r.audit != "" {
 		out = append(out, `,"auditAnnotations":{"`+auditKey+`":`...)
-		out = append(jsontree.AppendQuoted(out, r.audit), '}')
+		out = jsontree.AppendQuoted(out, r.audit)
+		if r.auditRemovals != "" {
+			out = jsontree.AppendQuoted(append(out, `,"`+removalsKey+`":`...), r.auditRemovals)
+		}
+		out = append(out, '}')
 	}
 	if len(r.warnings) > 0 {
 		out = append(out, `,"warnings":[`...)

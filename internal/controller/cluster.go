@@ -59,6 +59,7 @@ type Cluster struct {
 	cached   cache.Cache
 	keeper   *certs.Keeper
 	recorder events.EventRecorder
+	audits   *auditEvents
 
 	// owners is nil if Pods' workloads are not to be read.
 	owners *Owners
@@ -118,6 +119,7 @@ func NewCluster(mgr manager.Manager, names Names, catalogs *Catalogs) (*Cluster,
 		cached:          mgr.GetCache(),
 		keeper:          certs.NewKeeper(live, names.certificates()),
 		recorder:        mgr.GetEventRecorder("undercoat"),
+		audits:          newAuditEvents(live),
 		crds:            crdReader{cached: mgr.GetCache(), live: live},
 		classSelectors:  utilcache.NewLRUExpireCache(maxRuntimeClasses),
 		early:           newEarlyReads(),
@@ -164,6 +166,7 @@ func (c *Cluster) addJobs(mgr manager.Manager) error {
 		c.followFiles(mgr),
 		mgr.Add(manager.RunnableFunc(c.campaign)),
 		mgr.Add(manager.RunnableFunc(c.followAPIServer)),
+		mgr.Add(manager.RunnableFunc(c.audits.write)),
 	)
 }
 

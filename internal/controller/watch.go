@@ -7,6 +7,7 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
@@ -29,7 +30,7 @@ var crdKind = apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinit
 // ManagerOptions returns the scheme, the mapper and the cache that a [Cluster] needs of its manager.
 func ManagerOptions(names Names) (manager.Options, error) {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, registrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, eventsv1.AddToScheme, registrationv1.AddToScheme, apiextensionsv1.AddToScheme, v1alpha1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return manager.Options{}, err
 	}
@@ -90,6 +91,7 @@ func fixedMapper() meta.RESTMapper {
 		corev1.SchemeGroupVersion.WithKind("ConfigMap"):                              meta.RESTScopeNamespace,
 		appsv1.SchemeGroupVersion.WithKind("Deployment"):                             meta.RESTScopeNamespace,
 		corev1.SchemeGroupVersion.WithKind("Secret"):                                 meta.RESTScopeNamespace,
+		eventsv1.SchemeGroupVersion.WithKind("Event"):                                meta.RESTScopeNamespace,
 		registrationv1.SchemeGroupVersion.WithKind("MutatingWebhookConfiguration"):   meta.RESTScopeRoot,
 		registrationv1.SchemeGroupVersion.WithKind("ValidatingWebhookConfiguration"): meta.RESTScopeRoot,
 		v1alpha1.GroupVersion.WithKind("ClusterBaseTemplate"):                        meta.RESTScopeRoot,

@@ -186,7 +186,7 @@ func (c Config) mutating(name string, kinds []schema.GroupKind, conditions ...re
 		MatchPolicy:             new(registrationv1.Equivalent),
 		NamespaceSelector:       &metav1.LabelSelector{},
 		ObjectSelector:          &metav1.LabelSelector{},
-		SideEffects:             new(registrationv1.SideEffectClassNone),
+		SideEffects:             new(registrationv1.SideEffectClassNoneOnDryRun),
 		TimeoutSeconds:          new(c.timeoutSeconds()),
 		AdmissionReviewVersions: []string{"v1"},
 	}
