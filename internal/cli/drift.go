@@ -16,6 +16,7 @@ type driftFlags struct {
 	survey               surveyFlags
 	engine               engineFlags
 	fix, dryRun, rollout bool
+	audit                bool
 }
 
 func newDriftCommand() *cobra.Command {
@@ -31,6 +32,9 @@ With --fix, the objects are patched with your own rights, where the fields can c
 status is 1 only if something is left. Nothing is deleted or restarted: a workload whose patch
 would start a rollout is only reported, unless you add --rollout. --dry-run shows the patches.
 
+With --audit, it lists instead what the templates in Audit mode would change or refuse if the
+objects were created again. The exit status is 1 if they would do anything.
+
 With -t, the files take the place of the live templates of the same names, and only the objects
 that this edit would touch are shown.`,
 		Example: `  # What is out of date, in the whole cluster?
@@ -38,6 +42,9 @@ that this edit would touch are shown.`,
 
   # What would this edit touch in one namespace?
   undercoat drift -n shop -t web.yaml
+
+  # What would the templates in Audit mode do?
+  undercoat drift -A --audit
 
   # See the patches, then make them
   undercoat drift -n shop --fix --dry-run
@@ -51,6 +58,7 @@ that this edit would touch are shown.`,
 	f.survey.register(cmd)
 	f.engine.register(cmd.Flags())
 	cmd.Flags().Lookup("templates").Usage = "a file or folder of edited templates, to see what they would touch; each `PATH` is a layer"
+	cmd.Flags().BoolVar(&f.audit, "audit", false, "list what the templates in Audit mode would change or refuse")
 	cmd.Flags().BoolVar(&f.fix, "fix", false, "patch the objects up to date, where their fields can change")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "with --fix, show the patches and store nothing")
 	cmd.Flags().BoolVar(&f.rollout, "rollout", false, "with --fix, also patch the workloads whose controllers then replace their Pods")
@@ -60,6 +68,9 @@ that this edit would touch are shown.`,
 func (f *driftFlags) check(cmd *cobra.Command, args []string) error {
 	if f.fix && len(f.engine.paths) > 0 {
 		return errors.New("--fix takes only the cluster's own templates: apply the files of -t first, then run it without -t")
+	}
+	if f.fix && f.audit {
+		return errors.New("--fix does not go with --audit, whose templates change nothing: set their mode to Apply, then run --fix alone")
 	}
 	if f.dryRun && !f.fix {
 		return errors.New("--dry-run needs --fix: without that, drift changes nothing anyway")
@@ -80,7 +91,7 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	}
 	options := drift.Options{
 		Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace, LookUpOwner: cluster.LookUpOwner,
-		Fix: f.fix, DryRun: f.dryRun, Rollout: f.rollout,
+		Fix: f.fix, DryRun: f.dryRun, Rollout: f.rollout, Audit: f.audit,
 	}
 	if options.Namespace != "" {
 		// A misspelt namespace would pass for a clean one.
@@ -103,6 +114,9 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
+	if f.audit {
+		state = auditState
+	}
 	status := statusLine(cmd.ErrOrStderr())
 	options.Progress = func(resource string, checked, found int) {
 		status(fmt.Sprintf("%s: %d checked, %d %s", resource, checked, found, state))
@@ -112,7 +126,7 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	if report == nil {
 		return scanErr
 	}
-	return errors.Join(scanErr, f.print(cmd.OutOrStdout(), report, state))
+	return errors.Join(scanErr, warnOfUntried(cmd.ErrOrStderr(), report), f.print(cmd.OutOrStdout(), report, state))
 }
 
 // brokenByEdit returns the problems that only the edited catalog has. A template that is not Ready

@@ -17,6 +17,8 @@ import (
 
 // Verdict says how a stored object differs from what admission would make of it now.
 type Verdict struct {
+	// Audit names a template in Audit mode. The changes or the refusal are then what that one would cause.
+	Audit string `json:"audit,omitempty"`
 	// Missed are the templates that apply and left no trace, as name@revision.
 	Missed []string `json:"missed,omitempty"`
 	// Outdated are the revisions on the object that are no longer current.
@@ -69,7 +71,7 @@ type Change struct {
 }
 
 func (v *Verdict) clean() bool {
-	return len(v.Missed)+len(v.Outdated) == 0 && !v.differs() && v.Unknown == "" && v.Failure == ""
+	return len(v.Missed)+len(v.Outdated) == 0 && !v.differs() && v.Unknown == "" && v.Failure == "" && v.Audit == ""
 }
 
 // differs reports whether a replacement is known to come out otherwise.

@@ -81,6 +81,9 @@ func (f *Finding) describePatch(line func(format string, args ...any), state str
 
 func (f *Finding) describe(line func(format string, args ...any)) {
 	line("  %s %s", f.Kind, f.shownNames())
+	if f.Audit != "" {
+		line("    audit %s", f.Audit)
+	}
 	if f.Failure != "" {
 		line("    not fixed: %s", f.Failure)
 	}

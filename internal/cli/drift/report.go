@@ -21,8 +21,10 @@ type Report struct {
 	Found   int
 	Patched int
 	// Same counts the objects that lack a current revision and would come out the same with it. They are in no group.
-	Same   int
-	Groups []*Group
+	Same int
+	// Untried counts the objects that an audit leaves out, because the templates in force refuse them.
+	Untried int
+	Groups  []*Group
 
 	dryRun bool
 }
@@ -55,6 +57,7 @@ type collector struct {
 	comparer       *comparer
 	checked, found int
 	patched, same  int
+	untried        int
 	groups         map[Owner]*Group
 	verdicts       map[[sha256.Size]byte]*Verdict
 	changes        map[Change]*Change
@@ -138,7 +141,10 @@ func (c *collector) report(dryRun bool) *Report {
 	for _, group := range groups {
 		source := c.groups[Owner{sandboxTemplateKind.Group, sandboxTemplateKind.Kind, group.Owner.Namespace, group.facts.sandboxTemplate}]
 		group.hasOutdatedSource = source != nil && len(source.Findings) > 0
-		group.Fix = advice(group)
+		// Nothing is wrong with an object that a template in Audit mode would change.
+		if !slices.ContainsFunc(group.Findings, func(f *Finding) bool { return f.Audit != "" }) {
+			group.Fix = advice(group)
+		}
 	}
-	return &Report{Checked: c.checked, Found: c.found, Patched: c.patched, Same: c.same, Groups: groups, dryRun: dryRun}
+	return &Report{Checked: c.checked, Found: c.found, Patched: c.patched, Untried: c.untried, Same: c.same, Groups: groups, dryRun: dryRun}
 }

@@ -41,6 +41,8 @@ type Options struct {
 	Fix, DryRun bool
 	// Rollout lets Fix make the patches after which a controller replaces its Pods.
 	Rollout bool
+	// Audit reports what the templates in Audit mode would do, in place of what is out of date.
+	Audit bool
 	// Progress is called after each page.
 	Progress func(resource string, checked, found int)
 }
@@ -129,6 +131,9 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 		return nil
 	}
 	s.findings.checked++
+	if s.options.Audit {
+		return s.audit(ctx, stored)
+	}
 	object := asCreated(stored)
 	verdict := s.current.verdict(ctx, object)
 	isHalfFixed := s.options.Fix && slices.ContainsFunc(managersOf(stored), isOurs)

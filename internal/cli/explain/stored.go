@@ -48,6 +48,7 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 		r.Notes = append(r.Notes, fmt.Sprintf("the object would be refused today, so no field is traced to a template: %v", err))
 	} else {
 		r.addVerdicts(result)
+		r.retryAudits(ctx, catalog, request, result)
 		r.addPending(result)
 		if applied != "" { // else no template has had a part in it
 			if root.offered, err = result.Offered(); err != nil {
