@@ -15,7 +15,7 @@ import (
 
 // difference is one place where a stored object and its replacement disagree.
 type difference struct {
-	// path points into the stored object, or for a new list item to where the replacement has it.
+	// path points into the replacement, or for a drop into the stored object.
 	path string
 	// value is the replacement's, as JSON. It is empty if the replacement has none, or only the default.
 	value string
@@ -28,8 +28,20 @@ func (d difference) isDrop() bool { return d.value == "" }
 // differences compares two versions of an object value by value. List items pair by their keys.
 func differences(stored, replacement *jsontree.Node, shape kube.Shape) []difference {
 	d := &differ{isPod: kube.KindOf(stored).GroupKind() == kube.Pod}
-	d.members("", stored, replacement, shape)
+	d.members(place{}, stored, replacement, shape)
 	return d.found
+}
+
+// place is one position as a JSON pointer into each version. They differ where list items have moved.
+type place struct{ old, now string }
+
+func (p place) field(key string) place {
+	step := "/" + jsontree.EscapeKey(key)
+	return place{p.old + step, p.now + step}
+}
+
+func (p place) item(old, now int) place {
+	return place{p.old + "/" + strconv.Itoa(old), p.now + "/" + strconv.Itoa(now)}
 }
 
 type differ struct {
@@ -37,7 +49,7 @@ type differ struct {
 	found []difference
 }
 
-func (d *differ) value(path string, old, now, byDefault *jsontree.Node, at kube.Shape) {
+func (d *differ) value(path place, old, now, byDefault *jsontree.Node, at kube.Shape) {
 	at = at.Seeing(cmp.Or(old, now))
 	hasParts := func(kind jsontree.Kind) bool {
 		return (old.Kind() == kind || old.IsNull()) && (now.Kind() == kind || now.IsNull()) && old.Len()+now.Len() > 0
@@ -50,13 +62,13 @@ func (d *differ) value(path string, old, now, byDefault *jsontree.Node, at kube.
 	case isUnset(old, at) && isUnset(now, at), at.Same(old, now):
 	case isUnset(now, at) || byDefault != nil && at.Same(now, byDefault):
 		if !isUnset(old, at) && !at.Same(old, byDefault) {
-			d.found = append(d.found, difference{path: path})
+			d.found = append(d.found, difference{path: path.old})
 		}
 	case now.Len() > 0:
 		// The value has changed its type. It is listed in its parts, so that each can be hidden.
 		d.value(path, nil, now, nil, at)
 	default:
-		d.found = append(d.found, difference{path: path, value: now.String()})
+		d.found = append(d.found, difference{path: path.now, value: now.String()})
 	}
 }
 
@@ -70,14 +82,14 @@ func isUnset(value *jsontree.Node, at kube.Shape) bool {
 	return value.IsNull() || isZero && at.Schema() != nil && at.Schema().OmitsZero
 }
 
-func (d *differ) members(path string, old, now *jsontree.Node, shape kube.Shape) {
+func (d *differ) members(path place, old, now *jsontree.Node, shape kube.Shape) {
 	compare := func(key string, oldValue, newValue *jsontree.Node) {
-		pointer, at := path+"/"+jsontree.EscapeKey(key), shape.Field(key)
+		pointer, at := path.field(key), shape.Field(key)
 		switch {
-		case isRecord(pointer) || changesLater(pointer) || d.isPod && isGivenToEveryPod(pointer, oldValue, newValue):
+		case isRecord(pointer.old) || changesLater(pointer.old) || d.isPod && isGivenToEveryPod(pointer.old, oldValue, newValue):
 		case oldValue == nil && newValue.String() == "{}" && slices.Contains(shape.Alternatives(), key):
 			// An empty map can be a choice, as emptyDir is.
-			d.found = append(d.found, difference{path: pointer, value: "{}"})
+			d.found = append(d.found, difference{path: pointer.now, value: "{}"})
 		default:
 			d.value(pointer, oldValue, newValue, at.DefaultIn(cmp.Or(now, old)), at)
 		}
@@ -98,19 +110,22 @@ func (d *differ) members(path string, old, now *jsontree.Node, shape kube.Shape)
 	}
 }
 
-func (d *differ) items(path string, old, now *jsontree.Node, shape kube.Shape) {
+func (d *differ) items(path place, old, now *jsontree.Node, shape kube.Shape) {
 	counterparts := shape.Pair(old, now)
 	if shape.List().Join == kube.Whole {
 		copy(counterparts, now.Items())
 	}
-	isPaired := map[*jsontree.Node]bool{}
+	isPaired, positions := map[*jsontree.Node]bool{}, map[*jsontree.Node]int{}
+	for i, item := range now.Items() {
+		positions[item] = i
+	}
 	var inOldOrder, inNewOrder []*jsontree.Node
 	for i, item := range old.Items() {
-		pointer := path + "/" + strconv.Itoa(i)
+		pointer := path.item(i, positions[counterparts[i]])
 		switch counterpart := counterparts[i]; {
 		case d.isPod && isAddedToEveryPod(shape, item) && counterpart == nil:
 		case counterpart == nil:
-			d.found = append(d.found, difference{path: pointer, name: strings.Clone(cmp.Or(item.TextOf("name"), item.TextOf("key")))})
+			d.found = append(d.found, difference{path: pointer.old, name: strings.Clone(cmp.Or(item.TextOf("name"), item.TextOf("key")))})
 		default:
 			isPaired[counterpart], inOldOrder = true, append(inOldOrder, counterpart)
 			d.value(pointer, item, counterpart, nil, shape.Item())
@@ -120,12 +135,12 @@ func (d *differ) items(path string, old, now *jsontree.Node, shape kube.Shape) {
 		if isPaired[item] {
 			inNewOrder = append(inNewOrder, item)
 		} else {
-			d.value(path+"/"+strconv.Itoa(i), nil, item, nil, shape.Item())
+			d.value(path.item(i, i), nil, item, nil, shape.Item())
 		}
 	}
 	if orderMatters(shape, now) && !slices.Equal(inOldOrder, inNewOrder) {
 		names := now.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return item.Get("name") })
-		d.found = append(d.found, difference{path: path, value: names.String()})
+		d.found = append(d.found, difference{path: path.now, value: names.String()})
 	}
 }
 

@@ -98,12 +98,12 @@ func (c *comparer) compareWithReplacement(ctx context.Context, stored *jsontree.
 	hasSameTemplates := !isOutdated && len(stopped) == 0 &&
 		!slices.ContainsFunc(appliedEntries(r.admitted), func(entry string) bool { return !slices.Contains(carried, entry) })
 	var uncredited []difference
-	listed := verdict.Changes
+	var changes []*Change
 	for _, d := range differences(stored, r.admitted, c.catalog.Shape(stored)) {
 		template := r.credits[creditKey(stored, d.path, d.value)]
 		switch {
 		case template != "":
-			verdict.addChange(listed, changeOf(stored, d, template))
+			changes = append(changes, changeOf(stored, d, template))
 		case !hasSameTemplates:
 			uncredited = append(uncredited, d)
 		}
@@ -113,9 +113,10 @@ func (c *comparer) compareWithReplacement(ctx context.Context, stored *jsontree.
 		if d.isDrop() {
 			verdict.Dropped = append(verdict.Dropped, Field{d.path, d.name})
 		} else {
-			verdict.addChange(listed, changeOf(stored, d, ""))
+			changes = append(changes, changeOf(stored, d, ""))
 		}
 	}
+	verdict.Changes = withOthers(changes, verdict.Changes)
 	for _, d := range unexplained {
 		verdict.Unexplained = append(verdict.Unexplained, Field{d.path, d.name})
 	}
@@ -150,15 +151,17 @@ func changeOf(stored *jsontree.Node, d difference, template string) *Change {
 	return change
 }
 
-// addChange adds a change unless it is listed already, perhaps at another position of its list.
-func (v *Verdict) addChange(listed []*Change, change *Change) {
-	isListed := func(other *Change) bool {
-		return other.Path == change.Path || other.Value == change.Value && other.Template == change.Template &&
-			listPosition.ReplaceAllString(other.Path, "") == listPosition.ReplaceAllString(change.Path, "")
+// withOthers adds the changes from admitting the stored object to those of its replacement. Most are
+// among them already, perhaps at other positions of a list.
+func withOthers(changes, others []*Change) []*Change {
+	key := func(change *Change) Change {
+		return Change{Path: listPosition.ReplaceAllString(change.Path, ""), Removed: change.Removed, Value: change.Value}
 	}
-	if !slices.ContainsFunc(listed, isListed) {
-		v.Changes = append(v.Changes, change)
+	isListed := map[Change]bool{}
+	for _, change := range changes {
+		isListed[key(change)] = true
 	}
+	return append(changes, slices.DeleteFunc(others, func(change *Change) bool { return isListed[key(change)] })...)
 }
 
 var readsRequest = regexp.MustCompile(`\b(request|oldObject|authorizer)\b`)
