@@ -71,7 +71,7 @@ func TestPlainManifests(t *testing.T) {
 		{"an empty file changes only the annotation", "# nothing\n", string(pod(`{}`)), `"undercoat.dev/applied":"base@`},
 		{"a saved Pod's name is passed over", "kind: Pod\napiVersion: v1\nmetadata: {name: old}\nspec: {hostname: h}", string(pod(`{}`)), `"hostname":"h"`},
 		{"a kindless manifest fits a sandbox", "metadata:\nspec: {replicas: 1}", sandbox, `]}},"replicas":1}`},
-		{"a kindless Pod fits a sandbox's pod template", "spec: {hostname: h}", sandbox, `],"hostname":"h"}}`},
+		{"a kindless Pod fits a sandbox's pod template", "spec: {hostname: h}", sandbox, `],"hostname":"h"},`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			catalog := compile(t, templates.Options{}, sourceOf(t, "base.yaml", test.text))

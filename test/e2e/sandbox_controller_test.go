@@ -34,7 +34,7 @@ func installSandboxKinds(t *testing.T) client.Client {
 		crds += "\n---" + crd(kind.Group, kind.Kind, kind.Resource)
 	}
 	check(t, kubectl(crds, "apply", "--server-side", "--force-conflicts", "-f", "-").err)
-	served, err := discovery.NewDiscoveryClientForConfig(cluster.Config)
+	served, err := discovery.NewDiscoveryClientForConfig(cluster.Config())
 	check(t, err)
 	for _, kind := range kube.Sandboxes {
 		eventually(t, func() error {
@@ -45,7 +45,7 @@ func installSandboxKinds(t *testing.T) client.Client {
 			return mentions(resources.String(), "Name:"+kind.Resource+",")
 		})
 	}
-	api, err := client.New(cluster.Config, client.Options{})
+	api, err := client.New(cluster.Config(), client.Options{})
 	check(t, err)
 	return api
 }
