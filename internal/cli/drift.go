@@ -50,12 +50,15 @@ that this edit would touch are shown.`,
   undercoat drift -n shop --fix --dry-run
   undercoat drift -n shop --fix
 
+  # Show the findings on a dashboard that reads openreports.io
+  undercoat drift -A -o policyreport | kubectl apply -f -
+
   # List the fixes
   undercoat drift -A -o json | jq -r .cure`,
 		Args: f.check,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	f.survey.register(cmd)
+	f.survey.register(cmd, policyReportFormat)
 	f.engine.register(cmd.Flags())
 	cmd.Flags().Lookup("templates").Usage = "a file or folder of edited templates, to see what they would touch; each `PATH` is a layer"
 	cmd.Flags().BoolVar(&f.audit, "audit", false, "list what the templates in Audit mode would change or refuse")
@@ -74,6 +77,9 @@ func (f *driftFlags) check(cmd *cobra.Command, args []string) error {
 	}
 	if f.dryRun && !f.fix {
 		return errors.New("--dry-run needs --fix: without that, drift changes nothing anyway")
+	}
+	if f.dryRun && f.survey.output == policyReportFormat {
+		return errors.New("--dry-run does not go with -o policyreport, which would report objects as fixed that are not: leave out --fix and --dry-run")
 	}
 	if f.rollout && !f.fix {
 		return errors.New("--rollout needs --fix: without that, drift changes nothing")
@@ -126,7 +132,16 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	if report == nil {
 		return scanErr
 	}
-	return errors.Join(scanErr, warnOfUntried(cmd.ErrOrStderr(), report), f.print(cmd.OutOrStdout(), report, state))
+	write := report.WriteText
+	switch f.survey.output {
+	case "json":
+		write = report.WriteJSON
+	case policyReportFormat:
+		write = func(w io.Writer) error {
+			return f.writePolicyReports(cmd.Context(), w, cluster.Config, report, options.Namespace, scanErr != nil)
+		}
+	}
+	return errors.Join(scanErr, warnOfUntried(cmd.ErrOrStderr(), report), f.print(cmd.OutOrStdout(), write, report, state))
 }
 
 // brokenByEdit returns the problems that only the edited catalog has. A template that is not Ready
@@ -149,11 +164,7 @@ func brokenByEdit(options drift.Options) error {
 	return errors.Join(errs...)
 }
 
-func (f *driftFlags) print(w io.Writer, report *drift.Report, state string) error {
-	write := report.WriteText
-	if f.survey.output == "json" {
-		write = report.WriteJSON
-	}
+func (f *driftFlags) print(w io.Writer, write func(io.Writer) error, report *drift.Report, state string) error {
 	summary := fmt.Sprintf("%d of %d objects %s", report.Found, report.Checked, state)
 	if f.fix {
 		summary = fmt.Sprintf("%d of %d objects %s, %d left %s", report.Patched, report.Checked, report.PatchedText(), report.Found, state)
