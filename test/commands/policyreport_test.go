@@ -64,7 +64,7 @@ func wantResults(t *testing.T, want ...string) {
 func TestPolicyReports(t *testing.T) {
 	needCluster(t)
 	installReportCRDs(t)
-	mustKubectl(t, "apply", "-f", "testdata/uses-crds.yaml")
+	platformKinds(t)
 	const selects = "match: {objectSelector: {matchLabels: {reported: 'yes'}}}"
 	object := func(apiVersion, kind, name, rest string) string {
 		return fmt.Sprintf("---\n{apiVersion: %s, kind: %s, metadata: {name: %s, namespace: reported, labels: {reported: 'yes'}}, %s}\n", apiVersion, kind, name, rest)
@@ -75,7 +75,7 @@ func TestPolicyReports(t *testing.T) {
 	const podSpec, withEnv = "spec: {containers: [{name: app, image: 'app:1'}]}", "spec: {containers: [{name: '*', env: [{name: TOKEN, value: s3cret}]}]}"
 	applyEventually(t, "{apiVersion: v1, kind: Namespace, metadata: {name: reported}}\n"+
 		object("v1", "Pod", "reported-pod", podSpec)+
-		object("agents.x-k8s.io/v1beta1", "Sandbox", "reported-box", "spec: {podTemplate: {"+podSpec+"}}")+
+		object("agents.x-k8s.io/v1", "Sandbox", "reported-box", "spec: {podTemplate: {"+podSpec+"}}")+
 		object("scheduling.k8s.io/v1", "PriorityClass", "reported-class", "value: 1"))
 	applyEventually(t, template("reported-boxes", "target: {group: agents.x-k8s.io, kind: Sandbox}, template: {spec: {podTemplate: {"+withEnv+"}}}")+
 		template("reported-classes", "target: {group: scheduling.k8s.io, kind: PriorityClass}, template: {description: given}")+

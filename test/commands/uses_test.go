@@ -90,13 +90,13 @@ func deleteTemplate(t *testing.T, args ...string) (string, error) {
 
 func TestUses(t *testing.T) {
 	needCluster(t)
-	mustKubectl(t, "apply", "-f", "testdata/uses-crds.yaml")
+	platformKinds(t)
 	applyEventually(t, usesTemplates)
 	t.Cleanup(func() {
 		mustKubectl(t, "delete", "--ignore-not-found", "clusterbasetemplates", "uses-policy", "uses-web", "uses-base", "uses-limits")
 		mustKubectl(t, "delete", "--wait=false", "namespace/uses")
 	})
-	const agents, extensions, opensandbox = "agents.x-k8s.io/v1beta1", "extensions.agents.x-k8s.io/v1beta1", "sandbox.opensandbox.io/v1alpha1"
+	const agents, extensions, opensandbox = "agents.x-k8s.io/v1", "extensions.agents.x-k8s.io/v1", "sandbox.opensandbox.io/v1"
 	const namesIt, isSelected = "metadata: {annotations: {undercoat.dev/template: uses-web}}", "metadata: {labels: {uses: policy}}"
 	tenantsPod := strings.Replace(usesObject("v1", "Pod", "layered", "uses-web", "POD"), "namespace: uses", "namespace: uses-tenant", 1)
 	limits := usesObject("v1", "LimitRange", "limits", "uses-limits", "limits: []")
