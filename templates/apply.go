@@ -107,6 +107,25 @@ func (c *Catalog) Matching(ctx context.Context, request Request) ([]string, erro
 	return c.engine.Matching(ctx, parsed)
 }
 
+// Hints returns warnings about the annotations that a write sets or changes, and that will not work:
+// those that reach no Pod, and those for which the object's Pods will be refused. It is for an object
+// that has been through [Catalog.Apply], or that no template targets. [Catalog.Preview] includes them.
+//
+// Missing names the templates whose absence is the cause of a warning.
+func (c *Catalog) Hints(ctx context.Context, request Request) (warnings, missing []string) {
+	parsed, err := request.parse()
+	if err != nil {
+		return []string{err.Error()}, nil
+	}
+	warnings, faults := c.engine.Hints(ctx, parsed)
+	for _, fault := range faults {
+		if unknown, ok := errors.AsType[*UnknownTemplateError](publicError(fault)); ok {
+			missing = append(missing, unknown.Name)
+		}
+	}
+	return warnings, missing
+}
+
 func (r Request) parse() (mutate.Request, error) {
 	parsed := mutate.Request{
 		Subresource:        r.Subresource,

@@ -132,6 +132,11 @@ func (c *Catalog) SandboxKinds() []runtimeschema.GroupKind {
 	})
 }
 
+// PodTemplatePath returns the keys that lead to the pod template in one of the [Catalog.SandboxKinds], or nil.
+func (c *Catalog) PodTemplatePath(sandbox runtimeschema.GroupKind) []string {
+	return slices.Clone(c.engine.Catalog.Settings().Sandboxes[sandbox])
+}
+
 // ExcludedNamespaces returns the namespaces in which no match applies, Undercoat's own among them.
 func (c *Catalog) ExcludedNamespaces() []string { return slices.Clone(c.engine.ExcludedNamespaces) }
 

@@ -66,7 +66,7 @@ type Reinvocation interface {
 }
 
 // NewHandler returns the handler of the paths that [Registration] registers:
-// POST /mutate for objects, /validate for templates and /hint for workloads.
+// POST /mutate for objects, /validate for templates and /hint for annotations that will not work.
 // It adds its metrics to the registerer, which may be nil.
 func NewHandler(catalogs Catalogs, log logr.Logger, registerer prometheus.Registerer) http.Handler {
 	return newHandler(catalogs, log, newMetrics(registerer), newGate())

@@ -4,21 +4,19 @@ import (
 	"context"
 	"encoding/json"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
-// hint passes on what the engine has to say about a workload, and always allows it.
+// hint warns of the annotations in a write that will not work, and always allows it.
 func hint(ctx context.Context, req admission.Request, lookups *lookups) response {
-	if !writesObject(req.Operation, req.SubResource) || lookups.catalogs.Current() == nil {
+	lookups.onlyWarns = true
+	catalog := lookups.catalogs.Current()
+	if !writesObject(req.Operation, req.SubResource) || catalog == nil {
 		return response{}
-	}
-	object, err := jsontree.Parse(req.Object.Raw)
-	if err != nil {
-		return response{warnings: []string{err.Error()}}
 	}
 	withoutObjects := func() []byte {
 		rest := req.AdmissionRequest
@@ -26,9 +24,14 @@ func hint(ctx context.Context, req admission.Request, lookups *lookups) response
 		text, _ := json.Marshal(rest) // It was decoded from JSON a moment ago.
 		return text
 	}
-	result, err := apply(ctx, templates.Request{Parsed: object, Namespace: req.Namespace, Admission: withoutObjects}, nil, lookups)
-	if err != nil {
-		return response{warnings: []string{err.Error()}}
+	request := templates.Request{Object: req.Object.Raw, Namespace: req.Namespace, Admission: withoutObjects, LookUpNamespace: lookups.namespace}
+	if req.Operation == admissionv1.Update {
+		request.OldObject = req.OldObject.Raw
 	}
-	return response{warnings: result.Warnings}
+	warnings, missing := catalog.Hints(ctx, request)
+	// A template that the same sync created a moment ago may not have reached the catalog yet.
+	if len(missing) > 0 && !lookups.isPending() {
+		lookups.find(catalog, req.Namespace, missing[0])
+	}
+	return response{warnings: warnings}
 }

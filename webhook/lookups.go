@@ -44,6 +44,8 @@ type lookups struct {
 	pending  func(context.Context)
 	// panicked is set when a pending call hit a bug, for which the request is refused.
 	panicked bool
+	// onlyWarns is set by a review that must allow the request even then.
+	onlyWarns bool
 
 	finds      int
 	namespaces map[string]*lookup[*metav1.ObjectMeta]

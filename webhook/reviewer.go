@@ -53,6 +53,9 @@ func decideSafely(ctx context.Context, kind, namespace string, lookups *lookups,
 		return decision
 	}
 	lookups.pending = nil
+	if lookups.onlyWarns {
+		return response{warnings: []string{"Undercoat hit a bug while it checked this object's annotations; its log says where"}}
+	}
 	logr.FromContextOrDiscard(ctx).Error(nil, "Refused a request", "kind", strings.Clone(kind), "namespace", strings.Clone(namespace))
 	return refused(http.StatusInternalServerError, "Undercoat hit a bug on this object; its log says where")
 }

@@ -91,6 +91,10 @@ func (p *plan) readCluster(names Names) {
 		Kinds:              p.catalog.SandboxKinds(),
 		ExcludedNamespaces: p.catalog.ExcludedNamespaces(),
 		Templates:          map[schema.GroupKind][]string{},
+		PodTemplates:       map[schema.GroupKind][]string{},
+	}
+	for _, sandbox := range p.catalog.SandboxKinds() {
+		next.PodTemplates[sandbox] = p.catalog.PodTemplatePath(sandbox)
 	}
 	// The templates come lowest layer first, so the top one of each name decides.
 	audits := map[string]bool{}

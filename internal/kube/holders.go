@@ -28,8 +28,7 @@ var Sandboxes = []Holder{
 // TakesPodsFromPool reports whether a sandbox gets Pods that a pool has made, and so makes none from
 // its own pod template, even if it has one.
 func TakesPodsFromPool(sandbox *jsontree.Node) bool {
-	kind := KindOf(sandbox)
-	return kind.Group == "sandbox.opensandbox.io" && kind.Kind == "BatchSandbox" && sandbox.At("spec", "poolRef").Text() != ""
+	return KindOf(sandbox).GroupKind() == BatchSandbox && sandbox.At("spec", "poolRef").Text() != ""
 }
 
 // FollowsSandboxTemplate reports whether a sandbox was made of a SandboxTemplate, by a claim or by a warm

@@ -47,11 +47,6 @@ func isAnnotated(key string) string {
 	return fmt.Sprintf(`%s && object.metadata.annotations[%q] != ""`, hasAnnotation("object", key), key)
 }
 
-func isNewlyAnnotated(key string) string {
-	return fmt.Sprintf("%[1]s && (oldObject == null || !%[2]s || oldObject.metadata.annotations[%[3]q] != object.metadata.annotations[%[3]q])",
-		isAnnotated(key), hasAnnotation("oldObject", key), key)
-}
-
 // anyName returns CEL that is true when the test holds for a name in the annotations, which are split as the engine does.
 func (c Config) anyName(test string) string {
 	return c.anyAnnotation(func(key string) string {

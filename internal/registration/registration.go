@@ -67,6 +67,8 @@ type Config struct {
 	Annotations []string
 	// Kinds are the kinds that can name a template: sandboxes and templates' targets. Pods always can.
 	Kinds []schema.GroupKind
+	// PodTemplates has the path to the pod template in each sandbox kind. The well-known ones need no entry.
+	PodTemplates map[schema.GroupKind][]string
 	// Templates are the names of the templates that target each kind. In an outage, a workload is
 	// refused only if it names one of its kind's.
 	Templates map[schema.GroupKind][]string
@@ -164,15 +166,7 @@ func (c Config) Validating() []registrationv1.ValidatingWebhook {
 		rule([]registrationv1.OperationType{registrationv1.Delete}, v1alpha1.GroupVersion.Group, "clusterbasetemplates"),
 	}
 
-	// The mutating webhook gives the hint for the kinds that it sees.
-	notMutated := slices.DeleteFunc(slices.Clone(workloads), func(kind schema.GroupKind) bool { return slices.Contains(c.Kinds, kind) })
-	hint := c.validating("hint", HintPath, registrationv1.Ignore, lenientTimeoutSeconds)
-	hint.Rules = rules(writes, notMutated)
-	hint.MatchConditions = []registrationv1.MatchCondition{
-		{Name: "newly-names-a-template", Expression: c.anyAnnotation(isNewlyAnnotated)},
-		{Name: "has-no-owner", Expression: "!has(object.metadata.ownerReferences)"},
-	}
-	return append([]registrationv1.ValidatingWebhook{templates, hint, deletions, c.tenantDeletionsHook()}, c.chartHooks()...)
+	return append([]registrationv1.ValidatingWebhook{templates, c.hintHook(), deletions, c.tenantDeletionsHook()}, c.chartHooks()...)
 }
 
 func (c Config) mutating(name string, kinds []schema.GroupKind, conditions ...registrationv1.MatchCondition) registrationv1.MutatingWebhook {

@@ -10,14 +10,47 @@ import (
 )
 
 // SideEffects returns a warning for each addition to a result that changes how the whole Pod behaves:
-// a container, or the host's network. It stays, since the Pod may be of no use without it.
+// a container, the host's network, or a value that does not work with a sandbox's controller. It stays,
+// since the Pod may be of no use without it.
 func SideEffects(result *jsontree.Node, shape kube.Shape) []string {
 	if shape.IsBuiltin() && shape.Kind() == kube.Pod.Kind {
 		owner, _ := kube.ControllerOf(result)
 		hasLimitRange := result.At("metadata", "annotations", "kubernetes.io/limit-ranger") != nil
 		return sideEffectsInPod(result.Get("spec"), owner.Group == "batch" && owner.Kind == "Job", hasLimitRange)
 	}
-	return sideEffectsBeneath(result, shape, false)
+	return append(sideEffectsBeneath(result, shape, false), ControllerEffects(result)...)
+}
+
+// ControllerEffects returns a warning for each template's value in a SandboxTemplate that does not
+// work with its controller. What the author wrote there is the author's business.
+func ControllerEffects(result *jsontree.Node) (warnings []string) {
+	if kube.KindOf(result).GroupKind() != kube.AgentSandboxTemplate {
+		return nil
+	}
+	for _, clash := range kube.ControllerClashes(result) {
+		if origin := firstOrigin(clash.Value); origin != nil {
+			warnings = append(warnings, fmt.Sprintf("template %q: %s %s", origin.Template, clash.Path, clash.Reason))
+		}
+	}
+	return warnings
+}
+
+// firstOrigin returns where the first part of a value that is not the object's own comes from, or nil.
+func firstOrigin(value *jsontree.Node) *jsontree.Origin {
+	if !value.IsEdited() {
+		return value.Origin()
+	}
+	for _, member := range value.Members() {
+		if origin := firstOrigin(member.Value); origin != nil {
+			return origin
+		}
+	}
+	for _, item := range value.Items() {
+		if origin := firstOrigin(item); origin != nil {
+			return origin
+		}
+	}
+	return nil
 }
 
 // sideEffectsBeneath looks for the pod specs inside a workload or a sandbox.

@@ -62,9 +62,22 @@ func (c *compiler) checkMistakes() {
 		c.checkPartialMistakes(templatePath, t.partial, !t.Audit && !t.ReplaceLists)
 	}
 	c.warnOfStandInWithImage()
+	if t.Target == kube.AgentSandboxTemplate && c.standsAlone() {
+		for _, clash := range kube.ControllerClashes(t.partial.Root) {
+			// A dnsPolicy is right for every SandboxTemplate that brings its own network policy.
+			if !clash.Path.Is([]string{"spec", "podTemplate", "spec", "dnsPolicy"}) {
+				c.warnOfFaults(templatePath, []string{clash.Path.String() + " " + clash.Reason})
+			}
+		}
+	}
 	if t.Text != nil {
 		c.warnOfFaults([]string{"spec", "templateText"}, compute.Schemas{Object: t.Kind.Root()}.UnknownFields(c.spec.TemplateText))
 	}
+}
+
+// standsAlone reports whether the template has no parent, lower layer or override to make up for what it lacks.
+func (c *compiler) standsAlone() bool {
+	return len(c.spec.Extends)+len(c.spec.Overrides) == 0 && c.spec.Behavior != v1alpha1.BehaviorMerge
 }
 
 // checkPartialMistakes checks a partial object. reachesAll says that every object gets the containers in it.
@@ -108,7 +121,7 @@ func (c *compiler) whyListKeyIsIgnored(i int) string {
 
 func (c *compiler) whyIgnoredIn(shape kube.Shape, key listKey) string {
 	// A template beneath may give an outer list its key, and an override's append needs none there.
-	standsAlone := len(c.spec.Extends)+len(c.spec.Overrides) == 0 && c.spec.Behavior != v1alpha1.BehaviorMerge
+	standsAlone := c.standsAlone()
 	for i, token := range key.path {
 		if token != kube.Star {
 			shape = shape.Field(token)

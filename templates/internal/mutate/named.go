@@ -103,6 +103,9 @@ func (a *admission) place(name string, entry *catalog.Entry) (at []string, appli
 			a.hintAtPodTemplate(name, podTemplate)
 			return nil, false, nil
 		}
+		if a.hintAtDeadEnd(fmt.Sprintf("template %q", name)) {
+			return nil, false, nil
+		}
 	}
 	switch {
 	case !entry.Ready():
@@ -174,7 +177,7 @@ func (a *admission) toleratesBadName(entry *catalog.Entry, fault error) bool {
 			a.kind.Kind, podTemplate, fault)
 		return true
 	}
-	return false
+	return !a.catalog.Targets(a.kind) && a.hintAtDeadEnd("the annotation that names templates")
 }
 
 func (a *admission) isMeantFor(entry *catalog.Entry, owner runtimeschema.GroupKind) bool {

@@ -54,6 +54,10 @@ func (a *admission) preview() (*jsontree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.newHinter(object, forPods).run()
+	if kube.TakesPodsFromPool(object) {
+		return object, nil
+	}
 	object = kube.EditPodTemplates(object, func(_ []string, template *jsontree.Node) *jsontree.Node {
 		if err == nil {
 			template, err = a.previewPodsOf(object, template, forPods)
@@ -66,6 +70,18 @@ func (a *admission) preview() (*jsontree.Node, error) {
 // previewPodsOf admits a pod template as the Pod that a controller would make of it.
 func (a *admission) previewPodsOf(workload, template *jsontree.Node, use []string) (*jsontree.Node, error) {
 	maker := kube.PodMakerOf(workload)
+	pods := a.admissionOfPod(maker, template, use, a.result)
+	// A sandbox is stored as the preview shows it, and a policy for Pods does not change that.
+	pods.onlyNamed = a.podTemplateAt != nil
+	pod, err := pods.admit()
+	if err != nil {
+		return template, err
+	}
+	return maker.Template(pod, template), nil
+}
+
+// admissionOfPod returns the admission of the Pod that the object's controller would make of a pod template.
+func (a *admission) admissionOfPod(maker *kube.PodMaker, template *jsontree.Node, use []string, result *Result) *admission {
 	request := Request{
 		Object:          maker.Pod(template),
 		Namespace:       a.namespace,
@@ -77,19 +93,13 @@ func (a *admission) previewPodsOf(workload, template *jsontree.Node, use []strin
 	if maker.Account != "" {
 		request.User = serviceaccount.MakeUsername(metav1.NamespaceSystem, maker.Account)
 	}
-	pods := a.engine.newAdmission(a.ctx, request, authorship.FromWorkload, a.result)
-	// A sandbox is stored as the preview shows it, and a policy for Pods does not change that.
-	pods.onlyNamed = a.podTemplateAt != nil
+	pods := a.engine.newAdmission(a.ctx, request, authorship.FromWorkload, result)
 	pods.claimedVolumes = kube.ClaimedVolumes(a.object.Get("spec"))
 	// The webhook reads the built-in workloads, and no other kind that makes Pods.
 	if _, isRead := kube.WorkloadOf(a.kind); isRead {
 		pods.writtenPodTemplate = template
 	}
-	pod, err := pods.admit()
-	if err != nil {
-		return template, err
-	}
-	return maker.Template(pod, template), nil
+	return pods
 }
 
 // splitUse sorts the names of Request.Use into those for the object itself and those for its Pods.

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/update"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
@@ -34,6 +36,12 @@ func (u *updating) report(result updated) {
 		return
 	}
 	report.passes = append(report.passes, p)
+	// A write to a SandboxTemplate can turn its controller against values that it has had all along.
+	if u.admission.kind == kube.AgentSandboxTemplate && kube.SandboxRulesOf(u.stored.Get("spec")) != kube.SandboxRulesOf(result.object.Get("spec")) {
+		for _, warning := range conflict.ControllerEffects(p.result) {
+			report.warn("%s", warning)
+		}
+	}
 	// A write that the templates leave alone is not told again what its author heard at creation.
 	if result.object == u.write && !result.isCurrent {
 		return
