@@ -175,7 +175,7 @@ templates:
   t: {template: {spec: {subdomain: cluster}}, overrides: [{patch: [{path: /spec/hostname, value: cluster}]}]}
   ./t: {behavior: Replace, mode: Audit}
 want: {spec: {hostname: cluster, subdomain: cluster}}
-warns: [would change /spec/subdomain]
+warns: [would remove /spec/subdomain]
 ---
 name: a condition cannot tell a second pass from the first
 templates:
