@@ -117,8 +117,11 @@ func (s *scan) reasonsOf(ctx context.Context, object *jsontree.Node) []Reason {
 		}
 		return podTemplate
 	})
-	if kind == claimKind {
-		reasons = append(reasons, s.annotated(namespace, object.At("spec", "additionalPodMetadata"), "spec.additionalPodMetadata")...)
+	for _, part := range embeddedIn(object) {
+		reasons = append(reasons, s.annotated(namespace, part.metadata, part.at)...)
+		if part.made != nil && s.policyKinds[kube.KindOf(part.made).GroupKind()] {
+			reasons = append(reasons, s.matched(ctx, namespace, templates.Request{Object: part.made.Append(nil)}, part.at)...)
+		}
 	}
 	return withoutRepeats(append(reasons, s.referred(object)...))
 }

@@ -132,6 +132,23 @@ func TestWhatDependsOnATemplate(t *testing.T) {
 		objects: stored{holder("batch/v1", "Job", "", "suspend: true"), holder("apps/v1", "Deployment", "", "")},
 		want:    []string{"Job x: is selected by the match of policy in spec.template"},
 	}, {
+		name: "a suspended CronJob depends on what its Jobs would get", asked: "jobs",
+		specs:   specs{"jobs": "target: {group: batch, kind: Job}\nmatch: {}"},
+		objects: stored{"{apiVersion: batch/v1, kind: CronJob, metadata: {namespace: a, name: x}, spec: {suspend: true, jobTemplate: {metadata: {" + naming("jobs") + "}}}}"},
+		want:    []string{"CronJob x: names jobs in spec.jobTemplate", "CronJob x: is selected by the match of jobs in spec.jobTemplate"},
+	}, {
+		name: "an empty StatefulSet depends on what its volume claims would get", asked: "claims",
+		specs:   specs{"claims": "target: {kind: PersistentVolumeClaim}\n" + selectsWeb},
+		objects: stored{holder("apps/v1", "StatefulSet", "", "replicas: 0, volumeClaimTemplates: [{metadata: {name: a}}, {metadata: {name: b, labels: {tier: web}}}]")},
+		want:    []string{"StatefulSet x: is selected by the match of claims in spec.volumeClaimTemplates[1]"},
+	}, {
+		name: "a name that is added to some Pods counts", asked: "web", specs: specs{"web": "{}"},
+		objects: stored{
+			holder("sandbox.opensandbox.io/v1alpha1", "BatchSandbox", "", "shardPatches: [{}, {metadata: {"+naming("web")+"}}]"),
+			holder("extensions.agents.x-k8s.io/v1beta1", "SandboxClaim", "", "additionalPodMetadata: {"+naming("web")+"}"),
+		},
+		want: []string{"BatchSandbox x: names web in spec.shardPatches[*]", "SandboxClaim x: names web in spec.additionalPodMetadata"},
+	}, {
 		name: "a sandbox that uses a pool depends through the pool alone", asked: "policy", specs: specs{"policy": selectsWeb},
 		objects: stored{
 			holder("sandbox.opensandbox.io/v1alpha1", "BatchSandbox", "labels: {tier: web}", "poolRef: x"),
