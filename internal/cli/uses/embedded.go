@@ -35,10 +35,9 @@ func embeddedIn(object *jsontree.Node) (parts []embedded) {
 		add("spec.jobTemplate", spec.Get("jobTemplate"), jobKind)
 	case claimKind:
 		parts = append(parts, embedded{at: "spec.additionalPodMetadata", metadata: spec.Get("additionalPodMetadata")})
-	case batchSandboxKind:
-		for _, patch := range spec.Get("shardPatches").Items() {
-			parts = append(parts, embedded{at: "spec.shardPatches[*]", metadata: patch.Get("metadata")})
-		}
+	}
+	for _, patch := range kube.ShardPatches(object) {
+		parts = append(parts, embedded{at: "spec.shardPatches[*]", metadata: patch.Get("metadata")})
 	}
 	for i, claim := range spec.Get("volumeClaimTemplates").Items() {
 		if claim.Kind() == jsontree.Object {

@@ -12,12 +12,9 @@ import (
 )
 
 var (
-	sandboxKind         = schema.GroupKind{Group: "agents.x-k8s.io", Kind: "Sandbox"}
-	sandboxTemplateKind = schema.GroupKind{Group: "extensions.agents.x-k8s.io", Kind: "SandboxTemplate"}
-	warmPoolKind        = schema.GroupKind{Group: "extensions.agents.x-k8s.io", Kind: "SandboxWarmPool"}
-	claimKind           = schema.GroupKind{Group: "extensions.agents.x-k8s.io", Kind: "SandboxClaim"}
-	poolKind            = schema.GroupKind{Group: "sandbox.opensandbox.io", Kind: "Pool"}
-	batchSandboxKind    = schema.GroupKind{Group: "sandbox.opensandbox.io", Kind: "BatchSandbox"}
+	warmPoolKind = schema.GroupKind{Group: "extensions.agents.x-k8s.io", Kind: "SandboxWarmPool"}
+	claimKind    = schema.GroupKind{Group: "extensions.agents.x-k8s.io", Kind: "SandboxClaim"}
+	poolKind     = schema.GroupKind{Group: "sandbox.opensandbox.io", Kind: "Pool"}
 )
 
 // reference is a field that names the object, in the same namespace, from which a kind's Pods come.
@@ -28,10 +25,10 @@ type reference struct {
 
 // references are in the order in which their kinds must be read: a claim after the pool that it names.
 var references = []reference{
-	{warmPoolKind, sandboxTemplateKind, []string{"spec", "sandboxTemplateRef", "name"}},
-	{claimKind, sandboxTemplateKind, []string{"spec", "sandboxTemplateRef", "name"}}, // until v1alpha1
+	{warmPoolKind, kube.AgentSandboxTemplate, []string{"spec", "sandboxTemplateRef", "name"}},
+	{claimKind, kube.AgentSandboxTemplate, []string{"spec", "sandboxTemplateRef", "name"}}, // v1alpha1 only
 	{claimKind, warmPoolKind, []string{"spec", "warmPoolRef", "name"}},
-	{batchSandboxKind, poolKind, []string{"spec", "poolRef"}},
+	{kube.BatchSandbox, poolKind, []string{"spec", "poolRef"}},
 }
 
 func identityOf(kind schema.GroupKind, namespace, name string) drift.Owner {

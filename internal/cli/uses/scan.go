@@ -98,7 +98,7 @@ func (s *scan) kinds() []schema.GroupKind {
 	for _, ref := range references {
 		add(ref.from)
 	}
-	add(sandboxKind, kube.Pod)
+	add(kube.AgentSandbox, kube.Pod)
 	return slices.DeleteFunc(kinds, func(kind schema.GroupKind) bool { return kind.Group == v1alpha1.GroupVersion.Group })
 }
 
