@@ -31,6 +31,8 @@ func TestALayerInAuditModeShowsWhatItWouldRemove(t *testing.T) {
 		{name: "a Merge that only adds", lower: everyPod + both, layer: merge + `template: {spec: {subdomain: s}}`, changed: "/spec/subdomain"},
 		{name: "a Merge whose override removes", lower: everyPod + both, layer: merge + `overrides: [{patch: [{op: remove, path: /spec/containers/0/ports}]}]`,
 			removed: "/spec/containers/0/ports"},
+		{name: "a list that only loses an item is not changed", lower: everyPod + both, layer: replace + everyPod + strings.Replace(onlyB, "spec: {", "spec: {hostname: x, ", 1),
+			changed: "/spec/hostname", removed: "/spec/containers/0/env/0"},
 		{name: "a Replace that changes too", lower: everyPod + `template: {spec: {hostname: h, nodeSelector: {a: b}}}`,
 			layer: replace + everyPod + `template: {spec: {hostname: other}}`, changed: "/spec/hostname", removed: "/spec/nodeSelector/a"},
 	} {

@@ -77,7 +77,7 @@ func (c credits) findingsOf(trial *pass, before, after *jsontree.Node) map[*cata
 	removedFrom := map[*jsontree.Node][]string{}
 	for _, difference := range trial.shape().Differences(before, after) {
 		if difference.After == nil {
-			removedFrom[difference.Before] = appendRemovedPaths(removedFrom[difference.Before], difference)
+			removedFrom[difference.Before] = appendPaths(removedFrom[difference.Before], difference.Pointer, difference.Before)
 		}
 	}
 	findings := map[*catalog.Entry]finding{}

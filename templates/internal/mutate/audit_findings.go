@@ -62,40 +62,33 @@ func (p *pass) reportAudit(audit Audit, effects ...string) {
 	result.Audits = append(result.Audits, audit)
 }
 
-// findingOf lists the differences field by field. An item of a list counts as one, and so does a changed
-// list that the object did not come with.
+// findingOf lists the differences field by field. An item of a list counts as one.
 func findingOf(before, after *jsontree.Node, shape kube.Shape) finding {
 	found := finding{result: after}
-	differences := shape.Differences(before, after)
-	removals := 0
-	for _, difference := range differences {
+	for _, difference := range shape.Differences(before, after) {
 		if difference.After == nil {
-			found.removed = appendRemovedPaths(found.removed, difference)
-			removals++
+			found.removed = appendPaths(found.removed, difference.Pointer, difference.Before)
+		} else {
+			found.changed = appendPaths(found.changed, difference.Pointer, difference.After)
 		}
 	}
-	// A patch replaces a template's list whole, also when the list only loses an item.
-	if removals > 0 && removals == len(differences) {
+	if len(found.removed) > 0 {
 		return found
 	}
+	// Where nothing is lost, the paths are the patch's, which readers of the audit annotation rely on. It
+	// takes a list that the object did not come with as one field, and so could not show a lost item.
+	found.changed = nil
 	for _, op := range jsontree.Diff(before, after) {
-		switch {
-		case op.Op == "remove" && removals > 0:
-			// It is among the removed paths.
-		case op.Op == "add" && endsInPosition(op.Path):
-			found.changed = append(found.changed, op.Path)
-		default:
-			found.changed = appendFieldPaths(found.changed, op.Path, op.Value)
-		}
+		found.changed = appendPaths(found.changed, op.Path, op.Value)
 	}
 	return found
 }
 
-func appendRemovedPaths(paths []string, removal kube.Difference) []string {
-	if endsInPosition(removal.Pointer) {
-		return append(paths, removal.Pointer)
+func appendPaths(paths []string, pointer string, value *jsontree.Node) []string {
+	if endsInPosition(pointer) {
+		return append(paths, pointer)
 	}
-	return appendFieldPaths(paths, removal.Pointer, removal.Before)
+	return appendFieldPaths(paths, pointer, value)
 }
 
 func appendFieldPaths(paths []string, path string, value *jsontree.Node) []string {
