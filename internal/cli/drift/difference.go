@@ -153,9 +153,12 @@ func orderMatters(shape kube.Shape, list *jsontree.Node) bool {
 // isRecord reports whether a field only says who wrote the others, on the object or on its pod template.
 func isRecord(pointer string) bool {
 	_, key, _ := strings.Cut(pointer, "/metadata/annotations/")
-	key = jsontree.UnescapeKey(key)
-	isOurs := strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") && key != v1alpha1.TemplateAnnotation && key != v1alpha1.ParamsAnnotation && key != v1alpha1.KeepAnnotation
-	return isOurs || key == kube.LastAppliedAnnotation || pointer == "/metadata/managedFields"
+	return pointer == "/metadata/managedFields" || slices.Contains(recordAnnotations, jsontree.UnescapeKey(key))
+}
+
+var recordAnnotations = []string{
+	v1alpha1.AppliedAnnotation, v1alpha1.InheritedAnnotation, v1alpha1.StampAnnotation, v1alpha1.SandboxParamsAnnotation,
+	v1alpha1.OverriddenAnnotation, kube.LastAppliedAnnotation,
 }
 
 // Kubernetes gives nearly every Pod the values that the next two functions know. Knowing them saves

@@ -69,7 +69,7 @@ func (c *comparer) originalOf(ctx context.Context, stored *jsontree.Node) origin
 
 // withoutRecords takes out what says which templates an object has, so that admission writes it afresh.
 func withoutRecords(object *jsontree.Node) *jsontree.Node {
-	for _, key := range []string{v1alpha1.AppliedAnnotation, "undercoat.dev/inherited"} {
+	for _, key := range []string{v1alpha1.AppliedAnnotation, v1alpha1.InheritedAnnotation} {
 		if path := []string{"metadata", "annotations", key}; object.At(path...) != nil {
 			object = object.WithAt(path, nil)
 		}
