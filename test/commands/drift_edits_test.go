@@ -62,9 +62,9 @@ func curesIn(t *testing.T, namespace string) map[string]string {
 func TestDriftComparesWithAReplacement(t *testing.T) {
 	save := editsIn(t, "edits")
 	const first = `match: {objectSelector: {matchExpressions: [{key: app, operator: In, values: [web]}]}},
-  generators: [{list: {elements: [{size: small, grace: 90}, {size: large, grace: 200}]}}],
+  generators: [{list: {elements: [{size: small, slots: few}, {size: large, slots: many}]}}],
   overrides: [{patch: [{path: /spec/containers/*/image, value: "app:2"}]}],
-  template: {spec: {terminationGracePeriodSeconds: "{{ .params.grace }}", tolerations: [{key: gpu, operator: Exists}],
+  template: {metadata: {labels: {slots: "{{ .params.slots }}"}}, spec: {terminationGracePeriodSeconds: 90, tolerations: [{key: gpu, operator: Exists}],
     containers: [{name: "*", workingDir: /theirs, env: [{name: TOKEN, value: s3cret}]}]}}`
 	save(first)
 	const podSpec = `{tolerations: [{key: own, operator: Exists}], containers: [{name: app, image: "app:1", workingDir: /mine}]}`
@@ -94,7 +94,7 @@ func TestDriftComparesWithAReplacement(t *testing.T) {
 	})
 	mustKubectl(t, "label", "pods", "-n", "edits", "--all", "later=yes")
 
-	same := strings.NewReplacer("[web]", "[web, api]", "200", "201", "/theirs", "/other").Replace(first)
+	same := strings.NewReplacer("[web]", "[web, api]", "many", "most", "/theirs", "/other").Replace(first)
 	dropping := `match: {}, template: {spec: {containers: [{name: "*", workingDir: /theirs}]}}`
 	drops := []string{"drop /spec/terminationGracePeriodSeconds\n", "drop /spec/containers/0/env/0 (TOKEN)\n", " (gpu)\n", `set /spec/containers/0/image: "app:1"`,
 		"cure: kubectl rollout restart deployment/deployment", "cure: kubectl rollout restart statefulset/statefulset", "cure: delete this Pod",

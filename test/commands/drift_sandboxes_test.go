@@ -149,7 +149,7 @@ func TestDriftsAdviceRenewsSandboxes(t *testing.T) {
 		}
 	}
 	driftSays(t, "-n boxes --fix", 1, "4 of 13 objects patched", "!drop /", "!cannot tell")
-	driftSays(t, "-n boxes", 1, "9 of 13 objects", "!bring the", "!--fix")
+	driftSays(t, "-n boxes", 1, "8 of 13 objects", "!bring the", "!--fix")
 	p.follow(cures)
 	driftSays(t, "-n boxes", 0, "0 of 13 objects out of date\n")
 
