@@ -10,17 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // sandboxHooks returns the entries for what passes from a sandbox to its Pods: its parameters and
 // its stamp. They come after all others and ask for what any earlier call has already done, so an
 // object that is sent anyway costs no further call.
 func (c Config) sandboxHooks() []registrationv1.MutatingWebhook {
-	paths := map[schema.GroupKind][]string{}
-	for _, sandbox := range kube.Sandboxes {
-		paths[schema.GroupKind{Group: sandbox.Group, Kind: sandbox.Kind}] = sandbox.Path
-	}
+	paths := c.sandboxes()
 	maps.DeleteFunc(paths, func(kind schema.GroupKind, _ []string) bool { return !slices.Contains(c.Kinds, kind) })
 	if len(paths) == 0 {
 		return nil
