@@ -44,8 +44,11 @@ spec:
   - name: root
     expression: >-
       variables.newAndDebugContainers.filter(c,
-        !c.?securityContext.?runAsNonRoot.or(variables.pod.?securityContext.?runAsNonRoot).orValue(false) ||
         c.?securityContext.?runAsUser.or(variables.pod.?securityContext.?runAsUser).orValue(1) == 0)
+  - name: possiblyRoot
+    expression: >-
+      variables.newAndDebugContainers.filter(c,
+        !c.?securityContext.?runAsNonRoot.or(variables.pod.?securityContext.?runAsNonRoot).orValue(false))
   - name: withCapabilities
     expression: >-
       variables.newAndDebugContainers.filter(c, !('ALL' in c.?securityContext.?capabilities.?drop.orValue([])) ||
@@ -117,9 +120,13 @@ spec:
   - expression: size(variables.privileged) == 0
     messageExpression: >-
       'container ' + variables.privileged[0].name + ' may not be privileged: delete privileged and hostProcess from its securityContext'
+  # One container with user 0 costs the whole Pod the template's runAsNonRoot, so that one is named first.
   - expression: size(variables.root) == 0
     messageExpression: >-
-      'container ' + variables.root[0].name + ' may not run as root: set runAsNonRoot to true, and a runAsUser other than 0'
+      'container ' + variables.root[0].name + ' may not run as root: set a runAsUser other than 0'
+  - expression: size(variables.possiblyRoot) == 0
+    messageExpression: >-
+      'container ' + variables.possiblyRoot[0].name + ' may not run as root: set runAsNonRoot to true'
   - expression: size(variables.withCapabilities) == 0
     messageExpression: >-
       'container ' + variables.withCapabilities[0].name + ' may have no capabilities: drop ALL, and add none but NET_BIND_SERVICE' +
