@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -45,7 +46,9 @@ func installSandboxKinds(t *testing.T) client.Client {
 			return mentions(resources.String(), "Name:"+kind.Resource+",")
 		})
 	}
-	api, err := client.New(cluster.Config(), client.Options{})
+	config := rest.CopyConfig(cluster.Config())
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	api, err := client.New(config, client.Options{})
 	check(t, err)
 	return api
 }
@@ -56,7 +59,11 @@ func boxManifest(kind kube.Holder, namespace, name, own, onPods string) string {
 	if onPods != "" {
 		metadata = "metadata: {annotations: {" + onPods + "}}, "
 	}
-	return fmt.Sprintf(`{apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: %s, annotations: {%s}}, spec: {%s: {%sspec: {containers: [{name: app, image: "app:1"}]}}}}`,
+	// An empty map would make the API server record each server-side apply as a change.
+	if own != "" {
+		own = "annotations: {" + own + "}"
+	}
+	return fmt.Sprintf(`{apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: %s, %s}, spec: {%s: {%sspec: {containers: [{name: app, image: "app:1"}]}}}}`,
 		kind.Group, kind.Kind, name, namespace, own, kind.Path[1], metadata)
 }
 

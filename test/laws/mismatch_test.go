@@ -28,7 +28,21 @@ func content(object tree) tree {
 	text = strings.NewReplacer(nameOf(object), "name", fmt.Sprint(metadata["uid"]), "uid").Replace(text)
 	// The text was JSON, and only letters inside its strings have changed.
 	plain, _ := decode([]byte(tokenName.ReplaceAllString(text, "kube-api-access-token")))
+	for _, key := range []string{"template", "podTemplate"} {
+		dropStamp(fields(fields(plain["spec"])[key]))
+	}
 	return plain
+}
+
+// dropStamp takes the stamp off a sandbox's pod template, with the maps that it leaves empty.
+func dropStamp(podTemplate tree) {
+	metadata := fields(podTemplate["metadata"])
+	if delete(annotationsOf(podTemplate), "undercoat.dev/stamp"); len(annotationsOf(podTemplate)) == 0 {
+		delete(metadata, "annotations")
+	}
+	if len(metadata) == 0 {
+		delete(podTemplate, "metadata")
+	}
 }
 
 // mismatch is one place where two objects differ. A step of its path is a key or a position.
