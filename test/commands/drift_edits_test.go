@@ -62,7 +62,7 @@ func curesIn(t *testing.T, namespace string) map[string]string {
 func TestDriftComparesWithAReplacement(t *testing.T) {
 	save := editsIn(t, "edits")
 	const first = `match: {objectSelector: {matchExpressions: [{key: app, operator: In, values: [web]}]}},
-  goTemplate: true, generators: [{list: {elements: [{size: small, slots: few}, {size: large, slots: many}]}}],
+  onUpdate: Ignore, goTemplate: true, generators: [{list: {elements: [{size: small, slots: few}, {size: large, slots: many}]}}],
   overrides: [{patch: [{path: /spec/containers/*/image, value: "app:2"}]}],
   template: {metadata: {labels: {slots: "{{ .params.slots }}"}}, spec: {terminationGracePeriodSeconds: 90, tolerations: [{key: gpu, operator: Exists}],
     containers: [{name: "*", workingDir: /theirs, env: [{name: TOKEN, value: s3cret}]}]}}`
