@@ -86,6 +86,15 @@ func TestDriftComparesWithAReplacement(t *testing.T) {
 	awaitDryRun(t, bare, "64Mi", true)
 	applyEventually(t, bare+workload("Deployment", "")+workload("StatefulSet", `serviceName: web,
   volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],`))
+	// The local cluster runs no controller for StatefulSets, so this is its revision and its second Pod.
+	owner := fmt.Sprintf("ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: statefulset, uid: %s, controller: true}]",
+		mustKubectl(t, "get", "-n", "edits", "statefulset/statefulset", "-o", "jsonpath={.metadata.uid}"))
+	podTemplate := mustKubectl(t, "get", "-n", "edits", "statefulset/statefulset", "-o", "jsonpath={.spec.template}")
+	mustKubectl(t, "create", "-n", "edits", "-f", writeFile(t, "made.yaml", `---
+{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: statefulset-1a, `+owner+`}, revision: 1, data: {spec: {template: `+podTemplate+`}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: statefulset-1, labels: {app: web, of: statefulset, controller-revision-hash: statefulset-1a}, `+owner+`},
+  spec: {hostname: statefulset-1, subdomain: web, volumes: [{name: data, persistentVolumeClaim: {claimName: data-statefulset-1}}], `+podSpec[1:]+"}"))
 	eventually(t, func() error {
 		if pods := strings.Fields(mustKubectl(t, "get", "pods", "-n", "edits", "-o", "name")); len(pods) < 3 {
 			return fmt.Errorf("only %q", pods)

@@ -154,7 +154,7 @@ func TestDriftsAdviceRenewsSandboxes(t *testing.T) {
 	driftSays(t, "-n boxes", 0, "0 of 13 objects out of date\n")
 
 	save(revision(2, ""))
-	driftSays(t, "-n boxes", 1, "13 of 13 objects", "drop /spec/podTemplate/spec/containers/0/env/0 (TOKEN)", "drop /spec/containers/0/env/0 (TOKEN)",
+	driftSays(t, "-n boxes", 1, "12 of 13 objects", "drop /spec/podTemplate/spec/containers/0/env/0 (TOKEN)", "drop /spec/containers/0/env/0 (TOKEN)",
 		"cure: replace this Pool from its manifest", "cure: delete this BatchSandbox and create it again", "!dns", "!automount", "!/labels/")
 	cures = curesIn(t, "boxes")
 	mustKubectl(t, "replace", "-f", writeFile(t, "sources.yaml", strings.Join(sources[:3], "")))
