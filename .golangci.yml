@@ -8,8 +8,8 @@ linters:
   enable: [errcheck, errorlint, govet, ineffassign, revive, staticcheck, unused]
   exclusions:
     rules:
-      # These four members of package templates expose internal types, so they are deprecated for other
-      # programs. Undercoat's own commands and webhook are what they exist for.
+      # These members of package templates expose internal types, so they are deprecated for other
+      # programs. Undercoat's own commands and server are what they exist for.
       - linters: [staticcheck]
         path: ^(internal/cli|webhook|templates|test)/
         text: 'SA1019: \S*\b(Trees|Shape|Offered|Parsed) is deprecated'
