@@ -9,7 +9,8 @@ import (
 )
 
 // This file holds what the controllers of agent-sandbox and OpenSandbox do with annotations and pod
-// templates, as far as it decides whether a template reaches a Pod.
+// templates, as far as it decides whether a template reaches a Pod. The messages are short, because
+// the webhook cuts a warning at 256 characters, and the fix comes last.
 
 const agentExtensions = "extensions.agents.x-k8s.io"
 
@@ -34,7 +35,7 @@ type DeadEnd struct {
 // IsOwnMetadata reports whether the place is the object's own metadata.
 func (d DeadEnd) IsOwnMetadata() bool { return slices.Equal(d.Path, []string{"metadata"}) }
 
-const poolForEachChoice = "put it on the SandboxTemplate, and keep a SandboxTemplate and a pool for each choice"
+const poolForEachChoice = "put it on the SandboxTemplate, with a pool for each choice"
 
 // DeadEnds are those besides the own metadata of [Workloads].
 var DeadEnds = []DeadEnd{
@@ -48,7 +49,7 @@ var DeadEnds = []DeadEnd{
 	},
 	{
 		Kind: runtimeschema.GroupKind{Group: agentExtensions, Kind: "SandboxClaim"}, Path: []string{"spec", "additionalPodMetadata"},
-		Reason: "reaches a cold Pod but not a warm one, which exists before its claim and gets only the annotation", Fix: poolForEachChoice,
+		Reason: "reaches a cold Pod but not a warm one, which exists before its claim", Fix: poolForEachChoice,
 	},
 	{
 		Kind: runtimeschema.GroupKind{Group: BatchSandbox.Group, Kind: "SandboxSnapshot"}, Path: []string{"metadata"},
@@ -115,8 +116,8 @@ func ControllerClashes(sandboxTemplate *jsontree.Node) []ControllerClash {
 	var clashes []ControllerClash
 	if config := pod.Get("dnsConfig"); rules.ReplacesDNS && config.Len() > 0 {
 		clashes = append(clashes, ControllerClash{at.With("dnsConfig"), config,
-			"is replaced by agent-sandbox's controller where a SandboxTemplate has no dnsPolicy and the default network policy: " +
-				"add dnsPolicy: None and public nameservers, or give the SandboxTemplate a networkPolicy"})
+			"is replaced by agent-sandbox where there is no dnsPolicy or networkPolicy: " +
+				"add dnsPolicy: None and public nameservers, or a networkPolicy"})
 	}
 	if policy := pod.Get("dnsPolicy"); rules.HasDefaultNetwork && slices.Contains([]string{"ClusterFirst", "ClusterFirstWithHostNet"}, policy.Text()) {
 		clashes = append(clashes, ControllerClash{at.With("dnsPolicy"), policy,
@@ -130,8 +131,8 @@ func ControllerClashes(sandboxTemplate *jsontree.Node) []ControllerClash {
 		for i, container := range pod.Get(list).Items() {
 			if sources := container.Get("envFrom"); sources.Len() > 0 {
 				clashes = append(clashes, ControllerClash{append(at.With(list), Step{Item: container, Index: i}, Step{Key: "envFrom"}), sources,
-					"makes agent-sandbox's controller reject every claim that sets env in this container, because envVarsInjectionPolicy is Allowed: " +
-						"give it through a template named on the pod template, or use the policy Overrides"})
+					"makes agent-sandbox reject every claim that sets env there: " +
+						"name the template on the pod template, or set envVarsInjectionPolicy: Overrides"})
 			}
 		}
 	}
