@@ -20,6 +20,7 @@ const (
 	noRecord       = "the object has no managedFields, so an old revision's values look like its author's"
 	onlyOwnership  = "only managedFields shows what its author wrote, which hides an old override, a replaced default and an addition to an atomic list"
 	wholeContainer = "its containers are owned as one piece, so an old revision's values in them look like its author's"
+	pausedPod      = "a pause copied a Pool's Pod into its BatchSandbox, so an old revision's values look like its author's"
 )
 
 var (

@@ -24,6 +24,8 @@ const (
 	evictLabel = "pool.opensandbox.io/evict"
 )
 
+const recreateBatchSandbox = "delete this BatchSandbox and create it again  # its processes are lost, and all files but those in volume claims"
+
 // sandboxFacts are what the advice for a sandbox needs beyond the findings.
 type sandboxFacts struct {
 	// warmLabel is the value by which a warm pool's Sandboxes are selected.
@@ -94,6 +96,8 @@ func sandboxAdvice(group *Group, findings []*Finding, fix string) string {
 	case batchSandboxKind:
 		if group.facts.poolRef != "" {
 			note = "its Pods do not change: they come from the Pool " + printable.ShellWord(group.facts.poolRef)
+		} else if slices.ContainsFunc(findings, func(f *Finding) bool { return f.Unknown == pausedPod }) {
+			return recreateBatchSandbox
 		} else if pods != "" {
 			renew = kubectl("delete pod %s", pods)
 			note = "the BatchSandbox makes new Pods. Their processes and addresses are lost, and all files but those in volume claims"
@@ -114,7 +118,7 @@ func sandboxAdvice(group *Group, findings []*Finding, fix string) string {
 		first = fix
 	case own >= 0 && owner.kind() == batchSandboxKind && group.facts.poolRef == "":
 		// Most are made by OpenSandbox's server, and have no manifest to replace them with.
-		return "delete this BatchSandbox and create it again  # its processes are lost, and all files but those in volume claims"
+		return recreateBatchSandbox
 	case own >= 0:
 		// kubectl apply would leave the values that nobody owns. The fix is for templates that ignore updates.
 		first = "replace this " + owner.Kind + " from its manifest (kubectl replace -f), run " + fix

@@ -93,12 +93,37 @@ func (c *comparer) copyOfSandbox(ctx context.Context, stored, owned *jsontree.No
 		}
 	}
 	podTemplate := renewed.admitted.At(sandboxPodTemplateAt(source)...)
+	if holdsPausedPod(source) {
+		copied.doubt = pausedPod
+	}
 	if kube.KindOf(stored).GroupKind() == kube.Pod {
+		if kube.KindOf(source).GroupKind() == sandboxKind {
+			podTemplate = withoutReservedKeys(podTemplate)
+		}
 		copied.object = c.podOf(stored, owned, source, podTemplate, isPlatformKey)
 	} else {
 		copied.object = c.sandboxOf(ctx, owned, renewed.admitted)
 	}
 	return copied, true
+}
+
+// holdsPausedPod reports whether a BatchSandbox's pod template is a copy of an admitted Pod.
+// OpenSandbox writes such a copy when it pauses a sandbox that has its Pod from a Pool.
+func holdsPausedPod(sandbox *jsontree.Node) bool {
+	return kube.KindOf(sandbox).GroupKind() == batchSandboxKind && len(appliedEntries(sandbox.At(podTemplateAt(batchSandboxKind)...))) > 0
+}
+
+// withoutReservedKeys takes out the labels and annotations that agent-sandbox does not copy from a
+// Sandbox's pod template to its Pod. Its pools and claims put some of those there.
+func withoutReservedKeys(podTemplate *jsontree.Node) *jsontree.Node {
+	for _, field := range []string{"labels", "annotations"} {
+		for _, member := range podTemplate.At("metadata", field).Members() {
+			if domain, _, _ := strings.Cut(member.Key, "/"); domain == sandboxKind.Group || domain == sandboxTemplateKind.Group {
+				podTemplate = podTemplate.WithAt([]string{"metadata", field, member.Key}, nil)
+			}
+		}
+	}
+	return podTemplate
 }
 
 // sandboxOf makes a Sandbox from a SandboxTemplate. What its pool or claim adds comes from the stored one.

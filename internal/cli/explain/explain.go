@@ -49,6 +49,8 @@ type Report struct {
 	Notes    []string  `json:"notes"`
 	// Changed says that admission changes the object, or for a stored one that it did or would.
 	Changed bool `json:"-"`
+	// inherited lists the templates that a stored object has from its pod template.
+	inherited string
 }
 
 // Field is a value with nothing inside it. Path is a JSON pointer into Report.Object.

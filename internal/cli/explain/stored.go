@@ -58,6 +58,7 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 	}
 	root.stale = r.compareRevisions(catalog, applied)
 	if inherited := object.At("metadata", "annotations", v1alpha1.InheritedAnnotation).Text(); inherited != "" {
+		r.inherited = inherited
 		root.inheritsStale = !catalog.HasRevisions(r.Namespace, inherited)
 		r.Notes = append(r.Notes, fmt.Sprintf(
 			"it was made from a pod template that had %s: a value that equals one of theirs is credited to them, even if it was also written there", inherited))

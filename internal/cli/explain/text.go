@@ -44,10 +44,13 @@ func (r *Report) Text(colour bool) string {
 		title += " stored in the namespace " + r.Namespace
 	}
 	p.comment(bold, title)
-	if len(r.Templates) == 0 {
-		p.comment("", "No template applies.")
-	} else {
+	if r.inherited != "" {
+		p.comment("", "Inherited from its pod template: "+r.inherited+".")
+	}
+	if len(r.Templates) > 0 {
 		p.comment("", "Templates, lowest first: "+strings.Join(r.Templates, ", ")+". Unmarked fields are the object's own.")
+	} else if r.inherited == "" {
+		p.comment("", "No template applies.")
 	}
 	p.node(r.Object, "", "", "")
 	p.flush()

@@ -15,12 +15,25 @@ import (
 // A template that is gone or that fails offers nothing.
 func (a *admission) inheritedPartials() []merge.Partial {
 	var partials []merge.Partial
-	for _, item := range inheritedOf(a.object) {
+	for _, item := range a.fromPodTemplate() {
 		if offered := a.offeredToPodTemplate(item.name); offered != nil {
 			partials = append(partials, merge.Partial{Root: jsontree.NewObject().WithAt(a.podTemplateAt, asInherited(offered))})
 		}
 	}
 	return partials
+}
+
+// fromPodTemplate returns the templates whose values came with the object's pod template. Those
+// include one that a Pod also names itself, as each Pod of OpenSandbox's server does.
+func (a *admission) fromPodTemplate() []appliedItem {
+	items := inheritedOf(a.object)
+	own := ownApplied(a.object)
+	for _, item := range parseInherited(a.object.At(stampPath...).Text()) {
+		if own.hasName(item.name) {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // offeredToPodTemplate names a template on a sandbox that holds the object's pod template, since the
