@@ -53,9 +53,18 @@ const onlyIfEdited = "none, unless the edit changed or dropped a value. If it di
 
 const rolloutNote = "the pod template changes, which starts a rollout"
 
-// recreation says how to have the objects of some findings created again. An owner reference
-// can hold any kind and name, and scripts run what they find here, so both are quoted even in a sentence.
+// recreation says how to have the objects of some findings created again, and what that costs a sandbox.
 func recreation(owner Owner, findings []*Finding) string {
+	steps := recreationSteps(owner, findings)
+	if isSandboxOwner(owner) {
+		return withNote(steps, "a sandbox loses its processes and files with its Pod, and deleting a Sandbox deletes its volume claims too")
+	}
+	return steps
+}
+
+// recreationSteps quotes the owner's kind and name even in a sentence, because an owner reference can
+// hold any text, and scripts run what they find here.
+func recreationSteps(owner Owner, findings []*Finding) string {
 	has := func(test func(*Finding) bool) bool { return slices.ContainsFunc(findings, test) }
 	switch {
 	case owner.kind() != kube.Pod && has(func(f *Finding) bool { return f.kind == owner.kind() && len(f.Dropped) > 0 }):

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 )
@@ -52,5 +54,21 @@ func TestAPodThatLeftItsPoolAtAPauseIsNotCalledUpToDate(t *testing.T) {
 	}
 	if got := advice(group); got != onlyIfEdited+recreateBatchSandbox {
 		t.Errorf("got the cure %q", got)
+	}
+}
+
+func TestAdviceForASandboxWithOtherKindsSaysWhatIsLost(t *testing.T) {
+	stale := func(kind schema.GroupKind) *Finding {
+		return &Finding{Names: []string{"s"}, Verdict: &Verdict{Changes: []*Change{{Path: "/spec/x"}}}, kind: kind}
+	}
+	volumeClaim := stale(schema.GroupKind{Kind: "PersistentVolumeClaim"})
+	for start, findings := range map[string][]*Finding{
+		"delete the objects listed": {stale(kube.Pod), volumeClaim},
+		"delete this Sandbox":       {stale(sandboxKind), volumeClaim},
+	} {
+		got := advice(&Group{Owner: Owner{sandboxKind.Group, sandboxKind.Kind, "shop", "s"}, Findings: findings})
+		if !strings.HasPrefix(got, start) || !strings.Contains(got, "  # a sandbox loses") {
+			t.Errorf("got the cure %q, want %q and what it costs", got, start)
+		}
 	}
 }
