@@ -18,18 +18,25 @@ const (
 	tenantEventBurst      = 500
 )
 
-// recordEvent tells of a new revision or a change in readiness. The template must be the one that
+// recordEvent tells of a new revision, or a change in readiness or mode. The template must be the one that
 // the status write returned: the recorder folds events together unless the resourceVersion differs.
 func (c *Cluster) recordEvent(template client.Object, change statusChange) {
 	info, ready := change.info, readyCondition(change.info)
-	if was := meta.FindStatusCondition(change.before.Conditions, ready.Type); was != nil && was.Reason == ready.Reason && change.before.Revision == info.Revision {
+	was := meta.FindStatusCondition(change.before.Conditions, ready.Type)
+	// A status that 0.1.0 wrote has no mode.
+	isSwitched := change.before.Mode != "" && change.before.Mode != modeOf(template)
+	if was != nil && was.Reason == ready.Reason && change.before.Revision == info.Revision && !isSwitched {
 		return
 	}
 	if info.Namespace != "" && !c.tenantEvents.Allow() {
 		return
 	}
 	if info.Ready() {
-		c.recorder.Eventf(template, nil, corev1.EventTypeNormal, "Ready", eventAction, "revision %s is in force", info.Revision)
+		state := "in force"
+		if info.Audit {
+			state = "in Audit mode, and changes nothing"
+		}
+		c.recorder.Eventf(template, nil, corev1.EventTypeNormal, "Ready", eventAction, "revision %s is %s", info.Revision, state)
 		return
 	}
 	c.recorder.Eventf(template, nil, corev1.EventTypeWarning, ready.Reason, eventAction, "%s", excerpt.Within(ready.Message, maxNoteBytes))
