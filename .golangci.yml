@@ -11,7 +11,7 @@ linters:
       # These members of package templates expose internal types, so they are deprecated for other
       # programs. Undercoat's own commands and server are what they exist for.
       - linters: [staticcheck]
-        path: ^(internal/cli|webhook|templates|test)/
+        path: ^(internal/cli|internal/controller|webhook|templates|test)/
         text: 'SA1019: \S*\b(Trees|Shape|Offered|Parsed) is deprecated'
 
 formatters:
