@@ -1,4 +1,4 @@
-# Small stand-ins: two sandbox kinds, a kind with a schema, and one without.
+# Small stand-ins: three sandbox kinds, a kind with a schema, and one without.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: sandboxes.agents.x-k8s.io, annotations: {api-approved.kubernetes.io: unapproved}}
@@ -23,6 +23,23 @@ spec:
   group: sandbox.opensandbox.io
   scope: Namespaced
   names: {kind: BatchSandbox, plural: batchsandboxes}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: pools.sandbox.opensandbox.io}
+spec:
+  group: sandbox.opensandbox.io
+  scope: Namespaced
+  names: {kind: Pool, plural: pools}
   versions:
   - name: v1
     served: true
