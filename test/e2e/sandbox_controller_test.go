@@ -27,17 +27,19 @@ type box struct {
 	object *unstructured.Unstructured
 }
 
-// installSandboxKinds returns a client that knows the four kinds.
+// installSandboxKinds returns a client that knows the four kinds with a pod template, and SandboxClaim.
 func installSandboxKinds(t *testing.T) client.Client {
 	t.Helper()
+	claims := kube.Holder{Group: "extensions.agents.x-k8s.io", Kind: "SandboxClaim", Resource: "sandboxclaims"}
+	kinds := append([]kube.Holder{claims}, kube.Sandboxes...)
 	var crds string
-	for _, kind := range kube.Sandboxes {
+	for _, kind := range kinds {
 		crds += "\n---" + crd(kind.Group, kind.Kind, kind.Resource)
 	}
 	check(t, kubectl(crds, "apply", "--server-side", "--force-conflicts", "-f", "-").err)
 	served, err := discovery.NewDiscoveryClientForConfig(cluster.Config())
 	check(t, err)
-	for _, kind := range kube.Sandboxes {
+	for _, kind := range kinds {
 		eventually(t, func() error {
 			resources, err := served.ServerResourcesForGroupVersion(kind.Group + "/v1")
 			if err != nil {
@@ -124,7 +126,11 @@ func (b *box) claim(name string) *box {
 	sandbox := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "agents.x-k8s.io/v1", "kind": "Sandbox", "spec": map[string]any{"podTemplate": b.podTemplate()},
 	}}
-	return b.create(kube.Sandboxes[0], sandbox, name, metav1.OwnerReference{APIVersion: b.object.GetAPIVersion(), Kind: "SandboxClaim", Name: name, UID: "claim"})
+	// The claim has to exist, or the garbage collector deletes its Sandbox.
+	claim := &box{t: b.t, api: b.api}
+	claim.send(fmt.Sprintf("{apiVersion: %s, kind: SandboxClaim, metadata: {name: %s, namespace: %s}}", b.object.GetAPIVersion(), name, b.object.GetNamespace()), false)
+	owner := metav1.OwnerReference{APIVersion: b.object.GetAPIVersion(), Kind: "SandboxClaim", Name: name, UID: claim.object.GetUID()}
+	return b.create(kube.Sandboxes[0], sandbox, name, owner)
 }
 
 // makePod makes a Pod of the pod template. A SandboxTemplate's comes by way of a claimed Sandbox.

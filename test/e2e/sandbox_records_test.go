@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -149,6 +151,9 @@ func wantCredit(t *testing.T, namespace, object, path, template string) {
 	binary, err := localcluster.Binary()
 	check(t, err)
 	out, err := cluster.Command(t.Context(), binary, "explain", "--live", "--kubeconfig", cluster.Kubeconfig, "-n", namespace, "-o", "json", object).Output()
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		t.Fatalf("explain %s: %s%s", object, out, failure.Stderr)
+	}
 	check(t, err)
 	var report struct {
 		Fields []struct {
