@@ -3,7 +3,6 @@ package drift
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -19,14 +18,7 @@ const mostNames, mostChanges, longestValue = 5, 10, 80
 
 // WriteJSON writes a line for each group, so that no report is ever whole in memory as text.
 func (r *Report) WriteJSON(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(printable.JSON(out))
-	for _, group := range r.Groups {
-		if err := encoder.Encode(group); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+	return printable.WriteJSONLines(w, r.Groups)
 }
 
 // WriteText writes a paragraph for each group.

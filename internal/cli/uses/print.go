@@ -2,7 +2,6 @@ package uses
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -16,14 +15,7 @@ const mostNames = 5
 
 // WriteJSON writes a line for each group.
 func (r *Report) WriteJSON(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(printable.JSON(out))
-	for _, group := range r.Groups {
-		if err := encoder.Encode(group); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+	return printable.WriteJSONLines(w, r.Groups)
 }
 
 // WriteText writes a paragraph for each group.
