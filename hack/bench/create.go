@@ -139,18 +139,24 @@ func timeCreates(ctx context.Context, cluster *localcluster.Cluster, namespace s
 	return samples.Median(), nil
 }
 
+// metrics returns the text of the webhook's /metrics.
+func (in installation) metrics() (string, error) {
+	response, err := http.Get("http://" + in.webhook.MetricsAddress + "/metrics")
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(response.Body)
+	return string(text), errors.Join(err, response.Body.Close())
+}
+
 // calls returns how many requests the webhook has counted.
 func (in installation) calls() (float64, error) {
-	response, err := http.Get("http://" + in.webhook.MetricsAddress + "/metrics")
+	metrics, err := in.metrics()
 	if err != nil {
 		return 0, err
 	}
-	metrics, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, response.Body.Close()); err != nil {
-		return 0, err
-	}
 	total := 0.0
-	for line := range strings.Lines(string(metrics)) {
+	for line := range strings.Lines(metrics) {
 		if strings.HasPrefix(line, "undercoat_requests_total{") {
 			count, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
 			if err != nil {

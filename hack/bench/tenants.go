@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"time"
 
@@ -154,15 +152,11 @@ func (in installation) awaitStatuses(ctx context.Context, tenant int) error {
 
 // liveHeapMiB is what the last garbage collection found in use.
 func (in installation) liveHeapMiB() (float64, error) {
-	response, err := http.Get("http://" + in.webhook.MetricsAddress + "/metrics")
+	metrics, err := in.metrics()
 	if err != nil {
 		return 0, err
 	}
-	metrics, err := io.ReadAll(response.Body)
-	if err := errors.Join(err, response.Body.Close()); err != nil {
-		return 0, err
-	}
-	_, rest, _ := strings.Cut(string(metrics), "\ngo_gc_heap_live_bytes ")
+	_, rest, _ := strings.Cut(metrics, "\ngo_gc_heap_live_bytes ")
 	var bytes float64
 	if _, err := fmt.Sscan(rest, &bytes); err != nil {
 		return 0, fmt.Errorf("reading go_gc_heap_live_bytes: %w", err)
