@@ -7,6 +7,8 @@ import (
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
+const refusesNames = "new objects that name it will be refused"
+
 // deletionWarning says what deleting a template may break, and how to find out. Undercoat watches no
 // workloads, so it cannot tell whether any names the template. The catalog may be nil.
 func deletionWarning(catalog *templates.Catalog, namespace, name string) string {
@@ -14,16 +16,27 @@ func deletionWarning(catalog *templates.Catalog, namespace, name string) string 
 	if namespace != "" {
 		scope = "-n " + namespace
 	}
-	effect := "new objects that name it will be refused"
+	effect := refusesNames
 	if catalog != nil {
-		if hasLowerLayer(catalog, namespace, name) {
-			effect = "objects that name it will get only the layer beneath"
-		} else if isParent(catalog, namespace, name) {
-			effect = "templates that extend it will not be Ready, and new objects that name it or them will be refused"
-		}
+		effect = deletionEffect(catalog, namespace, name)
 	}
 	// The command comes first, because a long warning is cut short.
 	return fmt.Sprintf("run `undercoat uses %s %s` to see what depends on this template: %s", name, scope, effect)
+}
+
+func deletionEffect(catalog *templates.Catalog, namespace, name string) string {
+	if hasLowerLayer(catalog, namespace, name) {
+		return "new objects will get only the layer beneath"
+	}
+	effect := refusesNames
+	if isParent(catalog, namespace, name) {
+		effect = "templates that extend it will not be Ready, and new objects that name it or them will be refused"
+	}
+	// Few objects name a policy, and those that it selects would lose it without any error.
+	if layers := catalog.TemplatesNamed(namespace, name); len(layers) > 0 && layers[0].Match != nil && !layers[0].Audit {
+		effect = "new objects that it selects will no longer get it; " + effect
+	}
+	return effect
 }
 
 // hasLowerLayer reports whether the name still means a template once the stored one is gone.

@@ -27,6 +27,8 @@ func TestADeletionWarnsOfWhatItMayBreak(t *testing.T) {
 	catalog := compiler.Compile(templates.Contents{
 		ClusterTemplates: []*v1alpha1.ClusterBaseTemplate{
 			{ObjectMeta: named("", "base")},
+			{ObjectMeta: named("", "policy"), Spec: v1alpha1.TemplateSpec{Match: &v1alpha1.Match{}}},
+			{ObjectMeta: named("", "audit"), Spec: v1alpha1.TemplateSpec{Match: &v1alpha1.Match{}, Mode: v1alpha1.ModeAudit}},
 			{ObjectMeta: named("", "web"), Spec: v1alpha1.TemplateSpec{Extends: []string{"base"}}},
 			{ObjectMeta: named("", "builtin.sandbox"), Spec: v1alpha1.TemplateSpec{Behavior: v1alpha1.BehaviorMerge}},
 		},
@@ -37,6 +39,8 @@ func TestADeletionWarnsOfWhatItMayBreak(t *testing.T) {
 	})
 	for _, c := range []struct{ namespace, name, command, effect string }{
 		{"", "web", "`undercoat uses web -A`", "new objects that name it will be refused"},
+		{"", "policy", "`undercoat uses policy -A`", "new objects that it selects will no longer get it"},
+		{"", "audit", "`undercoat uses audit -A`", "this template: new objects that name it"},
 		{"", "base", "`undercoat uses base -A`", "templates that extend it will not be Ready"},
 		{"", "builtin.sandbox", "`undercoat uses builtin.sandbox -A`", "only the layer beneath"},
 		{"shop", "web", "`undercoat uses web -n shop`", "only the layer beneath"},
