@@ -81,7 +81,7 @@ func (c *Cluster) RecordAudits(object *jsontree.Node, audits []templates.Audit) 
 	catalog, now := c.Current(), time.Now()
 	for _, audit := range audits {
 		if template, isStored := storedTemplate(catalog, audit.Template); isStored {
-			c.audits.add(now, template, describeAudit(audit, object, catalog.Shape(object), template.Namespace != ""))
+			c.audits.add(now, template, describeAudit(audit, object, catalog.Shape(object), template.Namespace))
 		}
 	}
 }

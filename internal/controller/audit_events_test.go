@@ -6,8 +6,10 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/kube/kubetest"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -96,14 +98,14 @@ func TestAnAuditEventHoldsNoTextOfTheObject(t *testing.T) {
 	const fields = "would change /metadata/labels/*, /spec/containers/*/tty, /spec/* and would remove /spec/nodeSelector/*;"
 	for _, test := range []struct {
 		audit        templates.Audit
-		mayName      bool
+		namespace    string
 		reason, want string
 	}{
-		{removes, false, "WouldChange", "in a Pod, " + fields},
-		{removes, true, "WouldChange", `in a Pod of ReplicaSet cart\n1, ` + fields},
-		{templates.Audit{Refusal: "private"}, false, "WouldRefuse", "would refuse a Pod;"},
+		{removes, "", "WouldChange", "in a Pod, " + fields + " undercoat drift -A --audit "},
+		{removes, "shop", "WouldChange", `in a Pod of ReplicaSet cart\n1, ` + fields + " undercoat drift -n shop --audit "},
+		{templates.Audit{Refusal: "private"}, "", "WouldRefuse", "would refuse a Pod;"},
 	} {
-		got := describeAudit(test.audit, pod, kubetest.Shape(t, "Pod"), test.mayName)
+		got := describeAudit(test.audit, pod, kubetest.Shape(t, "Pod"), test.namespace)
 		if got.reason != test.reason || !strings.HasPrefix(got.note, test.want) || strings.Contains(got.note, "private") {
 			t.Errorf("got %+v, want %s", got, test.want)
 		}
@@ -116,8 +118,40 @@ func TestAnAuditEventFitsTheAPIServersLimit(t *testing.T) {
 	for name := range shape.Field("spec").Schema().Fields {
 		fields = append(fields, "/spec/"+name)
 	}
-	got := describeAudit(templates.Audit{Paths: append(fields, fields...), Removed: fields}, pod, shape, true).note
+	got := describeAudit(templates.Audit{Paths: append(fields, fields...), Removed: fields}, pod, shape, strings.Repeat("n", 63)).note
 	if len(got) > maxNoteBytes || !strings.Contains(got, "... and would remove /spec/") {
 		t.Errorf("the note has %d bytes: %s", len(got), got)
+	}
+}
+
+func TestAnEventGoesToTheLayerThatIsInAuditMode(t *testing.T) {
+	for _, test := range []struct {
+		clusters, tenants v1alpha1.Mode
+		want              types.UID
+	}{
+		{v1alpha1.ModeAudit, v1alpha1.ModeApply, "cluster"},
+		{v1alpha1.ModeApply, v1alpha1.ModeAudit, "tenant"},
+		{v1alpha1.ModeAudit, v1alpha1.ModeAudit, "tenant"},
+	} {
+		compiler, err := templates.NewCompiler(templates.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		catalog := compiler.Compile(templates.Contents{
+			ClusterTemplates: []*v1alpha1.ClusterBaseTemplate{{
+				ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "cluster"},
+				Spec:       v1alpha1.TemplateSpec{Mode: test.clusters},
+			}},
+			Templates: []*v1alpha1.BaseTemplate{{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "tenant"},
+				Spec:       v1alpha1.TemplateSpec{Mode: test.tenants, Behavior: v1alpha1.BehaviorMerge},
+			}},
+		})
+		if got, isStored := storedTemplate(catalog, "shop/web"); !isStored || got.UID != test.want {
+			t.Errorf("%s over %s: the event goes to %q, want %q", test.tenants, test.clusters, got.UID, test.want)
+		}
+		if _, isStored := storedTemplate(catalog, "other/web"); isStored {
+			t.Error("a deleted BaseTemplate's event goes to the cluster's template")
+		}
 	}
 }

@@ -19,7 +19,7 @@ import (
 // Together these leave room in a note for the removals and the advice, which come last.
 const (
 	maxSubjectBytes = 160
-	maxFieldsBytes  = 370
+	maxFieldsBytes  = 345
 )
 
 // auditNote is what an event says of one finding.
@@ -31,23 +31,27 @@ func storedTemplate(catalog *templates.Catalog, key string) (templates.Info, boo
 	if !isTenants {
 		namespace, name = "", key
 	}
-	for _, layer := range catalog.TemplatesNamed(namespace, name) {
-		if layer.UID != "" && layer.Namespace == namespace {
-			return layer, true
-		}
+	layers := catalog.TemplatesNamed(namespace, name)
+	if len(layers) == 0 || layers[0].Namespace != namespace {
+		return templates.Info{}, false // It has been deleted since the request began.
 	}
-	return templates.Info{}, false
+	// A finding has the key of the highest layer, also if that is in Apply mode and only the one beneath audits.
+	if len(layers) > 1 && !layers[0].Audit && layers[1].Audit {
+		layers = layers[1:]
+	}
+	return layers[0], layers[0].UID != ""
 }
 
 // describeAudit words a finding for people who may not be allowed to read the object. The object is named
 // only in an event of its own namespace. A refusal's reason is left out, since it can name the object's parts.
-func describeAudit(audit templates.Audit, object *jsontree.Node, shape kube.Shape, mayName bool) auditNote {
-	subject := "a " + object.Get("kind").Text()
-	if mayName {
-		subject = subjectOf(object)
+// The namespace is the template's, and empty for one of the cluster.
+func describeAudit(audit templates.Audit, object *jsontree.Node, shape kube.Shape, namespace string) auditNote {
+	subject, scope := "a "+object.Get("kind").Text(), "-A"
+	if namespace != "" {
+		subject, scope = subjectOf(object), "-n "+namespace
 	}
 	subject = excerpt.Within(printable.Line(subject), maxSubjectBytes)
-	const advice = "undercoat drift --audit has the details"
+	advice := "undercoat drift " + scope + " --audit has the details"
 	if len(audit.Paths) == 0 {
 		return auditNote{corev1.EventTypeWarning, "WouldRefuse", fmt.Sprintf("would refuse %s; %s", subject, advice)}
 	}
