@@ -18,6 +18,7 @@ type evidence struct {
 	value, parent *jsontree.Node
 	offered       *jsontree.Node   // what the templates would write here
 	origin        *jsontree.Origin // of the nearest offered value around this one
+	offeredLimits *jsontree.Node   // inside a container's resources, the limits that templates would write there
 	managed       []*jsontree.Node // each manager's fields from here down
 	stale         bool             // a template has changed since it was applied
 	inheritsStale bool             // so has one that went into the object's pod template
@@ -28,6 +29,9 @@ type evidence struct {
 
 func (r *Report) infer(author *authorship.Author, e evidence) {
 	e.shape, e.origin = e.shape.Seeing(e.value), cmp.Or(e.offered.Origin(), e.origin)
+	if limits := e.offered.Get("limits"); limits != nil {
+		e.offeredLimits = limits
+	}
 	for _, member := range e.value.Members() {
 		child := e.enter(kube.Step{Key: member.Key}, member.Value)
 		child.pointer, child.shape, child.offered = keyPointer(e.pointer, member.Key), e.shape.Field(member.Key), e.offered.Get(member.Key)
@@ -134,6 +138,8 @@ func (e evidence) field(author *authorship.Author) Field {
 		f.Origin = FromServer
 	case author.Filled(e.shape, e.path, e.parent, e.value), !managed && (e.shape.Same(fallback, e.value) || e.requestFromLimit()):
 		f.Origin = FromDefault
+	case e.requestFromInheritedLimit():
+		f.Origin = FromDefault
 	case managed && defaulted && e.stale:
 		f.Origin = FromUnknown // the author's, or a value that a template has since lost
 	case managed && e.inheritsStale && !strings.HasPrefix(e.pointer, "/metadata/"):
@@ -153,4 +159,16 @@ func (e evidence) requestFromLimit() bool {
 	n := len(e.path)
 	return n >= 4 && e.path[n-2].Key == "requests" &&
 		jsontree.Equal(e.path[n-4].Item.At("resources", "limits", e.path[n-1].Key), e.value)
+}
+
+// requestFromInheritedLimit reports whether this is a Pod's request that equals a limit which an inherited
+// template gave. That limit was there before defaulting, so managedFields lists the request as the author's.
+func (e evidence) requestFromInheritedLimit() bool {
+	const depthInPod = 6 // spec, containers, the item, resources, requests, the name
+	if len(e.path) != depthInPod || !e.requestFromLimit() {
+		return false
+	}
+	limit := e.offeredLimits.Get(e.path[depthInPod-1].Key)
+	origin := cmp.Or(limit.Origin(), e.offeredLimits.Origin(), e.origin)
+	return limit != nil && origin != nil && origin.Inherited && e.shape.Same(limit, e.value)
 }

@@ -51,6 +51,8 @@ type Report struct {
 	Changed bool `json:"-"`
 	// inherited lists the templates that a stored object has from its pod template.
 	inherited string
+	// isRefused is set for a stored object that the templates would refuse today.
+	isRefused bool
 }
 
 // Field is a value with nothing inside it. Path is a JSON pointer into Report.Object.

@@ -45,6 +45,7 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 	request.LookUpOwner = workload.through(request.LookUpOwner)
 	result, err := catalog.Apply(ctx, request)
 	if err != nil {
+		r.isRefused = true
 		r.Notes = append(r.Notes, fmt.Sprintf("the object would be refused today, so no field is traced to a template: %v", err))
 	} else {
 		r.addVerdicts(result)
@@ -62,6 +63,9 @@ func Stored(ctx context.Context, catalog *templates.Catalog, request templates.R
 		root.inheritsStale = !catalog.HasRevisions(r.Namespace, inherited)
 		r.Notes = append(r.Notes, fmt.Sprintf(
 			"it was made from a pod template that had %s: a value that equals one of theirs is credited to them, even if it was also written there", inherited))
+		if root.inheritsStale {
+			r.Notes = append(r.Notes, "an inherited template has changed, and is not applied to this object again: undercoat drift says what differs and what to do")
+		}
 	}
 	r.infer(authorship.New(object, authorship.Admitted).In(&workload), root)
 	r.inferWinners()

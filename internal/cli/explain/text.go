@@ -44,12 +44,18 @@ func (r *Report) Text(colour bool) string {
 		title += " stored in the namespace " + r.Namespace
 	}
 	p.comment(bold, title)
+	const unmarked = "Unmarked fields are the object's own."
 	if r.inherited != "" {
 		p.comment("", "Inherited from its pod template: "+r.inherited+".")
 	}
-	if len(r.Templates) > 0 {
-		p.comment("", "Templates, lowest first: "+strings.Join(r.Templates, ", ")+". Unmarked fields are the object's own.")
-	} else if r.inherited == "" {
+	switch {
+	case r.isRefused:
+		p.comment("", "Its templates cannot be traced: see the notes.")
+	case len(r.Templates) > 0:
+		p.comment("", "Templates, lowest first: "+strings.Join(r.Templates, ", ")+". "+unmarked)
+	case r.inherited != "":
+		p.comment("", unmarked)
+	default:
 		p.comment("", "No template applies.")
 	}
 	p.node(r.Object, "", "", "")
