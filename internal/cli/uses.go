@@ -116,7 +116,13 @@ func explainSubject(cmd *cobra.Command, graph *uses.Graph, report *uses.Report) 
 		if len(report.Groups) == 0 {
 			return fmt.Errorf("template %q does not exist, and nothing was found that depends on it%s", graph.Subject, guess)
 		}
-		warn(cmd, "template %q does not exist, so this is what still mentions it", graph.Subject)
+		warn(cmd, "template %q does not exist, so this is what still mentions it%s", graph.Subject, guess)
+	}
+	if graph.IsBroken() {
+		warn(cmd, "template %q is not Ready, so objects that only a match of it would select are left out", graph.Subject)
+	}
+	if graph.HidesClusterTemplate() {
+		warn(cmd, "left out: the cluster's template of the same name, as in: undercoat uses %s -A", printable.ShellWord(graph.Subject.Name))
 	}
 	if namesakes := graph.Namesakes(); len(namesakes) > 0 {
 		warn(cmd, "left out: %s of the same name that tenants have made on their own, as in: undercoat uses %s",

@@ -164,6 +164,8 @@ func TestUses(t *testing.T) {
 	})
 	t.Run("it works for a template that is gone", func(t *testing.T) {
 		usesFinds(t, "uses-web -A", ofWeb...)
+		check(t, undercoatLive(t, "", "uses", "uses-tenant/uses-web").gives(0, `"uses-tenant/uses-web" is not Ready`, "Pod uses-tenant/layered"))
+		check(t, undercoatLive(t, "", "uses", "uses-web", "-A").gives(0, "still mentions it: did you mean uses-tenant/uses-web"))
 		usesFinds(t, "uses-limits -n uses", "LimitRange limits names uses-limits", "LimitRange limits applied uses-limits")
 	})
 	t.Run("an outage blocks no deletion, and a namespace's is not sent", func(t *testing.T) {

@@ -44,9 +44,12 @@ type Graph struct {
 	steps map[Key]step
 }
 
+// step is one template's direct dependence on another.
 type step struct {
-	how How
-	to  Key
+	how      How
+	from, to Key
+	// layer is the one of from's templates that says so.
+	layer templates.Info
 }
 
 // NewGraph finds the templates that depend on the one that a user in a namespace asks for. A plain name
@@ -65,20 +68,20 @@ func NewGraph(catalog *templates.Catalog, asked Key, namespace string) *Graph {
 	for _, key := range g.sortedKeys() {
 		if key.Namespace != "" && g.isLayer(key) {
 			lower := Key{Name: key.Name}
-			children[lower] = append(children[lower], step{Layer, key})
+			children[lower] = append(children[lower], step{Layer, key, lower, g.top(key)})
 		}
-		for _, layer := range g.layers[key] {
+		for _, layer := range slices.Backward(g.layers[key]) {
 			for _, name := range layer.Extends {
 				parent := g.resolve(key.Namespace, name)
-				children[parent] = append(children[parent], step{Extends, key})
+				children[parent] = append(children[parent], step{Extends, key, parent, layer})
 			}
 		}
 	}
 	for queue := []Key{g.Subject}; len(queue) > 0; queue = queue[1:] {
 		for _, child := range children[queue[0]] {
-			if !g.depends(child.to) {
-				g.steps[child.to] = step{child.how, queue[0]}
-				queue = append(queue, child.to)
+			if !g.depends(child.from) {
+				g.steps[child.from] = child
+				queue = append(queue, child.from)
 			}
 		}
 	}
@@ -87,6 +90,14 @@ func NewGraph(catalog *templates.Catalog, asked Key, namespace string) *Graph {
 
 // Exists reports whether the subject is in the catalog.
 func (g *Graph) Exists() bool { return g.has(g.Subject) }
+
+// IsBroken reports whether the subject exists and is not Ready.
+func (g *Graph) IsBroken() bool { return g.Exists() && !g.top(g.Subject).Ready() }
+
+// HidesClusterTemplate reports whether the subject is a BaseTemplate that only shares the name of one of the cluster.
+func (g *Graph) HidesClusterTemplate() bool {
+	return g.Subject.Namespace != "" && g.Exists() && !g.isLayer(g.Subject) && g.has(Key{Name: g.Subject.Name})
+}
 
 // Namesakes returns the BaseTemplates that only share the name of the cluster's template.
 func (g *Graph) Namesakes() (keys []string) {
@@ -124,10 +135,12 @@ func (g *Graph) sortedKeys() []Key {
 
 func (g *Graph) has(key Key) bool { return len(g.layers[key]) > 0 }
 
+// top returns the highest template of a key that the graph has.
+func (g *Graph) top(key Key) templates.Info { return g.layers[key][len(g.layers[key])-1] }
+
 // isLayer reports whether the highest template of a key lies over another of its name.
 func (g *Graph) isLayer(key Key) bool {
-	layers := g.layers[key]
-	return len(layers) > 0 && layers[len(layers)-1].Behavior != v1alpha1.BehaviorCreate
+	return g.has(key) && g.top(key).Behavior != v1alpha1.BehaviorCreate
 }
 
 func (g *Graph) depends(key Key) bool {
@@ -181,13 +194,24 @@ func (g *Graph) policyKinds() map[schema.GroupKind]bool {
 	return kinds
 }
 
+// targets returns the kinds that the subject and the templates that depend on it are for. A kind is
+// among them also if the caller may not read its CRD, which leaves its templates not Ready.
+func (g *Graph) targets() (kinds []schema.GroupKind) {
+	for _, key := range g.sortedKeys() {
+		if target := g.top(key).Target; g.depends(key) && !target.Empty() {
+			kinds = append(kinds, target)
+		}
+	}
+	return kinds
+}
+
 // addTemplates reports the templates that depend on the subject.
 func (g *Graph) addTemplates(report *collector) {
-	for key, next := range g.steps {
-		report.addTemplate(key, g.layers[key], g.reason(next.how, next.to, ""))
+	for _, next := range g.steps {
+		report.addTemplate(next.layer, g.reason(next.how, next.to, ""))
 	}
 	// The cluster's layers share one key, so a layer over the library or the chart has no step.
 	if g.Subject.Namespace == "" && g.isLayer(g.Subject) {
-		report.addTemplate(g.Subject, g.layers[g.Subject], g.reason(Layer, g.Subject, ""))
+		report.addTemplate(g.top(g.Subject), g.reason(Layer, g.Subject, ""))
 	}
 }

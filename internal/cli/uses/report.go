@@ -82,14 +82,14 @@ func newCollector() *collector {
 	return &collector{groups: map[drift.Owner]*Group{}, known: map[string]Users{}}
 }
 
-func (c *collector) addTemplate(key Key, layers []templates.Info, reason Reason) {
-	owner := drift.Owner{Group: v1alpha1.GroupVersion.Group, Kind: "ClusterBaseTemplate", Namespace: key.Namespace, Name: key.Name}
-	if top := layers[len(layers)-1]; key.Namespace != "" {
+func (c *collector) addTemplate(template templates.Info, reason Reason) {
+	owner := drift.Owner{Group: v1alpha1.GroupVersion.Group, Kind: "ClusterBaseTemplate", Namespace: template.Namespace, Name: template.Name}
+	if template.Namespace != "" {
 		owner.Kind = "BaseTemplate"
-	} else if top.File != "" || top.Builtin {
+	} else if template.File != "" || template.Builtin {
 		owner.Kind = fileKind
 	}
-	c.templates = append(c.templates, &Group{Owner: owner, Users: []*Users{{Kind: owner.Kind, Names: []string{key.Name}, Reasons: []Reason{reason}}}})
+	c.templates = append(c.templates, &Group{Owner: owner, Users: []*Users{{Kind: owner.Kind, Names: []string{template.Name}, Reasons: []Reason{reason}}}})
 }
 
 // addObject clones the object's strings, which would otherwise keep all of it in memory.

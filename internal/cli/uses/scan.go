@@ -91,6 +91,7 @@ func (s *scan) kinds() []schema.GroupKind {
 		}
 	}
 	add(s.options.PastKinds...)
+	add(s.graph.targets()...)
 	add(drift.ReachedKinds(s.graph.catalog)...)
 	for _, workload := range kube.Workloads {
 		add(schema.GroupKind{Group: workload.Group, Kind: workload.Kind})
@@ -128,8 +129,13 @@ func (s *scan) reasonsOf(ctx context.Context, object *jsontree.Node) []Reason {
 
 // annotated reads the names and the applied annotation in one metadata.
 func (s *scan) annotated(namespace string, metadata *jsontree.Node, at string) (reasons []Reason) {
+	// As at admission, only a comma separates: "web db" is one name, which no template has.
 	items := func(annotation string) []string {
-		return strings.Fields(strings.ReplaceAll(metadata.At("annotations", annotation).Text(), ",", " "))
+		items := strings.Split(metadata.At("annotations", annotation).Text(), ",")
+		for i, item := range items {
+			items[i] = strings.TrimSpace(item)
+		}
+		return items
 	}
 	for _, annotation := range s.annotationKeys {
 		for _, name := range items(annotation) {

@@ -94,6 +94,18 @@ func TestWhatDependsOnATemplate(t *testing.T) {
 			"BaseTemplate web: is a layer over web (web -> base)", "Pod p: names a/own (a/own -> a/web -> web -> base)",
 		},
 	}, {
+		name: "only a comma separates names", asked: "web", specs: specs{"web": "{}", "db": "{}"},
+		objects: stored{pod("a", "listed", naming(" db ,, web ,")), pod("a", "spaced", naming("db web")), pod("a", "longer", naming("web2, a/web, web@1"))},
+		want:    []string{"Pod listed: names web"},
+	}, {
+		name: "a kind is read although its CRD is not known", asked: "base",
+		specs:   specs{"base": "target: {group: example.com, kind: Widget}"},
+		objects: stored{"{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: a, name: w, " + naming("base") + "}}"},
+		want:    []string{"Widget w: names base"},
+	}, {
+		name: "a parent is shown on the layer that extends it", asked: "builtin.restricted", specs: specs{"builtin.sandbox": "behavior: Merge"},
+		want: []string{"Template builtin.sandbox: extends builtin.restricted"},
+	}, {
 		name: "a cycle ends", asked: "one", specs: specs{"one": "extends: [two]", "two": "extends: [one]"},
 		want: []string{"ClusterBaseTemplate two: extends one"},
 	}, {
@@ -215,5 +227,14 @@ func TestAnObjectsTextStaysText(t *testing.T) {
 	}
 	if text := out.String(); strings.ContainsAny(text, "\x1b\u202e") || !strings.Contains(text, `Pod a/p\x1b[2J\u202e`) {
 		t.Errorf("got %q", text)
+	}
+}
+
+func TestOnlyATenantsUnrelatedTemplateHidesTheClusters(t *testing.T) {
+	catalog := specs{"web": "{}", "own/web": "{}", "own/cart": "{}", "layered/web": "behavior: Merge"}.catalog(t)
+	for asked, want := range map[string]bool{"own/web": true, "own/cart": false, "layered/web": false, "gone/web": false, "web": false} {
+		if got := NewGraph(catalog, ParseKey(asked), "").HidesClusterTemplate(); got != want {
+			t.Errorf("%s: got %v", asked, got)
+		}
 	}
 }
