@@ -17,8 +17,8 @@ spec:
   - name: ceilings
     expression: "{'cpu': '2', 'memory': '4Gi', 'ephemeral-storage': '2Gi'}"
 
-  # Each request is judged by what it can change: a new Pod whole, a resize by its limits, and
-  # kubectl debug by the container that it adds.
+  # Each request is judged by what it can change: a new Pod whole, a resize by the limits that it
+  # changes, and kubectl debug by the container that it adds.
   - name: isNew
     expression: request.operation == 'CREATE'
   - name: pod
@@ -33,6 +33,10 @@ spec:
         !oldObject.spec.?ephemeralContainers.orValue([]).exists(old, old.name == c.name))
   - name: newAndResizedContainers
     expression: "variables.isNew || request.subResource == 'resize' ? variables.containers : []"
+  - name: oldPod
+    expression: "variables.isNew ? dyn({}) : dyn(oldObject.spec)"
+  - name: oldContainers
+    expression: variables.oldPod.?initContainers.orValue([]) + variables.oldPod.?containers.orValue([])
   - name: newVolumes
     expression: "variables.isNew ? variables.pod.?volumes.orValue([]) : []"
 
@@ -88,8 +92,10 @@ spec:
   - name: unlimited
     expression: >-
       variables.newAndResizedContainers.filter(c, variables.ceilings.exists(name,
-        [quantity(c.?resources.?limits[?name].or(variables.pod.?resources.?limits[?name]).orValue('0'))].exists(limit,
-          !limit.isGreaterThan(quantity('0')) || limit.isGreaterThan(quantity(variables.ceilings[name])))))
+        [c.?resources.?limits[?name].or(variables.pod.?resources.?limits[?name]).orValue('0')].exists(limit,
+          (!quantity(limit).isGreaterThan(quantity('0')) || quantity(limit).isGreaterThan(quantity(variables.ceilings[name]))) &&
+          !variables.oldContainers.exists(old, old.name == c.name &&
+            old.?resources.?limits[?name].or(variables.oldPod.?resources.?limits[?name]).orValue('0') == limit))))
 
   # The API server reports the first that fails.
   validations:
@@ -105,8 +111,10 @@ spec:
     message: "a sandbox may not attach storage directly, as with nfs or iscsi: use a persistentVolumeClaim"
   - expression: "!variables.isNew || !variables.pod.?automountServiceAccountToken.orValue(true)"
     message: "a sandbox gets no token for the API server: set automountServiceAccountToken to false"
+  # A projected volume with no sources has null in their place.
   - expression: >-
-      !variables.newVolumes.exists(v, v.?projected.?sources.orValue([]).exists(s, has(s.serviceAccountToken) || has(s.podCertificate)))
+      !variables.newVolumes.exists(v, v.?projected.?sources.hasValue() && v.projected.sources != null &&
+        v.projected.sources.exists(s, has(s.serviceAccountToken) || has(s.podCertificate)))
     message: "a sandbox gets no credentials of its own: delete serviceAccountToken and podCertificate from its projected volumes"
   - expression: "!variables.isNew || !variables.pod.?enableServiceLinks.orValue(true)"
     message: "a sandbox is not told the addresses of Services: set enableServiceLinks to false"

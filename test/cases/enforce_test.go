@@ -87,7 +87,8 @@ func enforcedPod(name string, spec *jsontree.Node) *jsontree.Node {
 
 func testTheRecipeEnforcesTheSandbox(t *testing.T, s *server, minor int) {
 	must(t, s.CreateNamespace(t.Context(), enforcedNamespace, map[string]string{"example.com/sandboxes": "true"}))
-	older := asUnstructured(enforcedPod("older", tree(`{"hostPID": true}`)))
+	older := asUnstructured(enforcedPod("older", kubetest.Tree(t,
+		`{hostPID: true, containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m}, limits: {cpu: "4"}}}]}`)))
 	must(t, s.client.Create(t.Context(), older))
 
 	// Server-side apply shows Undercoat that a value which equals the default is the author's.
@@ -108,7 +109,8 @@ func testTheRecipeEnforcesTheSandbox(t *testing.T, s *server, minor int) {
 			initContainers: [{name: proxy, image: "proxy:1", restartPolicy: Always}],
 			containers: [{name: app, image: "app:1", ports: [{containerPort: 80}], readinessProbe: {httpGet: {port: 80}},
 				securityContext: {capabilities: {add: [NET_BIND_SERVICE]}, seccompProfile: {type: Localhost, localhostProfile: p.json}}}],
-			volumes: [{name: data, persistentVolumeClaim: {claimName: data}}, {name: config, projected: {sources: [{configMap: {name: c}}]}}]}`))))
+			volumes: [{name: data, persistentVolumeClaim: {claimName: data}}, {name: config, projected: {sources: [{configMap: {name: c}}]}},
+				{name: empty, projected: {}}]}`))))
 		for _, size := range []string{"small", "medium", "large"} {
 			must(t, create(plain.WithAt([]string{"metadata", "annotations"},
 				tree(`{"undercoat.dev/template": "builtin.sizes", "undercoat.dev/params": "size=%s"}`, size))))
@@ -144,17 +146,17 @@ func testTheRecipeEnforcesTheSandbox(t *testing.T, s *server, minor int) {
 	// With a request below its limit the Pod is Burstable, which a resize may not change.
 	must(t, s.client.Create(t.Context(), asUnstructured(enforcedPod("stored",
 		kubetest.Tree(t, `{containers: [{name: app, image: "app:1", resources: {requests: {cpu: 100m}}}]}`)))))
-	patch := func(subresource, list string, container *jsontree.Node) error {
+	patch := func(pod, subresource, list string, container *jsontree.Node) error {
 		body := tree(`{"spec": {%q: [%s]}}`, list, container).Append(nil)
-		_, err := s.Client.CoreV1().Pods(enforcedNamespace).Patch(t.Context(), "stored", types.StrategicMergePatchType, body,
+		_, err := s.Client.CoreV1().Pods(enforcedNamespace).Patch(t.Context(), pod, types.StrategicMergePatchType, body,
 			metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, subresource)
 		return err
 	}
 
 	t.Run("nor can a debug container", func(t *testing.T) {
-		must(t, patch("ephemeralcontainers", "ephemeralContainers", tree(`{"name": "good", "image": "good:1"}`)))
+		must(t, patch("stored", "ephemeralcontainers", "ephemeralContainers", tree(`{"name": "good", "image": "good:1"}`)))
 		for _, o := range securityOptOuts {
-			wantRefusal(t, o.fields, patch("ephemeralcontainers", "ephemeralContainers", o.container(t)), "container bad "+o.refusal)
+			wantRefusal(t, o.fields, patch("stored", "ephemeralcontainers", "ephemeralContainers", o.container(t)), "container bad "+o.refusal)
 		}
 	})
 
@@ -162,12 +164,20 @@ func testTheRecipeEnforcesTheSandbox(t *testing.T, s *server, minor int) {
 	if minor >= 33 {
 		t.Run("nor can a resize", func(t *testing.T) {
 			resize := func(limits string) error {
-				return patch("resize", "containers", kubetest.Tree(t, `{name: app, resources: {limits: `+limits+`}}`))
+				return patch("stored", "resize", "containers", kubetest.Tree(t, `{name: app, resources: {limits: `+limits+`}}`))
 			}
 			must(t, resize(`{cpu: "2", memory: 4Gi}`))
 			for _, limits := range []string{`{cpu: "3"}`, `{memory: 5Gi}`} {
 				wantRefusal(t, limits, resize(limits), "container app needs resources.limits")
 			}
+		})
+		t.Run("an older Pod's resize is judged by the limits that it changes", func(t *testing.T) {
+			resize := func(resources string) error {
+				return patch("older", "resize", "containers", kubetest.Tree(t, `{name: app, resources: `+resources+`}`))
+			}
+			must(t, resize(`{requests: {cpu: 50m}}`))
+			must(t, resize(`{limits: {cpu: "1"}}`))
+			wantRefusal(t, "a higher limit", resize(`{limits: {cpu: "5"}}`), "container app needs resources.limits")
 		})
 	}
 }
