@@ -33,3 +33,28 @@ spec:
             ephemeral-storage: '{{ quantityMax "2Gi" (dig "resources" "requests" "ephemeral-storage" "" .item) }}'
       containers:
       - *every-container
+  # A limit is still left out if a higher template's is below the request, or if it would become a request
+  # that the Pod's own resources have no room for. These fill that gap, and change no value that is there.
+  overrides:
+  - patch:
+    # A request of 0 keeps Kubernetes from requesting the limit.
+    - path: /spec/containers/*/resources/requests/cpu
+      value: &cpu-request >-
+        {{ $own := .item.resources }}{{ $pod := .object.spec.resources }}
+        {{- if and $pod (not (or $own.requests.cpu $own.limits.cpu $pod.limits.cpu)) }}0{{ end }}
+    - path: /spec/containers/*/resources/requests/memory
+      value: &memory-request >-
+        {{ $own := .item.resources }}{{ $pod := .object.spec.resources }}
+        {{- if and $pod (not (or $own.requests.memory $own.limits.memory $pod.limits.memory)) }}0{{ end }}
+    - path: /spec/containers/*/resources/limits/cpu
+      value: &cpu-limit >-
+        {{ $own := .item.resources }}{{ $pod := .object.spec.resources }}
+        {{- if and $own.requests.cpu (not (or $own.limits.cpu $pod.limits.cpu)) }}{{ quantityMax "1" $own.requests.cpu }}{{ end }}
+    - path: /spec/containers/*/resources/limits/memory
+      value: &memory-limit >-
+        {{ $own := .item.resources }}{{ $pod := .object.spec.resources }}
+        {{- if and $own.requests.memory (not (or $own.limits.memory $pod.limits.memory)) }}{{ quantityMax "1Gi" $own.requests.memory }}{{ end }}
+    - {path: /spec/initContainers/*/resources/requests/cpu, value: *cpu-request}
+    - {path: /spec/initContainers/*/resources/requests/memory, value: *memory-request}
+    - {path: /spec/initContainers/*/resources/limits/cpu, value: *cpu-limit}
+    - {path: /spec/initContainers/*/resources/limits/memory, value: *memory-limit}

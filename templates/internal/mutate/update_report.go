@@ -86,7 +86,8 @@ func (u *updating) warnOfOverrides(result updated) {
 		if jsontree.Equal(written, stored) || jsontree.Equal(written, follow(result.object, path)) {
 			continue
 		}
-		if written != nil || !isWholeManifest {
+		// The library's overrides only fill a gap, as a merge does, so they undo nothing that was written.
+		if written != nil || !isWholeManifest && !override.template.Definition.Builtin {
 			u.admission.result.warn("template %q overrides %s, so that part of the update has no effect as written", override.template.Key, path)
 		}
 	}

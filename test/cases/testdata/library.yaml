@@ -121,3 +121,92 @@ only: cluster
 setup: [{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, default: {cpu: "4"}, defaultRequest: {cpu: "2"}}]}}]
 use: builtin.sandbox
 want: {spec: {containers: [{resources: {requests: {cpu: "2"}, limits: {cpu: "2"}}}]}}
+---
+name: a container that requests more memory than its size keeps a memory limit
+use: builtin.sandbox, builtin.sizes
+pod:
+  spec:
+    containers:
+    - {name: big, image: "app:1", resources: {requests: {memory: 2Gi}}}
+    - {name: medium, image: "app:1", resources: {requests: {memory: 512Mi}}}
+    - {name: own, image: "app:1", resources: {requests: {memory: 512Mi}, limits: {memory: 600Mi}}}
+    - {name: small, image: "app:1"}
+want:
+  spec:
+    containers:
+    - {resources: {limits: {cpu: "1", memory: 2Gi}}}
+    - {resources: {limits: {cpu: "1", memory: 1Gi}}}
+    - {resources: {limits: {cpu: "1", memory: 600Mi}}}
+    - {resources: {limits: {cpu: "1", memory: 256Mi}}}
+warns: []
+---
+name: so does the user's container in a Pool, and the platform's gets no limit of the sandbox's
+use: builtin.opensandbox, builtin.sizes
+object:
+  apiVersion: sandbox.opensandbox.io/v1
+  kind: Pool
+  spec:
+    template:
+      spec:
+        initContainers: [{name: execd-installer, image: "execd:1", resources: {requests: {cpu: 50m, memory: 64Mi}}}]
+        containers: [{name: main, image: "python:3.13", resources: {requests: {memory: 2Gi}}}, {name: egress, image: "egress:1"}]
+want:
+  spec:
+    template:
+      spec:
+        initContainers: [{resources: {limits: null}}]
+        containers: [{resources: {limits: {cpu: "1", memory: 2Gi}}}, {resources: {limits: {cpu: null}}}]
+warns: []
+---
+name: a request above a child's limit does not cost a sandbox its limits
+templates:
+  t:
+    extends: [builtin.sandbox]
+    template:
+      spec:
+        initContainers: [{name: "*", resources: {limits: {cpu: 200m, memory: 128Mi}}}]
+        containers: [{name: "*", resources: {limits: {cpu: 200m, memory: 128Mi}}}]
+pod:
+  spec:
+    initContainers: [{name: setup, image: "setup:1", resources: {requests: {cpu: 500m, memory: 2Gi}}}]
+    containers: [{name: app, image: "app:1", resources: {requests: {cpu: 2}}}]
+want:
+  spec:
+    initContainers: [{resources: {limits: {cpu: "1", memory: 2Gi}}}]
+    containers: [{resources: {limits: {cpu: "2", memory: 128Mi}}}]
+warns: []
+---
+name: nor do the Pod's own requests
+since: 34
+use: builtin.sandbox
+pod:
+  spec:
+    resources: {requests: {cpu: 500m, memory: 512Mi}}
+    initContainers: [{name: setup, image: "setup:1"}]
+    containers: [{name: app, image: "app:1"}]
+want:
+  spec:
+    initContainers: [{resources: {requests: {cpu: "0", memory: "0"}, limits: {cpu: "1", memory: 1Gi}}}]
+    containers: [{resources: {requests: {cpu: "0", memory: "0"}, limits: {cpu: "1", memory: 1Gi}}}]
+warns: []
+---
+name: the Pod's own lower limits stand in for the container's
+since: 34
+use: builtin.sandbox
+pod: {spec: {resources: {limits: {cpu: 500m, memory: 512Mi}}}}
+want: {spec: {containers: [{resources: {limits: {cpu: null, memory: null}}}]}}
+warns: [limits.cpu is left out, limits.memory is left out]
+---
+name: a child's override can remove a sandbox's limit
+templates: {t: {extends: [builtin.sandbox, builtin.sizes], overrides: [{patch: [{op: remove, path: /spec/containers/*/resources/limits/cpu}]}]}}
+want: {spec: {containers: [{resources: {limits: {cpu: null, memory: 256Mi}}}]}}
+---
+name: a child of builtin.sandbox fits a LimitRange's bounds
+only: cluster
+setup: [{apiVersion: v1, kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, max: {cpu: 500m, memory: 512Mi}, maxLimitRequestRatio: {cpu: "2"}}]}}]
+templates:
+  t:
+    extends: [builtin.sandbox]
+    template: {spec: {containers: [{name: "*", resources: {requests: {cpu: 200m}, limits: {cpu: 400m, memory: 256Mi}}}]}}
+want: {spec: {containers: [{resources: {requests: {cpu: 200m, memory: 256Mi}, limits: {cpu: 400m, memory: 256Mi}}}]}}
+warns: []
