@@ -33,7 +33,8 @@ status is 1 only if something is left. Nothing is deleted or restarted: a worklo
 would start a rollout is only reported, unless you add --rollout. --dry-run shows the patches.
 
 With --audit, it lists instead what the templates in Audit mode would change or refuse if the
-objects were created again. The exit status is 1 if they would do anything.
+objects were created again, and in the next Pod of each workload that has none. The exit status is
+1 if they would do anything.
 
 With -t, the files take the place of the live templates of the same names, and only the objects
 that this edit would touch are shown.`,
@@ -138,7 +139,7 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 		write = report.WriteJSON
 	case policyReportFormat:
 		write = func(w io.Writer) error {
-			return f.writePolicyReports(cmd.Context(), w, cluster.Config, report, options.Namespace, scanErr != nil)
+			return f.writePolicyReports(cmd.Context(), w, cluster, report, options.Namespace, scanErr != nil)
 		}
 	}
 	return errors.Join(scanErr, warnOfUntried(cmd.ErrOrStderr(), report), f.print(cmd.OutOrStdout(), write, report, state))

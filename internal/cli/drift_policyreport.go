@@ -5,9 +5,8 @@ import (
 	"io"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/undercoat-dev/undercoat/internal/cli/drift"
+	"github.com/undercoat-dev/undercoat/internal/cli/live"
 )
 
 const policyReportFormat = "policyreport"
@@ -25,11 +24,14 @@ func (f *driftFlags) series() string {
 }
 
 // writePolicyReports takes the namespace that was scanned, and whether the scan missed some objects.
-func (f *driftFlags) writePolicyReports(ctx context.Context, w io.Writer, config *rest.Config, report *drift.Report, namespace string, isIncomplete bool) error {
-	objects, err := drift.Connect(config)
+func (f *driftFlags) writePolicyReports(ctx context.Context, w io.Writer, cluster *live.Cluster, report *drift.Report, namespace string, isIncomplete bool) error {
+	objects, err := drift.Connect(cluster.Config)
 	if err != nil {
 		return err
 	}
-	reports := drift.PolicyReports{Objects: objects, Series: f.series(), Namespace: namespace, IsIncomplete: isIncomplete, Time: time.Now()}
+	reports := drift.PolicyReports{
+		Objects: objects, Series: f.series(), Namespace: namespace, Time: time.Now(),
+		IsIncomplete: isIncomplete, HasWarnings: cluster.HasWarned,
+	}
 	return reports.Write(ctx, w, report)
 }

@@ -136,6 +136,7 @@ func TestAudit(t *testing.T) {
 		check(t, undercoatLive(t, "", "explain", "--live", "-n", "audited", "sandbox/agent").gives(0,
 			"would remove /spec/podTemplate/spec/containers/0/env/0, /spec/podTemplate/spec/subdomain"))
 	})
+	t.Run("drift --audit tries the next Pod of a workload that has none", testAuditOfIdleWorkloads)
 	t.Run("a previewed edit shows what it would remove", func(t *testing.T) {
 		edit := writeFile(t, "edit.yaml", `{apiVersion: undercoat.dev/v1alpha1, kind: ClusterBaseTemplate, metadata: {name: audit-base}, spec: {mode: Audit,
  template: {spec: {terminationGracePeriodSeconds: 90, containers: [{name: "*", env: [{name: OLD, value: s3cret}, {name: KEPT, value: k}]}]}}}}`)
@@ -285,4 +286,29 @@ func testDriftAudit(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s%s", diff, text.stdout)
 	}
+}
+
+func testAuditOfIdleWorkloads(t *testing.T) {
+	podTemplate := func(tried, spec string) string {
+		return fmt.Sprintf("template: {metadata: {labels: {tried: %s, idle: 'yes'}, %s}, spec: {%s containers: [{name: app, image: 'app:1'}]}}", tried, namesAuditBase, spec)
+	}
+	deployment := func(name, spec string) string {
+		return fmt.Sprintf("---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: audited}, spec: {replicas: 0, selector: {matchLabels: {idle: 'yes'}}, %s}}\n",
+			name, podTemplate("none", spec))
+	}
+	workloads := deployment("zero", "") + deployment("written", "terminationGracePeriodSeconds: 30,") + `---
+{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, namespace: audited}, spec: {schedule: "@daily",
+ jobTemplate: {spec: {` + podTemplate("bare", "restartPolicy: Never,") + `}}}}
+---
+{apiVersion: agents.x-k8s.io/v1beta1, kind: Sandbox, metadata: {name: suspended, namespace: audited},
+ spec: {podTemplate: {metadata: {labels: {tried: cart}}, ` + auditedContainers + `}}}`
+	applyEventually(t, workloads)
+	defer mustKubectl(t, "delete", "-f", writeFile(t, "idle.yaml", workloads))
+	const nextPod = "audit audited/audit-base, on its next Pod\n    remove /spec/containers/0/env/0\n    remove /spec/subdomain\n"
+	driftSays(t, "-n audited --audit", 1, "9 of 10 objects", "!ReplicaSet", "!  Deployment cart",
+		"  Deployment zero\n    "+nextPod+"    set /spec/terminationGracePeriodSeconds: 60\n\n",
+		"  Deployment written\n    "+nextPod+"\n",
+		"  CronJob nightly\n    audit audit-fails, on its next Pod\n    would be refused: ",
+		"  Sandbox suspended\n    audit audit-adds, on its next Pod\n")
+	driftSays(t, "-n audited --audit -o json", 1, `"nextPod":true`)
 }

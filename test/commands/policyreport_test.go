@@ -110,6 +110,22 @@ func TestPolicyReports(t *testing.T) {
 	publishReports(t, 0, "-n", "reported")
 	wantResults(t, class, audit, auditScan, "Report Namespace/reported: drift undercoat scan pass")
 
+	// This reader sees every object, and not the install's options.
+	mustKubectl(t, "create", "role", "sandbox-reader", "-n", "reported", "--verb=list",
+		"--resource=sandboxes,sandboxtemplates,batchsandboxes,pools")
+	mustKubectl(t, "create", "rolebinding", "sandbox-reader", "-n", "reported", "--role=sandbox-reader", "--user=reader")
+	eventually(t, func() error { return undercoatLive(t, "", "drift", "-n", "reported", "--as=reader").gives(0) })
+	publishReports(t, 0, "-n", "reported", "--as=reader")
+	wantResults(t, class, audit, auditScan, "Report Namespace/reported: drift undercoat scan warn")
+
+	// A scan of one namespace sees only some of a cluster-scoped owner's objects, so its report stays in the namespace.
+	uid := mustKubectl(t, "get", "priorityclass/reported-class", "-o", "jsonpath={.metadata.uid}")
+	mustKubectl(t, "patch", "-n", "reported", "pod/reported-pod", "-p",
+		`{"metadata": {"ownerReferences": [{"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "name": "reported-class", "uid": "`+uid+`", "controller": true}]}}`)
+	publishReports(t, 1, "-n", "reported", "--audit")
+	wantResults(t, class, "Report PriorityClass/reported-class: audit reported-audit would-change warn", auditScan,
+		"Report Namespace/reported: drift undercoat scan warn")
+
 	check(t, undercoat(t, "", "drift", "-o", "policyreport", "--fix", "--dry-run").gives(2, "--dry-run"))
 	check(t, undercoat(t, "", "doctor", "-o", "policyreport").gives(2, "write text or json"))
 }

@@ -32,29 +32,34 @@ func (c *comparer) recreate(ctx context.Context, object *jsontree.Node) (*templa
 	return c.admit(ctx, object)
 }
 
-// audit adds a finding for each template in Audit mode that would change or refuse the object, if
-// that were created again.
+// audit adds a finding for each template in Audit mode that would change or refuse the object if that
+// were created again, or the next Pod of an idle workload.
 func (s *scan) audit(ctx context.Context, stored *jsontree.Node) error {
-	object := asCreated(stored)
-	result, refusal := s.current.recreate(ctx, object)
-	var live *templates.Result
-	if refusal == nil && len(result.Audits) > 0 && s.baseline != nil {
-		// If the cluster's own templates refuse the object, there is nothing of theirs to compare with.
-		live, _ = s.baseline.recreate(ctx, object)
+	podTemplate := s.idle.see(stored)
+	isReached := slices.Contains(s.reached, kube.KindOf(stored).GroupKind())
+	if !isReached && podTemplate == nil {
+		return nil
+	}
+	var verdicts, ofNextPod []*Verdict
+	var refusal error
+	if isReached {
+		verdicts, refusal = auditVerdicts(ctx, s.current, s.baseline, asCreated(stored))
+	}
+	if podTemplate != nil && refusal == nil {
+		ofNextPod, refusal = auditVerdicts(ctx, s.current.forPodsOf(stored), s.baseline.forPodsOf(stored), s.current.nextPodOf(stored, podTemplate))
 	}
 	if err := ctx.Err(); err != nil {
 		return err // the engine's refusal says nothing of the object
 	}
+	s.findings.checked++
 	if refusal != nil {
 		s.findings.untried++
-		return nil
+	}
+	for _, verdict := range ofNextPod {
+		verdict.NextPod = true
 	}
 	found := s.findings.found
-	for _, audit := range result.Audits {
-		verdict := auditVerdict(audit, result, live, s.current.catalog.Shape(stored))
-		if verdict == nil {
-			continue
-		}
+	for _, verdict := range slices.Concat(verdicts, ofNextPod) {
 		if err := s.findings.add(ctx, stored, outcome{left: verdict}); err != nil {
 			return err
 		}
@@ -62,6 +67,25 @@ func (s *scan) audit(ctx context.Context, stored *jsontree.Node) error {
 		s.findings.found = found + 1
 	}
 	return nil
+}
+
+// auditVerdicts returns an error if the templates in force refuse the object. The baseline may be nil.
+func auditVerdicts(ctx context.Context, current, baseline *comparer, object *jsontree.Node) (verdicts []*Verdict, refusal error) {
+	result, refusal := current.recreate(ctx, object)
+	if refusal != nil {
+		return nil, refusal
+	}
+	var live *templates.Result
+	if len(result.Audits) > 0 && baseline != nil {
+		// If the cluster's own templates refuse the object, there is nothing of theirs to compare with.
+		live, _ = baseline.recreate(ctx, object)
+	}
+	for _, audit := range result.Audits {
+		if verdict := auditVerdict(audit, result, live, current.catalog.Shape(object)); verdict != nil {
+			verdicts = append(verdicts, verdict)
+		}
+	}
+	return verdicts, nil
 }
 
 // auditVerdict spells out one template's finding, or returns nil if there is nothing to tell. Live is what

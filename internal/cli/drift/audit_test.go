@@ -24,10 +24,7 @@ func auditedCatalog(t *testing.T, specs ...string) *templates.Catalog {
 
 func auditOnePod(t *testing.T, options Options) (*Report, string) {
 	t.Helper()
-	s := &scan{current: newComparer(options.Catalog, nil), findings: newCollector(&owners{})}
-	if options.Baseline != nil {
-		s.baseline = newComparer(options.Baseline, nil)
-	}
+	s := newScan(options, &owners{})
 	check(t, s.audit(t.Context(), jsontree.MustParse(
 		`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"web","namespace":"shop"},"spec":{"containers":[{"name":"app","image":"app:1"}]}}`)))
 	report := s.findings.report(false)

@@ -19,6 +19,8 @@ import (
 type Verdict struct {
 	// Audit names a template in Audit mode. The changes or the refusal are then what that one would cause.
 	Audit string `json:"audit,omitempty"`
+	// NextPod says that the object is a workload without Pods, and that the audit is of the Pod that it would make.
+	NextPod bool `json:"nextPod,omitempty"`
 	// Missed are the templates that apply and left no trace, as name@revision.
 	Missed []string `json:"missed,omitempty"`
 	// Outdated are the revisions on the object that are no longer current.

@@ -26,6 +26,8 @@ type difference struct {
 func (d difference) isDrop() bool { return d.value == "" }
 
 // differences compares two versions of an object value by value. List items pair by their keys.
+// [kube.Shape.Differences] is for two results of the engine, where every difference counts. Here one version
+// has been through a controller and the API server, so defaults, empty values and spellings must not count.
 func differences(stored, replacement *jsontree.Node, shape kube.Shape) []difference {
 	d := &differ{isPod: kube.KindOf(stored).GroupKind() == kube.Pod}
 	d.members(place{}, stored, replacement, shape)

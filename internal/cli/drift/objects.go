@@ -49,7 +49,7 @@ func Connect(config *rest.Config) (*Objects, error) {
 	mapper := restmapper.NewDiscoveryRESTMapper(groups)
 	return &Objects{
 		client: discoverer.RESTClient(), metadata: metadataClient, mapper: mapper,
-		owners: &owners{client: metadataClient, mapper: mapper, tops: map[Owner]Owner{}},
+		owners: &owners{client: metadataClient, mapper: mapper, tops: map[Owner]topOwner{}},
 	}, nil
 }
 
@@ -76,7 +76,8 @@ func (o *Objects) Each(ctx context.Context, kind schema.GroupKind, namespace str
 
 // TopOf returns the top of an object's chain of controllers.
 func (o *Objects) TopOf(ctx context.Context, object *jsontree.Node) Owner {
-	return o.owners.topOf(ctx, object)
+	owner, _ := o.owners.topOf(ctx, object)
+	return owner
 }
 
 // mappingIn returns nil if the namespace can hold no object of the kind, which is cluster-scoped or lacks its CRD.

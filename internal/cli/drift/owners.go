@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/metadata"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -35,11 +36,17 @@ func (o Owner) kind() schema.GroupKind { return schema.GroupKind{Group: o.Group,
 type owners struct {
 	client metadata.Interface
 	mapper meta.RESTMapper
-	tops   map[Owner]Owner
+	tops   map[Owner]topOwner
+}
+
+// topOwner has no UID if the owner is gone or cannot be read.
+type topOwner struct {
+	Owner
+	uid types.UID
 }
 
 // topOf clones its strings, which would otherwise keep the whole object in memory.
-func (o *owners) topOf(ctx context.Context, object *jsontree.Node) Owner {
+func (o *owners) topOf(ctx context.Context, object *jsontree.Node) (Owner, types.UID) {
 	namespace := object.At("metadata", "namespace").Text()
 	named := func(typed *jsontree.Node, name string) Owner {
 		kind := kube.KindOf(typed)
@@ -47,23 +54,25 @@ func (o *owners) topOf(ctx context.Context, object *jsontree.Node) Owner {
 	}
 	for _, reference := range object.At("metadata", "ownerReferences").Items() {
 		if reference.Get("controller").IsTrue() {
-			return o.climb(ctx, named(reference, reference.Get("name").Text()), maxOwnerDepth)
+			top := o.climb(ctx, named(reference, reference.Get("name").Text()), maxOwnerDepth)
+			return top.Owner, top.uid
 		}
 	}
-	return named(object, object.At("metadata", "name").Text())
+	return named(object, object.At("metadata", "name").Text()), types.UID(strings.Clone(object.At("metadata", "uid").Text()))
 }
 
 // climb stops at an owner that it cannot read, which still groups what is beneath it.
-func (o *owners) climb(ctx context.Context, owner Owner, depth int) Owner {
+func (o *owners) climb(ctx context.Context, owner Owner, depth int) topOwner {
 	if top, known := o.tops[owner]; known {
 		return top
 	}
-	top := owner
+	top := topOwner{Owner: owner}
 	if mapping, err := o.mapper.RESTMapping(owner.kind()); err == nil && depth > 0 {
 		if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
 			top.Namespace = ""
 		}
 		if stored, err := o.client.Resource(mapping.Resource).Namespace(top.Namespace).Get(ctx, top.Name, metav1.GetOptions{}); err == nil {
+			top.uid = stored.UID
 			if above := metav1.GetControllerOf(stored); above != nil {
 				group := schema.FromAPIVersionAndKind(above.APIVersion, above.Kind).Group
 				top = o.climb(ctx, Owner{group, above.Kind, top.Namespace, above.Name}, depth-1)

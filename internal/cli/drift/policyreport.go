@@ -2,6 +2,7 @@ package drift
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -43,7 +44,9 @@ type PolicyReports struct {
 	Namespace string
 	// IsIncomplete says that the scan missed some objects, so that a finding which is absent may not be fixed.
 	IsIncomplete bool
-	Time         time.Time
+	// HasWarnings says that some of the install's templates or options could not be read.
+	HasWarnings bool
+	Time        time.Time
 }
 
 // Write writes a YAML document for the scan as a whole, and one for each owner. It also writes, without
@@ -64,7 +67,7 @@ func (p PolicyReports) Write(ctx context.Context, w io.Writer, found *Report) er
 	}
 	for _, group := range found.Groups {
 		if results := resultsOf(group); len(results) > 0 {
-			if err := write(p.ofOwner(ctx, group.Owner, results)); err != nil {
+			if err := write(p.ofOwner(group, results)); err != nil {
 				return err
 			}
 		}
@@ -129,8 +132,13 @@ func (p PolicyReports) ofScan(found *Report) *reports.Report {
 	if found.Untried > 0 {
 		result.Properties["untried"] = strconv.Itoa(found.Untried)
 	}
-	if p.IsIncomplete {
+	switch {
+	case p.IsIncomplete:
 		result.Result, result.Description = resultError, "The scan could not read every kind, so findings may be missing or outdated. The command's errors say why."
+	case p.HasWarnings:
+		result.Result, result.Description = resultWarn, "The scan may have had other templates or options than the webhook has. The command's warnings say why."
+	case found.Untried > 0:
+		result.Result, result.Description = resultWarn, "The scan left out the objects that the templates in force would refuse."
 	}
 	report := p.newReport(p.Namespace, p.baseName(), []reports.ReportResult{result})
 	if p.Namespace != "" {
@@ -140,21 +148,22 @@ func (p PolicyReports) ofScan(found *Report) *reports.Report {
 }
 
 // ofOwner makes the owner own its report, so that the garbage collector deletes the two together.
-func (p PolicyReports) ofOwner(ctx context.Context, owner Owner, results []reports.ReportResult) *reports.Report {
+func (p PolicyReports) ofOwner(group *Group, results []reports.ReportResult) *reports.Report {
 	const longestName = 253
-	report := p.newReport(owner.Namespace, p.nameFor(owner), results)
+	owner := group.Owner
+	// A cluster-scoped owner can have objects in other namespaces too. A scan of one must not replace the report on all.
+	report := p.newReport(cmp.Or(owner.Namespace, p.Namespace), p.nameFor(owner), results)
 	// An owner reference can hold any text.
-	report.Scope = &corev1.ObjectReference{Kind: shownText(owner.Kind, longestName), Namespace: owner.Namespace, Name: shownText(owner.Name, longestName)}
+	scope := &corev1.ObjectReference{Kind: shownText(owner.Kind, longestName), Namespace: owner.Namespace, Name: shownText(owner.Name, longestName)}
+	report.Scope = scope
 	// An owner that is gone or cannot be read still gets its report, which a later scan empties.
 	mapping, err := p.Objects.mapper.RESTMapping(owner.kind())
 	if err != nil {
 		return report
 	}
-	scope := report.Scope
-	scope.APIVersion = mapping.GroupVersionKind.GroupVersion().String()
-	if stored, err := p.Objects.metadata.Resource(mapping.Resource).Namespace(owner.Namespace).Get(ctx, owner.Name, metav1.GetOptions{}); err == nil {
-		scope.UID = stored.UID
-		report.OwnerReferences = []metav1.OwnerReference{{APIVersion: scope.APIVersion, Kind: mapping.GroupVersionKind.Kind, Name: stored.Name, UID: stored.UID}}
+	scope.APIVersion, scope.UID = mapping.GroupVersionKind.GroupVersion().String(), group.ownerUID
+	if scope.UID != "" {
+		report.OwnerReferences = []metav1.OwnerReference{{APIVersion: scope.APIVersion, Kind: mapping.GroupVersionKind.Kind, Name: owner.Name, UID: scope.UID}}
 	}
 	return report
 }

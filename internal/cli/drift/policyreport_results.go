@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 const resultPass, resultFail, resultWarn, resultError reports.Result = "pass", "fail", "warn", "error"
@@ -67,8 +68,13 @@ func violationsOf(f *Finding) map[violation][]string {
 	violations := map[violation][]string{}
 	// byName goes by a template's name alone, as the applied annotation does.
 	byName := map[string]violation{}
+	subject := f.Kind
+	if f.NextPod {
+		// The message stays the same when the workload is scaled to zero and back.
+		subject = kube.Pod.Kind
+	}
 	add := func(rule rule, template, format string, args ...any) violation {
-		v := violation{rule, cmp.Or(template, reportSource), f.Kind + " " + fmt.Sprintf(format, args...)}
+		v := violation{rule, cmp.Or(template, reportSource), subject + " " + fmt.Sprintf(format, args...)}
 		violations[v] = nil
 		return v
 	}
@@ -87,7 +93,7 @@ func violationsOf(f *Finding) map[violation][]string {
 	}
 
 	switch {
-	case f.Audit != "" && len(f.Changes) == 0:
+	case f.Audit != "" && f.Refusal != "":
 		add(wouldRefuseRule, f.Audit, "would be refused if %s left Audit mode: %s", f.Audit, f.Refusal)
 	case f.Audit != "":
 		byName[path.Base(f.Audit)] = add(wouldChangeRule, f.Audit, "would be changed if %s left Audit mode", f.Audit)

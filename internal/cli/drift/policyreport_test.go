@@ -42,6 +42,7 @@ func TestFindingsBecomeResultsWithoutValues(t *testing.T) {
 		{Kind: "Pod", Names: []string{"f"}, Verdict: &Verdict{Stopped: []string{"past@1"}, Dropped: []Field{{Path: "/spec/z"}}, Unknown: "s3cret"}},
 		{Kind: "Pod", Names: []string{"g"}, Verdict: &Verdict{Audit: "shop/next", Changes: []*Change{{Path: "/spec/a", Value: "s3cret"}}}},
 		{Kind: "Pod", Names: []string{"h"}, Verdict: &Verdict{Audit: "strict", Refusal: "no such parameter set"}},
+		{Kind: "Pod", Names: []string{"i"}, Verdict: &Verdict{Audit: "reorders"}},
 	}})
 	var got []string
 	for _, r := range results {
@@ -51,7 +52,7 @@ func TestFindingsBecomeResultsWithoutValues(t *testing.T) {
 		"error undercoat refused d", "error undercoat not-fixed c",
 		"fail old old-revision c", "fail past stopped f drop /spec/z",
 		"fail undercoat changed e remove /spec/y", `fail web missed a, b set /spec/\x1b, set /spec/x`,
-		"warn shop/next would-change g set /spec/a", "warn strict would-refuse h", "warn undercoat unknown f",
+		"warn reorders would-change i", "warn shop/next would-change g set /spec/a", "warn strict would-refuse h", "warn undercoat unknown f",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

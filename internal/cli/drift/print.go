@@ -73,7 +73,9 @@ func (f *Finding) describePatch(line func(format string, args ...any), state str
 
 func (f *Finding) describe(line func(format string, args ...any)) {
 	line("  %s %s", f.Kind, f.shownNames())
-	if f.Audit != "" {
+	if f.NextPod {
+		line("    audit %s, on its next Pod", f.Audit)
+	} else if f.Audit != "" {
 		line("    audit %s", f.Audit)
 	}
 	if f.Failure != "" {

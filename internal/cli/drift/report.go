@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -37,7 +38,9 @@ type Group struct {
 	Findings []*Finding `json:"findings"`
 	Fix      string     `json:"cure"`
 
-	facts sandboxFacts
+	// ownerUID is empty if the owner is gone or cannot be read.
+	ownerUID types.UID
+	facts    sandboxFacts
 	// hasOutdatedSource says that the SandboxTemplate of the group's Sandboxes has findings of its own.
 	hasOutdatedSource bool
 }
@@ -76,10 +79,10 @@ func (c *collector) add(ctx context.Context, object *jsontree.Node, result outco
 	if result.patched == nil && result.left.clean() {
 		return nil
 	}
-	owner := c.owners.topOf(ctx, object)
+	owner, uid := c.owners.topOf(ctx, object)
 	group := c.groups[owner]
 	if group == nil {
-		group = &Group{Owner: owner, Findings: []*Finding{}}
+		group = &Group{Owner: owner, Findings: []*Finding{}, ownerUID: uid}
 		c.groups[owner] = group
 	}
 	if isSandboxOwner(owner) {

@@ -3,9 +3,12 @@ package drift
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -24,6 +27,9 @@ var (
 
 // templateRefAnnotation names the SandboxTemplate that a pool or a claim made a Sandbox from.
 const templateRefAnnotation = "agents.x-k8s.io/sandbox-template-ref"
+
+// podIndexLabel has the position of a BatchSandbox's Pod, which picks its shard patch.
+const podIndexLabel = "batch-sandbox.sandbox.opensandbox.io/pod-index"
 
 func podTemplateAt(kind schema.GroupKind) []string {
 	for _, sandbox := range kube.Sandboxes {
@@ -77,8 +83,7 @@ func (c *comparer) hasTemplatedSource(ctx context.Context, object *jsontree.Node
 // copyOfSandbox returns the original of a Pod or Sandbox as it will be made once its source is up to date.
 func (c *comparer) copyOfSandbox(ctx context.Context, stored, owned *jsontree.Node) (original, bool) {
 	source := c.sourceOf(ctx, stored)
-	// With shard patches, each of a BatchSandbox's Pods differs from the pod template in its own way.
-	if source == nil || source.At("spec", "shardPatches").Len() > 0 || kube.TakesPodsFromPool(source) {
+	if source == nil || kube.TakesPodsFromPool(source) {
 		return original{}, false
 	}
 	renewed, err := c.replacementOf(ctx, asCreated(source))
@@ -92,7 +97,10 @@ func (c *comparer) copyOfSandbox(ctx context.Context, stored, owned *jsontree.No
 			copied.doubt = "in its " + source.TextOf("kind") + ", " + copied.doubt
 		}
 	}
-	podTemplate := renewed.admitted.At(sandboxPodTemplateAt(source)...)
+	podTemplate, isKnown := withShardPatch(renewed.admitted.At(sandboxPodTemplateAt(source)...), kube.ShardPatches(source), stored)
+	if !isKnown {
+		return original{}, false
+	}
 	if holdsPausedPod(source) {
 		copied.doubt = pausedPod
 	}
@@ -105,6 +113,27 @@ func (c *comparer) copyOfSandbox(ctx context.Context, stored, owned *jsontree.No
 		copied.object = c.sandboxOf(ctx, owned, renewed.admitted)
 	}
 	return copied, true
+}
+
+// withShardPatch gives a BatchSandbox's pod template the patch that belongs to one of its Pods, if there
+// is one. It returns false if the Pod does not say which that is, or if the patch does not apply.
+func withShardPatch(podTemplate *jsontree.Node, patches []*jsontree.Node, pod *jsontree.Node) (*jsontree.Node, bool) {
+	if len(patches) == 0 {
+		return podTemplate, true
+	}
+	index, err := strconv.Atoi(pod.At("metadata", "labels", podIndexLabel).Text())
+	if err != nil || index < 0 {
+		return nil, false
+	}
+	if index >= len(patches) {
+		return podTemplate, true
+	}
+	text, err := strategicpatch.StrategicMergePatch(podTemplate.Append(nil), patches[index].Append(nil), &corev1.Pod{})
+	if err != nil {
+		return nil, false
+	}
+	patched, err := jsontree.Parse(text)
+	return patched, err == nil
 }
 
 // holdsPausedPod reports whether a BatchSandbox's pod template is a copy of an admitted Pod.

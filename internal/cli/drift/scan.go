@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -52,6 +53,22 @@ type scan struct {
 	client            rest.Interface
 	current, baseline *comparer
 	findings          *collector
+	// reached are the kinds that can get a template. An audit also lists the workloads, to find the idle ones.
+	reached []schema.GroupKind
+	idle    idleWorkloads
+}
+
+func newScan(options Options, owners *owners) *scan {
+	s := &scan{
+		options: options, current: newComparer(options.Catalog, options.LookUpNamespace), findings: newCollector(owners),
+		reached: reachedKinds(options.Catalog, options.Baseline), idle: idleWorkloads{withPods: sets.New[string]()},
+	}
+	s.current.lookUpOwner, s.findings.comparer = options.LookUpOwner, s.current
+	if options.Baseline != nil {
+		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
+		s.baseline.lookUpOwner, s.current.saved = options.LookUpOwner, s.baseline
+	}
+	return s
 }
 
 // Scan pages through every kind that a template can reach. If some kinds cannot be listed, it
@@ -61,20 +78,19 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 	if err != nil {
 		return nil, err
 	}
-	s := &scan{
-		options: options, client: objects.client, current: newComparer(options.Catalog, options.LookUpNamespace),
-		findings: newCollector(objects.owners),
-	}
+	s := newScan(options, objects.owners)
+	s.client = objects.client
 	s.current.pods = objects.metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods"))
-	s.current.lookUpOwner, s.current.cluster = options.LookUpOwner, newClusterReader(s.client, objects.mapper)
-	s.findings.comparer = s.current
-	if options.Baseline != nil {
-		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
-		s.baseline.lookUpOwner, s.baseline.cluster = options.LookUpOwner, s.current.cluster
-		s.current.saved = s.baseline
+	s.current.cluster = newClusterReader(s.client, objects.mapper)
+	if s.baseline != nil {
+		s.baseline.cluster = s.current.cluster
+	}
+	kinds := s.reached
+	if options.Audit {
+		kinds = withWorkloads(kinds)
 	}
 	var errs []error
-	for _, kind := range reachedKinds(options.Catalog, options.Baseline) {
+	for _, kind := range kinds {
 		mapping, err := objects.mappingIn(kind, options.Namespace)
 		if mapping != nil {
 			err = s.list(ctx, mapping)
@@ -130,10 +146,10 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 	if passedOver(stored) {
 		return nil
 	}
-	s.findings.checked++
 	if s.options.Audit {
 		return s.audit(ctx, stored)
 	}
+	s.findings.checked++
 	object := asCreated(stored)
 	verdict := s.current.verdict(ctx, object)
 	isHalfFixed := s.options.Fix && slices.ContainsFunc(managersOf(stored), isOurs)

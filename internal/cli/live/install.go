@@ -33,6 +33,8 @@ type Cluster struct {
 	InstallNamespace string
 	// Warnings tell of what could not be read, so that an answer may differ from the webhook's.
 	Warnings []string
+	// HasWarned stays set when the caller has printed and emptied Warnings.
+	HasWarned bool
 	// DeploymentForbidden is set once [Cluster.Deployment] has found that the caller may not read it.
 	DeploymentForbidden bool
 
@@ -57,6 +59,7 @@ func Connect(config *rest.Config) (*Cluster, error) {
 }
 
 func (c *Cluster) warn(format string, args ...any) {
+	c.HasWarned = true
 	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
 }
 
