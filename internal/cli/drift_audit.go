@@ -15,8 +15,7 @@ func warnOfUntried(w io.Writer, report *drift.Report) error {
 	if report.Untried == 0 {
 		return nil
 	}
-	_, err := fmt.Fprintf(w, "warning: the report lacks %d of %d objects, which the templates in force would refuse: "+
-		"drift without --audit lists them, but for workloads that have no Pods\n",
-		report.Untried, report.Checked)
+	_, err := fmt.Fprintf(w, "warning: the report lacks %d of %d objects, because the templates in force would refuse them or their next Pod: %s\n",
+		report.Untried, report.Checked, report.UntriedText())
 	return err
 }

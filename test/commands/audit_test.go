@@ -296,7 +296,9 @@ func testAuditOfIdleWorkloads(t *testing.T) {
 		return fmt.Sprintf("---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: audited}, spec: {replicas: 0, selector: {matchLabels: {idle: 'yes'}}, %s}}\n",
 			name, podTemplate("none", spec))
 	}
-	workloads := deployment("zero", "") + deployment("written", "terminationGracePeriodSeconds: 30,") + `---
+	misspelt := strings.Replace(deployment("misspelt", ""), "audit-base", "audit-bass", 1)
+	workloads := deployment("zero", "") + deployment("written", "terminationGracePeriodSeconds: 30,") +
+		misspelt + `---
 {apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly, namespace: audited}, spec: {schedule: "@daily",
  jobTemplate: {spec: {` + podTemplate("bare", "restartPolicy: Never,") + `}}}}
 ---
@@ -305,10 +307,11 @@ func testAuditOfIdleWorkloads(t *testing.T) {
 	applyEventually(t, workloads)
 	defer mustKubectl(t, "delete", "-f", writeFile(t, "idle.yaml", workloads))
 	const nextPod = "audit audited/audit-base, on its next Pod\n    remove /spec/containers/0/env/0\n    remove /spec/subdomain\n"
-	driftSays(t, "-n audited --audit", 1, "9 of 10 objects", "!ReplicaSet", "!  Deployment cart",
+	driftSays(t, "-n audited --audit", 1, "9 of 11 objects", "their next Pod: Deployment audited/misspelt\n", "!ReplicaSet", "!  Deployment cart",
 		"  Deployment zero\n    "+nextPod+"    set /spec/terminationGracePeriodSeconds: 60\n\n",
 		"  Deployment written\n    "+nextPod+"\n",
 		"  CronJob nightly\n    audit audit-fails, on its next Pod\n    would be refused: ",
 		"  Sandbox suspended\n    audit audit-adds, on its next Pod\n")
 	driftSays(t, "-n audited --audit -o json", 1, `"nextPod":true`)
+	check(t, undercoatLive(t, "", "explain", "--live", writeFile(t, "misspelt.yaml", misspelt)).gives(1, `"audit-bass" does not exist`))
 }

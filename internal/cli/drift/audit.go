@@ -53,7 +53,7 @@ func (s *scan) audit(ctx context.Context, stored *jsontree.Node) error {
 	}
 	s.findings.checked++
 	if refusal != nil {
-		s.findings.untried++
+		s.findings.addUntried(stored)
 	}
 	for _, verdict := range ofNextPod {
 		verdict.NextPod = true

@@ -79,7 +79,7 @@ func TestAnAuditedFileIsComparedWithTheTemplateThatItReplaces(t *testing.T) {
 
 func TestAnAuditCountsTheObjectsThatItCannotTry(t *testing.T) {
 	report, text := auditOnePod(t, Options{Catalog: auditedCatalog(t, failsOnEveryPod, `mode: Audit, template: {spec: {hostname: h}}`)})
-	if report.Untried != 1 || report.Found != 0 {
-		t.Errorf("%d are untried and %d found:\n%s", report.Untried, report.Found, text)
+	if report.Untried != 1 || report.Found != 0 || report.UntriedText() != "Pod shop/web" {
+		t.Errorf("%d are untried (%s) and %d found:\n%s", report.Untried, report.UntriedText(), report.Found, text)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -27,8 +28,12 @@ type Report struct {
 	Untried int
 	Groups  []*Group
 
-	dryRun bool
+	dryRun       bool
+	firstUntried []string
 }
+
+// UntriedText names the first few of the objects that an audit leaves out.
+func (r *Report) UntriedText() string { return listSome(r.firstUntried, r.Untried) }
 
 // Group holds the findings beneath one owner.
 type Group struct {
@@ -61,6 +66,7 @@ type collector struct {
 	checked, found int
 	patched, same  int
 	untried        int
+	firstUntried   []string
 	groups         map[Owner]*Group
 	verdicts       map[[sha256.Size]byte]*Verdict
 	changes        map[Change]*Change
@@ -99,6 +105,13 @@ func (c *collector) add(ctx context.Context, object *jsontree.Node, result outco
 		group.Findings, err = c.withObject(group.Findings, owner, object, result.left)
 	}
 	return err
+}
+
+func (c *collector) addUntried(object *jsontree.Node) {
+	if c.untried++; c.untried <= mostNames {
+		metadata := object.Get("metadata")
+		c.firstUntried = append(c.firstUntried, object.TextOf("kind")+" "+path.Join(metadata.TextOf("namespace"), metadata.TextOf("name")))
+	}
 }
 
 // withObject adds an object's name to the finding with its verdict, which may be a new one.
@@ -149,5 +162,8 @@ func (c *collector) report(dryRun bool) *Report {
 			group.Fix = advice(group)
 		}
 	}
-	return &Report{Checked: c.checked, Found: c.found, Patched: c.patched, Untried: c.untried, Same: c.same, Groups: groups, dryRun: dryRun}
+	return &Report{
+		Checked: c.checked, Found: c.found, Patched: c.patched, Untried: c.untried, Same: c.same, Groups: groups,
+		dryRun: dryRun, firstUntried: c.firstUntried,
+	}
 }
