@@ -92,6 +92,14 @@ func TestPolicyReports(t *testing.T) {
 		auditScan = "Report Namespace/reported: audit undercoat scan pass"
 	)
 
+	// The namespace controller waits five seconds before it deletes this Pod, and no report can be created beside it.
+	check(t, cluster.CreateNamespace(t.Context(), "reported-leaving", nil))
+	applyEventually(t, strings.Replace(object("v1", "Pod", "reported-leaving", podSpec), "namespace: reported", "namespace: reported-leaving", 1))
+	mustKubectl(t, "delete", "--wait=false", "namespace/reported-leaving")
+	if leaving := undercoatLive(t, "", "drift", "-A", "--audit", "-o", "policyreport").stdout; !strings.Contains(leaving, "reported-pod") || strings.Contains(leaving, "reported-leaving") {
+		t.Errorf("want a report on reported-pod, and none in reported-leaving:\n%s", leaving)
+	}
+
 	publishReports(t, 1, "-A")
 	publishReports(t, 1, "-n", "reported", "--audit")
 	wantResults(t, box, class, audit, auditScan)

@@ -54,7 +54,14 @@ type PolicyReports struct {
 func (p PolicyReports) Write(ctx context.Context, w io.Writer, found *Report) error {
 	out := bufio.NewWriter(w)
 	written := sets.New[types.NamespacedName]()
+	isTerminating := map[string]bool{}
 	write := func(report *reports.Report) error {
+		if _, isKnown := isTerminating[report.Namespace]; !isKnown {
+			isTerminating[report.Namespace] = p.isTerminating(ctx, report.Namespace)
+		}
+		if isTerminating[report.Namespace] {
+			return nil
+		}
 		written.Insert(types.NamespacedName{Namespace: report.Namespace, Name: report.Name})
 		text, err := yaml.Marshal(report)
 		if err == nil {
@@ -86,6 +93,15 @@ func (p PolicyReports) Write(ctx context.Context, w io.Writer, found *Report) er
 		})
 	}
 	return errors.Join(err, out.Flush())
+}
+
+// isTerminating reports whether a namespace is being deleted. The API server would refuse a new report there.
+func (p PolicyReports) isTerminating(ctx context.Context, name string) bool {
+	if name == "" {
+		return false
+	}
+	namespace, err := p.Objects.metadata.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
+	return err == nil && namespace.DeletionTimestamp != nil
 }
 
 func (p PolicyReports) baseName() string { return reportSource + "-" + p.Series }
