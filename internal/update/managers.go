@@ -5,6 +5,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 var managedFieldsPath = []string{"metadata", "managedFields"}
@@ -31,6 +32,17 @@ func KeepManagers(stored, write, result *jsontree.Node, shape kube.Shape) *jsont
 		return result
 	}
 	return result.WithAt(managedFieldsPath, before)
+}
+
+// IsServerSideApply reports whether a write looks like a server-side apply that has this field: it changes
+// the object, and no manager that sends plain updates has a new entry for it.
+func IsServerSideApply(stored, write *jsontree.Node, field kube.Path, shape kube.Shape) bool {
+	isNewUpdate := func(entry *jsontree.Node) bool {
+		return entry.TextOf("operation") == "Update" &&
+			!slices.ContainsFunc(stored.At(managedFieldsPath...).Items(), func(old *jsontree.Node) bool { return jsontree.Equal(old, entry) })
+	}
+	return authorship.IsServerSideApplied(write, field) &&
+		!slices.ContainsFunc(write.At(managedFieldsPath...).Items(), isNewUpdate) && !SameContent(stored, write, shape)
 }
 
 // appliedSets returns the entries of server-side apply, without their times.

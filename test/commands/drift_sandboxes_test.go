@@ -166,3 +166,26 @@ func TestDriftsAdviceRenewsSandboxes(t *testing.T) {
 		t.Errorf("a Pod has kept the variable:\n%s", pods)
 	}
 }
+
+func TestDriftKeepsListingASandboxWhoseContainersItCannotFix(t *testing.T) {
+	save := editsIn(t, "whole")
+	platformKinds(t)
+	const revision = `template: {spec: {terminationGracePeriodSeconds: %[1]d, containers: [{name: "*", env: [{name: HOME, value: /home%[1]d}]}]}}`
+	const batch = `{apiVersion: sandbox.opensandbox.io/v1, kind: BatchSandbox, metadata: {name: batch, namespace: whole, annotations: {undercoat.dev/template: t}},
+  spec: {template: {spec: {containers: [{name: app, image: 'app:1'}]}}}}`
+	create := func() { mustKubectl(t, "create", "-f", writeFile(t, "batch.yaml", batch)) }
+	save(fmt.Sprintf(revision, 1))
+	awaitDryRun(t, batch, "/home1", true)
+	create()
+	stored := jsontree.MustParse(mustKubectl(t, "get", "-n", "whole", "batchsandbox/batch", "-o", "json"))
+	mustKubectl(t, "create", "-n", "whole", "-f", writeFile(t, "pod.json", madeBy(stored, stored.At("spec", "template"), "v1", "Pod", nil)))
+
+	save(fmt.Sprintf(revision, 2))
+	driftSays(t, "-n whole --fix", 1, "1 of 2 objects patched")
+	driftSays(t, "-n whole", 1, "2 of 2 objects", "only part of t", "cannot tell", "cure: delete this BatchSandbox and create it again")
+	driftSays(t, "-n whole --fix", 1, "0 of 2 objects patched")
+
+	mustKubectl(t, "delete", "-n", "whole", "batchsandbox/batch", "pod/batch", "--ignore-not-found")
+	create()
+	driftSays(t, "-n whole", 0, "0 of 1 object")
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/printable"
 )
@@ -38,7 +39,11 @@ func advice(group *Group) string {
 	case len(findings) == 0:
 		return onlyIfEdited + recreation(group.Owner, group.Findings)
 	case isSandboxOwner(group.Owner) && hasOnlySandboxKinds(findings):
-		return sandboxAdvice(group, findings, command)
+		// A new Pod would get the old values of a sandbox that has only part of its template.
+		isPartial := func(old Revision) bool { return old.Applied == v1alpha1.PartialRevision }
+		return sandboxAdvice(group, slices.DeleteFunc(slices.Clone(group.Findings), func(f *Finding) bool {
+			return !slices.Contains(findings, f) && !slices.ContainsFunc(f.Outdated, isPartial)
+		}), command)
 	case len(unfixable) == len(findings):
 		return recreation(group.Owner, unfixable)
 	case len(unfixable) > 0:

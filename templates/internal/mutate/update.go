@@ -142,7 +142,8 @@ func (u *updating) run() (updated, error) {
 	}
 
 	// Put back what cannot change, and say in the applied annotation what the object now has.
-	return u.finish(updated{object: object, pass: fromWrite, isCurrent: reconciler.TakePending}), nil
+	warnings := u.warningsOfUnmetParams(fromStored, fromWrite)
+	return u.finish(updated{object: object, pass: fromWrite, isCurrent: reconciler.TakePending, warnings: warnings}), nil
 }
 
 // runAfterFailure lets a write pass on which the templates fail. It first tries the cluster's alone, or

@@ -29,6 +29,8 @@ type outcome struct {
 	keepsOlderRevisions bool
 
 	isSameContent, loses, mayLose func() bool
+	// unmet gives the IDs of the templates in whose place an atomic list may have kept an older value.
+	unmet func() sets.Set[uint64]
 }
 
 func (u *updating) outcomeOf(result updated, shape kube.Shape) *outcome {
@@ -40,6 +42,7 @@ func (u *updating) outcomeOf(result updated, shape kube.Shape) *outcome {
 		isSameContent: sync.OnceValue(func() bool { return update.SameContent(u.stored, result.object, shape) }),
 		loses:         sync.OnceValue(func() bool { return update.Loses(u.stored, result.object, shape) }),
 		mayLose:       sync.OnceValue(func() bool { return update.MayLose(u.stored, result.object, shape) }),
+		unmet:         sync.OnceValue(func() sets.Set[uint64] { return u.unmetTemplates(result.pass) }),
 	}
 	o.names, _ = u.admission.namesIn(u.write)
 	if result.pass != nil {
@@ -101,16 +104,27 @@ func (u *updating) spell(items []appliedItem) *jsontree.Node {
 func (u *updating) itemsAfter(entry *catalog.Entry, o *outcome) []appliedItem {
 	current, before := itemOf(entry), u.had.byName[entry.Key.Name]
 	isHeldBack := len(before) > 0 && o.keepsOlderRevisions || o.heldBack.Intersection(templateIDsOf(entry)).Len() > 0
+	partial := []appliedItem{{name: current.name, revision: v1alpha1.PartialRevision}}
 	switch {
-	case slices.Contains(before, current), o.isCurrent && !isHeldBack:
+	case slices.Contains(before, current):
 		return []appliedItem{current}
+	case o.isCurrent && !isHeldBack && !u.mayKeepOlderValue(entry, o):
+		return []appliedItem{current}
+	case o.isCurrent && !isHeldBack && !o.isSameContent():
+		return partial
 	case len(before) > 0:
 		return before
 	case o.isSameContent():
 		// The object got nothing of the template.
 		return nil
 	}
-	return []appliedItem{{name: current.name, revision: v1alpha1.PartialRevision}}
+	return partial
+}
+
+// mayKeepOlderValue reports whether an atomic list may still hold what an older revision of the entry gave.
+// On the API server's second call the write no longer shows that it sent the list again, so the first call's item stands.
+func (u *updating) mayKeepOlderValue(entry *catalog.Entry, o *outcome) bool {
+	return u.has(entry) && !u.claimed.has(itemOf(entry)) && o.unmet().Intersection(templateIDsOf(entry)).Len() > 0
 }
 
 // itemWithoutPass decides on a template that the stored object has, and that had no part in the update.
