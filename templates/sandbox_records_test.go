@@ -128,3 +128,48 @@ spec:
 		t.Errorf("got %v with the origin %v, and the error %v", offered, origin, err)
 	}
 }
+
+func TestAMalformedInheritedAnnotationDoesNotHideTheStamp(t *testing.T) {
+	for _, text := range []string{"junk", "a@", "@1", " , "} {
+		s := &store{t: t}
+		s.setTemplates()
+		s.send(`{apiVersion: v1, kind: Pod, metadata: {name: p, annotations: {undercoat.dev/stamp: t@1, undercoat.dev/inherited: "` + text + `"}}, spec: {` + app + `}}`)
+		s.wantApplied("t@1")
+		s.want("metadata annotations undercoat.dev/inherited", "t@1")
+	}
+}
+
+func TestAPreviewGivesASandboxsPodTemplateNoRecordOfAPod(t *testing.T) {
+	s := &store{t: t}
+	s.setTemplates("t", `{template: {spec: {hostname: h}}}`)
+	preview := func(manifest string) {
+		result, err := s.catalog.Preview(t.Context(), templates.Request{Object: jsonOf(s.decode(manifest))})
+		s.must(err)
+		s.object = jsontree.MustParse(string(result.Object()))
+	}
+	for _, kind := range kube.Sandboxes {
+		preview(sandboxOf(kind, "", "undercoat.dev/template: t"))
+		s.want("spec "+kind.Path[1]+" metadata annotations", "{undercoat.dev/template: t}")
+		s.want("spec "+kind.Path[1]+" spec hostname", "h")
+
+		// A pause copies a Pod's annotations into the pod template.
+		const copied = "undercoat.dev/template: t, undercoat.dev/applied: old@1, undercoat.dev/inherited: old@1"
+		preview(sandboxOf(kind, "", copied))
+		s.want("spec "+kind.Path[1]+" metadata annotations", "{"+copied+"}")
+	}
+	preview(deployment("", "", app))
+	preview(s.object.WithAt([]string{"spec", "template", "metadata", "annotations", "undercoat.dev/template"}, jsontree.NewString("t")).String())
+	s.want("spec template metadata annotations undercoat.dev/applied", "t@"+infoOf(t, s.catalog, "t").Revision)
+}
+
+func TestAPauseDoesNotBringInTheTemplateThatAPooledSandboxNames(t *testing.T) {
+	s := &store{t: t}
+	s.setTemplates("t", `{template: {spec: {hostname: h}}}`)
+	const batch = `{apiVersion: sandbox.opensandbox.io/v1, kind: BatchSandbox, metadata: {name: box, ` + namesT + `}, spec: {%s}}`
+	s.send(fmt.Sprintf(batch, "poolRef: p"))
+	s.wantWarning("is not applied")
+	s.send(fmt.Sprintf(batch, "template: {spec: {"+app+"}}"))
+	s.wantUnpatched()
+	s.fix()
+	s.want("spec template spec hostname", "h")
+}

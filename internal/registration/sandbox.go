@@ -38,7 +38,9 @@ func (c Config) sandboxHooks() []registrationv1.MutatingWebhook {
 
 	// A stamp is only a record, so an outage never refuses an object for it.
 	isUnseen := "!" + hasAnnotation("object", v1alpha1.AppliedAnnotation)
-	stampedPod := and(hasAnnotation("object", v1alpha1.StampAnnotation), "!"+hasAnnotation("object", v1alpha1.InheritedAnnotation), notMirror.Expression)
+	// The pattern is one name@revision, since a record that holds none must not hide the stamp.
+	hasInherited := annotation("object", v1alpha1.InheritedAnnotation) + `.matches("(^|,) *[^,@ ]{1,253}@[^, ]{1,32}(,|$)")`
+	stampedPod := and(hasAnnotation("object", v1alpha1.StampAnnotation), "!"+hasInherited, notMirror.Expression)
 	stampedSandbox := and("oldObject == null", isUnseen, forEach(func(podTemplate []string) string {
 		return annotationIn("object", podTemplate, v1alpha1.StampAnnotation) + ` != ""`
 	}))

@@ -118,6 +118,16 @@ func TestAPodRemembersTheTemplatesOfItsSandbox(t *testing.T) {
 		pod.want("metadata.labels.guard", "on")
 	}
 
+	// A record that cannot be read does not hide the stamp.
+	for i, text := range []string{"junk", "a@, @1"} {
+		scribbled := &box{t: t, api: api}
+		scribbled.send(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: scribbled-%d, namespace: %s, annotations:
+  {undercoat.dev/stamp: %s, undercoat.dev/inherited: %q}}, spec: {containers: [{name: app, image: "app:1"}]}}`, i, ns, old, text), false)
+		if got := scribbled.annotation("applied"); got != old {
+			t.Errorf("with the record %q, the Pod has %q, want %q", text, got, old)
+		}
+	}
+
 	// After an edit, the new stamp reaches the old Sandbox and Pod in one write each, and they still tell the old revision.
 	saveHardening("new")
 	source.send(manifests["sandboxtemplate"], false)

@@ -1,7 +1,6 @@
 package mutate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -52,7 +51,10 @@ func (a *admission) toInherit() []appliedItem {
 		return nil
 	}
 	// An object that has been here before keeps what it took then.
-	return parseInherited(cmp.Or(a.object.At(inheritedPath...).Text(), a.stampOf(a.object).Text()))
+	if inherited := inheritedOf(a.object); len(inherited) > 0 {
+		return inherited
+	}
+	return parseInherited(a.stampOf(a.object).Text())
 }
 
 // stampOf returns the stamp of a Pod, or that of a sandbox's pod template.

@@ -77,6 +77,12 @@ func (a *admission) previewPodsOf(workload, template *jsontree.Node, use []strin
 	if err != nil {
 		return template, err
 	}
+	if a.podTemplateAt != nil {
+		// agent-sandbox keeps copying a pod template's annotations to its Pod, over the Pod's own record.
+		for _, path := range [][]string{appliedPath, inheritedPath} {
+			pod = pod.WithAt(path, template.At(path...))
+		}
+	}
 	return maker.Template(pod, template), nil
 }
 
