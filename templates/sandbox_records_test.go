@@ -173,3 +173,31 @@ func TestAPauseDoesNotBringInTheTemplateThatAPooledSandboxNames(t *testing.T) {
 	s.fix()
 	s.want("spec template spec hostname", "h")
 }
+
+func TestASandboxsParamsWorkOrSayWhyNot(t *testing.T) {
+	const large, shard = "undercoat.dev/params: size=l", ", shardPatches: [{metadata: {annotations: {undercoat.dev/params: size=l}}}]"
+	const plain = `{template: {spec: {subdomain: s}}}`
+	for name, test := range map[string]struct{ template, own, onPods, more, want string }{
+		"the Pods' template takes none":  {template: plain, own: large, onPods: "undercoat.dev/template: t", want: "take no parameters"},
+		"the Pods' policy takes none":    {template: `{match: {}, template: {spec: {subdomain: s}}}`, own: large, want: "take no parameters"},
+		"the Pods' template takes them":  {template: bySize, own: large, onPods: "undercoat.dev/template: t"},
+		"a shard's come after the merge": {template: bySize, own: "undercoat.dev/template: t", more: shard, want: "Pods made from spec.shardPatches[0] get no template"},
+		"a shard's reach the Pod's":      {template: bySize, onPods: "undercoat.dev/template: t", more: shard},
+		"a fault names what was written": {template: bySize, own: "undercoat.dev/params: size", onPods: "undercoat.dev/template: t", want: `the sandbox's annotation undercoat.dev/params has "size"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := &store{t: t}
+			s.setTemplates("t", test.template)
+			object := s.decode(fmt.Sprintf(`{apiVersion: sandbox.opensandbox.io/v1, kind: BatchSandbox, metadata: {name: box, namespace: shop, annotations: {%s}},
+  spec: {template: {metadata: {annotations: {%s}}, spec: {%s}}%s}}`, test.own, test.onPods, app, test.more))
+			result, err := s.catalog.Preview(t.Context(), templates.Request{Object: jsonOf(object)})
+			said := fmt.Sprint(err)
+			if err == nil {
+				said = strings.Join(result.Warnings, "\n")
+			}
+			if !strings.Contains(said, test.want) || test.want == "" && said != "" {
+				t.Errorf("got %q, want %q", said, test.want)
+			}
+		})
+	}
+}

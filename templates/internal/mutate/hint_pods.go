@@ -45,6 +45,8 @@ func (h *hinter) checkPods(podTemplateAt []string) {
 // tryPod warns of what keeps the annotations of one pod template from working. The place is for the messages.
 func (h *hinter) tryPod(place string, holder *jsontree.Node, podTemplateAt []string) {
 	a := h.admission
+	paramsAt := slices.Concat(podTemplateAt, paramsPath)
+	hasShardParams := holder.At(paramsAt...).Text() != h.object.At(paramsAt...).Text()
 	// Encoding and parsing makes every value the object's own, as it is once the object is stored.
 	holder, err := jsontree.Parse(holder.Append(nil))
 	if err != nil || holder.At(podTemplateAt...).Kind() != jsontree.Object {
@@ -83,10 +85,16 @@ func (h *hinter) tryPod(place string, holder *jsontree.Node, podTemplateAt []str
 
 	podHasTemplates := len(pod.skipped) > 0 || slices.ContainsFunc(pod.result.passes, func(p *pass) bool { return len(p.inForce()) > 0 })
 	hasParams := pod.object.At(paramsPath...).Text() != "" || a.podTemplateAt != nil && h.object.At(paramsPath...).Text() != ""
-	// A workload's own templates never read the parameters of its Pods.
-	if hasParams && !podHasTemplates && (a.podTemplateAt == nil || !hasTemplates) {
+	// A workload's own templates never read the parameters of its Pods, nor a sandbox's those of one shard.
+	isOnlyForPods := a.podTemplateAt == nil || !hasTemplates || hasShardParams
+	takesParams := func(p *pass) bool { return len(p.allParameterTables()) > 0 }
+	switch {
+	case hasParams && isOnlyForPods && !podHasTemplates:
 		a.result.warn("the annotation %s does nothing, because Pods made from %s get no template: name one in %s",
 			v1alpha1.ParamsAnnotation, place, v1alpha1.TemplateAnnotation)
+	case hasParams && isOnlyForPods && len(pod.skipped) == 0 && !slices.ContainsFunc(pod.result.passes, takesParams):
+		a.result.warn("the annotation %s does nothing, because the templates of Pods made from %s take no parameters: delete it",
+			v1alpha1.ParamsAnnotation, place)
 	}
 	if a.kind == kube.AgentSandboxTemplate {
 		h.checkControllerDefaults(admitted.Get("spec"))

@@ -52,6 +52,10 @@ func (a *admission) parameterChoice() (generator.Choice, error) {
 
 func (a *admission) choiceAt(path []string) (generator.Choice, error) {
 	choice, err := generator.ParseChoice(a.object.At(path...).Text())
+	if err != nil && path[len(path)-1] == v1alpha1.SandboxParamsAnnotation {
+		// This is Undercoat's copy, so the fault is in the original.
+		return nil, fmt.Errorf("the sandbox's annotation %s %w", v1alpha1.ParamsAnnotation, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the annotation %s %w", path[len(path)-1], err)
 	}
