@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Generator yields parameter sets. It has exactly one of list, configMaps, cluster, namespace,
-// matrix, merge and custom.
+// Generator yields parameter sets. It has exactly one of list, configMaps, configMap, cluster,
+// namespace, matrix, merge and custom.
 type Generator struct {
 	// List gives one set for each element.
 	// +optional
@@ -16,6 +16,11 @@ type Generator struct {
 	// namespace, in the order of their names. For cluster templates only.
 	// +optional
 	ConfigMaps *ConfigMapsGenerator `json:"configMaps,omitempty"`
+
+	// ConfigMap gives one set, from the data of a ConfigMap in any namespace. The chart's
+	// readConfigMaps must list it. For cluster templates only.
+	// +optional
+	ConfigMap *ConfigMapGenerator `json:"configMap,omitempty"`
 
 	// Cluster gives one set, with cluster.name and cluster.labels.
 	// +optional
@@ -63,6 +68,15 @@ type ConfigMapsGenerator struct {
 	// Selector narrows the ConfigMaps by their labels.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+}
+
+// ConfigMapGenerator names the ConfigMap whose data is one parameter set.
+type ConfigMapGenerator struct {
+	// Namespace is where the ConfigMap is.
+	Namespace string `json:"namespace"`
+
+	// Name is the ConfigMap's name.
+	Name string `json:"name"`
 }
 
 // MatrixGenerator combines each set of one generator with each of another.

@@ -4,6 +4,17 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Match selects objects of a template's target kind. All of its parts must hold.
 type Match struct {
+	// Names selects by the object's name, with the globs * and ?. An entry that starts with ! excludes.
+	// An object that has only a generateName is matched by that prefix.
+	// +listType=atomic
+	// +optional
+	Names []string `json:"names,omitempty"`
+
+	// Namespaces selects by the name of the object's namespace, with the same globs as names.
+	// +listType=atomic
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+
 	// NamespaceSelector selects by the labels of the object's namespace. It always holds for an
 	// object outside namespaces, and for a Namespace it reads that one's own labels.
 	// +optional

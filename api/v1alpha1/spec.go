@@ -14,6 +14,11 @@ type TemplateSpec struct {
 	// +optional
 	Target *Target `json:"target,omitempty"`
 
+	// Targets names several kinds in place of target. The template must fit each of them.
+	// +listType=atomic
+	// +optional
+	Targets []Target `json:"targets,omitempty"`
+
 	// Template is a partial object that is merged underneath: the object's own values win.
 	// A container named "*" fills in every container. It may not hold the object's name,
 	// namespace, generateName or status.
@@ -75,6 +80,11 @@ type TemplateSpec struct {
 	// +listType=atomic
 	// +optional
 	SkipContainers []string `json:"skipContainers,omitempty"`
+
+	// SkipContainersInParents makes skipContainers hold for the templates that this one extends too.
+	// It never weakens the overrides of a template that applies through its own match.
+	// +optional
+	SkipContainersInParents bool `json:"skipContainersInParents,omitempty"`
 
 	// GoTemplate makes each string in template and each override value a Go template over .object,
 	// .item, .params, .namespace, .cluster and .user. A result is one scalar of the field's type,
@@ -163,7 +173,7 @@ const (
 	ListsReplace ListMode = "Replace"
 )
 
-// Override is a patch for some or all clusters.
+// Override is one change on top of the object, for some or all clusters.
 type Override struct {
 	// ClusterName limits the entry to the cluster of this name. A name may appear in one entry only.
 	// +optional
@@ -173,9 +183,25 @@ type Override struct {
 	// +optional
 	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
 
+	// Where is a CEL expression over object, oldObject and request. False skips the entry.
+	// +optional
+	Where string `json:"where,omitempty"`
+
+	// Template is a partial object that is merged on top: its values win over the object's own, and
+	// what it does not name stays. It runs before patch.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Template *runtime.RawExtension `json:"template,omitempty"`
+
+	// TemplateText is a partial object as one Go template, for if and range over structure. It is
+	// merged on top after template, and needs goTemplate.
+	// +optional
+	TemplateText string `json:"templateText,omitempty"`
+
 	// Patch lists the operations, which run in order. A failing test skips the whole entry.
 	// +listType=atomic
-	Patch []Operation `json:"patch"`
+	// +optional
+	Patch []Operation `json:"patch,omitzero"`
 }
 
 // Operation is a JSON patch operation that is safe to repeat.
@@ -196,6 +222,11 @@ type Operation struct {
 	// +nullable
 	// +optional
 	Value json.RawMessage `json:"value,omitempty"`
+
+	// Where is a CEL expression over object, oldObject, request and item, which is the innermost list
+	// item that the path picks. False skips the operation for that item.
+	// +optional
+	Where string `json:"where,omitempty"`
 
 	// From belongs to move and copy, which are refused because a second pass would repeat them.
 	// +optional

@@ -93,11 +93,26 @@ spec:
                   undercoat.dev/params. The first that fits is used, so the first of all is the default.
                 items:
                   description: |-
-                    Generator yields parameter sets. It has exactly one of list, configMaps, cluster, namespace,
-                    matrix, merge and custom.
+                    Generator yields parameter sets. It has exactly one of list, configMaps, configMap, cluster,
+                    namespace, matrix, merge and custom.
                   properties:
                     cluster:
                       description: Cluster gives one set, with cluster.name and cluster.labels.
+                      type: object
+                    configMap:
+                      description: |-
+                        ConfigMap gives one set, from the data of a ConfigMap in any namespace. The chart's
+                        readConfigMaps must list it. For cluster templates only.
+                      properties:
+                        name:
+                          description: Name is the ConfigMap's name.
+                          type: string
+                        namespace:
+                          description: Namespace is where the ConfigMap is.
+                          type: string
+                      required:
+                      - name
+                      - namespace
                       type: object
                     configMaps:
                       description: |-
@@ -352,6 +367,14 @@ spec:
                     - Fail
                     - Ignore
                     type: string
+                  names:
+                    description: |-
+                      Names selects by the object's name, with the globs * and ?. An entry that starts with ! excludes.
+                      An object that has only a generateName is matched by that prefix.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   namespaceSelector:
                     description: |-
                       NamespaceSelector selects by the labels of the object's namespace. It always holds for an
@@ -400,6 +423,13 @@ spec:
                         type: object
                     type: object
                     x-kubernetes-map-type: atomic
+                  namespaces:
+                    description: Namespaces selects by the name of the object's namespace,
+                      with the same globs as names.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   objectSelector:
                     description: ObjectSelector selects by the object's labels, those
                       that other templates add included.
@@ -469,7 +499,8 @@ spec:
                 description: 'Overrides are applied on top, in order, after the merge:
                   they win over the object.'
                 items:
-                  description: Override is a patch for some or all clusters.
+                  description: Override is one change on top of the object, for some
+                    or all clusters.
                   properties:
                     clusterName:
                       description: ClusterName limits the entry to the cluster of
@@ -549,13 +580,31 @@ spec:
                               test for null holds where the field is absent.
                             nullable: true
                             x-kubernetes-preserve-unknown-fields: true
+                          where:
+                            description: |-
+                              Where is a CEL expression over object, oldObject, request and item, which is the innermost list
+                              item that the path picks. False skips the operation for that item.
+                            type: string
                         required:
                         - path
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
-                  required:
-                  - patch
+                    template:
+                      description: |-
+                        Template is a partial object that is merged on top: its values win over the object's own, and
+                        what it does not name stays. It runs before patch.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    templateText:
+                      description: |-
+                        TemplateText is a partial object as one Go template, for if and range over structure. It is
+                        merged on top after template, and needs goTemplate.
+                      type: string
+                    where:
+                      description: Where is a CEL expression over object, oldObject
+                        and request. False skips the entry.
+                      type: string
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
@@ -567,6 +616,11 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              skipContainersInParents:
+                description: |-
+                  SkipContainersInParents makes skipContainers hold for the templates that this one extends too.
+                  It never weakens the overrides of a template that applies through its own match.
+                type: boolean
               target:
                 description: |-
                   Target is the kind that the template is shaped like, in any version. Pod when left out.
@@ -583,6 +637,25 @@ spec:
                 required:
                 - kind
                 type: object
+              targets:
+                description: Targets names several kinds in place of target. The template
+                  must fit each of them.
+                items:
+                  description: Target names a kind.
+                  properties:
+                    group:
+                      description: Group is the API group, such as batch. Leave it
+                        out for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the kind's name, such as Job.
+                      minLength: 1
+                      type: string
+                  required:
+                  - kind
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               template:
                 description: |-
                   Template is a partial object that is merged underneath: the object's own values win.
