@@ -6,6 +6,10 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/undercoat-dev/undercoat/internal/importer"
+	"github.com/undercoat-dev/undercoat/internal/printable"
+	"github.com/undercoat-dev/undercoat/templates"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -56,6 +60,7 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 				errs = append(errs, problem)
 			}
 		}
+		errs = append(errs, suggestImport(template))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -69,4 +74,19 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), count, "templates are valid")
 	}
 	return err
+}
+
+// suggestImport returns nil unless the template is another tool's policy, which was read as a plain
+// manifest of a kind that no CRD defines.
+func suggestImport(template templates.Info) error {
+	isUnknownKind := func(problem templates.Problem) bool { return problem.Pending && problem.Field == "kind" }
+	if !importer.Reads(template.Target) || !slices.ContainsFunc(template.Problems, isUnknownKind) {
+		return nil
+	}
+	path := template.File
+	if path == stdinName {
+		path = stdinPath
+	}
+	return fmt.Errorf("%s holds a %s, which is another tool's policy: convert it with undercoat import %s",
+		template.File, template.Target.Kind, printable.ShellWord(path))
 }

@@ -68,7 +68,8 @@ Exit status: 0 on success, 1 for a refusal or a finding, 2 for wrong usage.`,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	root.AddCommand(newRenderCommand(), newExplainCommand(), newCheckCommand(), newServeCommand(), newPingCommand())
-	root.AddCommand(newTestCommand(), newDriftCommand(), newUsesCommand(), newDoctorCommand(), newSchemaCommand(), newVersionCommand())
+	root.AddCommand(newTestCommand(), newDriftCommand(), newUsesCommand(), newDoctorCommand(), newSchemaCommand())
+	root.AddCommand(newImportCommand(), newVersionCommand())
 	root.Version = versionText()
 	root.SetVersionTemplate("{{.Version}}")
 	return root

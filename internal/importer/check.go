@@ -1,0 +1,79 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/importer/draft"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/templates"
+)
+
+// check puts each template through what `undercoat check` does, and declines the rules of one that fails.
+func check(ctx context.Context, conversions []draft.Conversion, crdDocuments []*manifest.Document) error {
+	compiler, err := templates.NewCompiler(templates.Options{})
+	if err != nil {
+		return err
+	}
+	var crds []*templates.CRD
+	var errs []error
+	for _, document := range crdDocuments {
+		crd, err := templates.ParseCRD(document.Root.Append(nil))
+		if err != nil {
+			errs = append(errs, draft.Malformed(document, nil, "%v", err))
+			continue
+		}
+		crds = append(crds, crd)
+	}
+	for i := range conversions {
+		conversion := &conversions[i]
+		for _, template := range conversion.Templates {
+			hints, err := checkTemplate(ctx, compiler, template, crds)
+			if err != nil {
+				*conversion = draft.Conversion{Rules: conversion.Rules, Outcome: draft.Declined, Reason: err.Error()}
+				break
+			}
+			conversion.Hints = append(conversion.Hints, hints...)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkTemplate returns what the template still waits for, such as a CRD, and its warnings. The error
+// says why it could not be saved, or why it would refuse objects.
+func checkTemplate(ctx context.Context, compiler *templates.Compiler, template draft.Template, crds []*templates.CRD) ([]string, error) {
+	text, err := template.YAML()
+	if err != nil {
+		return nil, err
+	}
+	source, err := templates.Parse(template.Name, text)
+	if err != nil {
+		return nil, fmt.Errorf("its template could not be read: %w", err)
+	}
+	catalog := compiler.Trial(templates.Contents{Sources: []*templates.Source{source}, CRDs: crds})
+	info := catalog.TemplatesNamed(template.Namespace, template.Name)[0]
+	var hints, faults []string
+	for _, problem := range slices.Concat(info.Problems, info.Warnings) {
+		if problem.Pending || !slices.Contains(info.Problems, problem) {
+			hints = append(hints, describe(problem))
+		} else {
+			faults = append(faults, describe(problem))
+		}
+	}
+	if len(faults) > 0 {
+		return nil, fmt.Errorf("its template could not be saved: %s", strings.Join(faults, "; "))
+	}
+	// The other tools run a rule once, where Undercoat repeats it until nothing changes.
+	if unsettled := catalog.Try(ctx, template.Namespace, template.Name); len(unsettled) > 0 {
+		return nil, fmt.Errorf("its template would refuse objects: %s", unsettled[0].Message)
+	}
+	return hints, nil
+}
+
+// describe leaves out the problem's file and line, which are of a text that the user never sees.
+func describe(problem templates.Problem) string {
+	return strings.TrimPrefix(problem.Field+": "+problem.Message, ": ")
+}
