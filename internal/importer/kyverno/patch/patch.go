@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
@@ -14,6 +15,10 @@ type Input struct {
 	Mutate *jsontree.Node
 	// Target is the kind of the objects. A kind that is not built in is a custom one, or any kind if it is "*".
 	Target v1alpha1.Target
+	// Scope gives the variables their meaning, and has the rule's context.
+	Scope expr.Scope
+	// Guard is the part of the rule's preconditions that CEL cannot say, such as a look at a ConfigMap.
+	Guard expr.Condition
 	// OnTop puts everything into overrides, for a rule that must see what an earlier rule's overrides did.
 	OnTop bool
 }
@@ -28,6 +33,8 @@ type Result struct {
 	Conditions []string
 	// GoTemplate says that the strings in Template and Overrides are Go templates.
 	GoTemplate bool
+	// Facts is what the parts read, such as the ConfigMaps that need a generator.
+	Facts expr.Facts
 	// ListKeys are the keys that the template must give to lists.
 	ListKeys []v1alpha1.ListKey
 	// Differences are whole sentences on how the result differs from the rule.
