@@ -33,18 +33,24 @@ type Evaluation struct {
 type site struct {
 	scope Scope
 	place string
-	// keepsLast says that an expression that comes out empty keeps its value from an earlier round.
-	keepsLast bool
+	// onTop marks an override's value. It is used even where the object has one, and an expression that
+	// comes out empty does not keep its value from an earlier round.
+	onTop bool
 }
 
 // Fill computes a partial object. sofar is the result so far at its position.
 func (e *Evaluation) Fill(p *Partial, sofar *jsontree.Node) *jsontree.Node {
-	return e.value(p, sofar, site{scope: e.Scope, place: e.Place, keepsLast: true})
+	return e.value(p, sofar, site{scope: e.Scope, place: e.Place})
+}
+
+// FillOnTop is Fill for a partial object that an override merges on top of the scope's object.
+func (e *Evaluation) FillOnTop(p *Partial) *jsontree.Node {
+	return e.value(p, e.Scope.Object, site{scope: e.Scope, place: e.Place, onTop: true})
 }
 
 // Value computes a value that does not outlast the round, such as an override's.
 func (e *Evaluation) Value(p *Partial) *jsontree.Node {
-	return e.value(p, nil, site{scope: e.Scope, place: e.Place})
+	return e.value(p, nil, site{scope: e.Scope, place: e.Place, onTop: true})
 }
 
 // Early computes the part of a partial object that reads neither .object nor .item. It can be
@@ -159,7 +165,7 @@ func (e *Evaluation) star(star *Partial, rule kube.ListRule, list *jsontree.Node
 		if skipped || !rule.StarReaches(star.node, item) {
 			continue
 		}
-		atItem := site{scope: at.scope, place: at.place + "\x00" + key, keepsLast: true}
+		atItem := site{scope: at.scope, place: at.place + "\x00" + key, onTop: at.onTop}
 		atItem.scope.Item = item
 		variants[key] = e.value(star, item, atItem)
 	}
@@ -188,12 +194,12 @@ func (e *Evaluation) scalar(p *Partial, sofar *jsontree.Node, at site) *jsontree
 		e.failures++
 		// If the object's own value wins the merge, the computed one is never used, and so its failure
 		// must not refuse the object. That is not certain for a field that the API server defaults.
-		objectWins := !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
+		objectWins := !at.onTop && !sofar.IsNull() && sofar.Origin() == nil && p.shape.DefaultIn(nil) == nil
 		if !objectWins || IsFinal(known.err) {
 			e.fail(p.field, known.err)
 		}
 	}
-	if known.empty && !at.keepsLast {
+	if known.empty && at.onTop {
 		return nil
 	}
 	return known.value

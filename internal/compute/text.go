@@ -37,14 +37,24 @@ var markers = regexp.MustCompile(markerStart + `\d*` + markerEnd)
 func HoldsMarker(text string) bool { return strings.Contains(text, markerStart) }
 
 // Render returns the latest document that was not empty, or nil.
-func (e *Evaluation) Render(t *Text) *jsontree.Node {
+func (e *Evaluation) Render(t *Text) *jsontree.Node { return e.document(t).value }
+
+// RenderOnTop returns the document for an override, or nil if it comes out empty this time.
+func (e *Evaluation) RenderOnTop(t *Text) *jsontree.Node {
+	if known := e.document(t); !known.empty {
+		return known.value
+	}
+	return nil
+}
+
+func (e *Evaluation) document(t *Text) *result {
 	known := e.Session.evaluate(slot{t.Expression, e.Place}, e.Scope, func(inputs []input) (*jsontree.Node, error) {
 		return t.render(inputs, e.Session.Budget)
 	})
 	if known.err != nil {
 		e.fail(t.Field, known.err)
 	}
-	return known.value
+	return known
 }
 
 func (t *Text) render(inputs []input, budget *Budget) (*jsontree.Node, error) {

@@ -1,4 +1,4 @@
-// Package override applies patches on top of an object. The operations are RFC 6902's, made safe
+// Package override applies manifests and patches on top of an object. The operations are RFC 6902's, made safe
 // to repeat on objects of any shape.
 package override
 
@@ -15,8 +15,9 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
-// Entry is a list of operations that run together or not at all.
+// Entry is a manifest and a list of operations, which run together or not at all.
 type Entry struct {
+	manifest       *Manifest // nil if there is none
 	ops            []operation
 	skipContainers []string
 }
@@ -46,6 +47,15 @@ type Compute func(value *compute.Partial, object, item *jsontree.Node, place str
 // Apply runs the entry. A failing test returns the object as it came. The bytes that it reaches and
 // writes are subtracted from the session's room, and it stops when that is below zero.
 func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, session *Session) (*jsontree.Node, error) {
+	if e.manifest != nil {
+		return e.applyWithManifest(object, shape, compute, session)
+	}
+	result, _, err := e.patch(object, shape, compute, session)
+	return result, err
+}
+
+// patch runs the entry's operations, and also reports whether no test has failed.
+func (e Entry) patch(object *jsontree.Node, shape kube.Shape, compute Compute, session *Session) (*jsontree.Node, bool, error) {
 	result := object
 	for i := range e.ops {
 		op := &e.ops[i]
@@ -54,12 +64,12 @@ func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, s
 		result, err = r.at(result, shape, op.path)
 		switch {
 		case op.verb == test && (err != nil || !r.tested):
-			return object, nil
+			return object, false, nil
 		case err != nil:
-			return nil, fmt.Errorf("override of %s: %w", op.text, err)
+			return nil, true, fmt.Errorf("override of %s: %w", op.text, err)
 		}
 	}
-	return result, nil
+	return result, true, nil
 }
 
 // run is one operation under way.

@@ -28,6 +28,8 @@ type Compiler struct {
 	Shape kube.Shape
 	// Expressions is nil unless values are computed.
 	Expressions *compute.Compiler
+	// Manifests holds the compiled template and templateText of the entries that have one, by position.
+	Manifests map[int]*Manifest
 	// SkipContainers are the containers that * skips.
 	SkipContainers []string
 	// Reserved are the annotations that steer Undercoat, which a second pass would read.
@@ -66,6 +68,7 @@ func (c Compiler) Compile(overrides []v1alpha1.Override) ([]Entry, []schema.Prob
 		clusters[written.ClusterName] = true
 		inThisCluster := c.inThisCluster(at, written)
 		entry, itsAppends := c.entry(at, written.Patch, c.reachOf(written, inThisCluster))
+		entry.manifest = c.Manifests[i]
 		if inThisCluster {
 			entries, appends = append(entries, entry), append(appends, itsAppends...)
 		} else {

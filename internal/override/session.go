@@ -15,6 +15,8 @@ import (
 type Session struct {
 	// Room is how many bytes the entries may still reach and write.
 	Room int
+	// Request is needed only by a manifest that computes values or replaces lists.
+	Request Request
 
 	maps  map[*jsontree.Node]*mapIndex
 	lists map[*jsontree.Node]*listIndex

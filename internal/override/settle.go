@@ -8,6 +8,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 )
 
 const (
@@ -67,6 +68,7 @@ func (t *trial) pass(object *jsontree.Node, entries []Entry) *jsontree.Node {
 		evaluation := compute.Evaluation{Session: session, Scope: compute.Scope{Object: sofar, Item: item}, Place: place}
 		return evaluation.Value(value)
 	}
+	t.session.Request = trialRequest{session}
 	result := object
 	for _, entry := range entries {
 		var err error
@@ -79,6 +81,18 @@ func (t *trial) pass(object *jsontree.Node, entries []Entry) *jsontree.Node {
 	}
 	return jsontree.Freeze(result)
 }
+
+// trialRequest stands in for the request of a trial, which has only the object.
+type trialRequest struct{ session *compute.Session }
+
+func (r trialRequest) Evaluation(object *jsontree.Node) *compute.Evaluation {
+	return &compute.Evaluation{Session: r.session, Scope: compute.Scope{Object: object}}
+}
+
+// Fail ignores the failure, which may be due to what the made-up object lacks.
+func (trialRequest) Fail(error) {}
+
+func (trialRequest) Author() *authorship.Author { return nil }
 
 // withItemsFor gives each list on the way of an append an item that the path picks.
 func withItemsFor(node *jsontree.Node, shape kube.Shape, path []token) *jsontree.Node {

@@ -58,8 +58,9 @@ func Schema(custom []*schema.Kind) ([]byte, error) {
 	byTarget := []*node{spec}
 	for _, kind := range kinds {
 		template := d.of(kind.Schema(""))
-		generators := &node{Items: &node{Properties: fields{"template": template}}}
-		byTarget = append(byTarget, &node{If: targets(kind), Then: &node{Properties: fields{"template": template, "generators": generators}}})
+		withTemplates := &node{Items: &node{Properties: fields{"template": template}}}
+		shaped := fields{"template": template, "generators": withTemplates, "overrides": withTemplates}
+		byTarget = append(byTarget, &node{If: targets(kind), Then: &node{Properties: shaped}})
 	}
 	specOf := func(spec *node, kinds ...string) *node {
 		return &node{If: has("kind", &node{Enum: kinds}), Then: &node{Properties: fields{

@@ -44,8 +44,7 @@ func (r *resolver) withoutIncomplete(node *jsontree.Node, shape kube.Shape, path
 func (r *resolver) withoutIncompleteItems(list *jsontree.Node, shape kube.Shape, path kube.Path) *jsontree.Node {
 	itemShape, areClaims, areWhole := shape.Item(), shape.HoldsClaims(), shape.List().Join != kube.ByField
 	if areClaims {
-		// A CRD's copy of a claim requires nothing, and yet its controller cannot create a partial one.
-		itemShape = kube.ShapeOf(schema.Builtin("", "PersistentVolumeClaim"), "v1")
+		itemShape = claimShape()
 	}
 	return unlessEmptied(list, list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
 		if item.IsScalar() || !item.IsTouched() {
@@ -64,6 +63,19 @@ func (r *resolver) withoutIncompleteItems(list *jsontree.Node, shape kube.Shape,
 		}
 		return item
 	}))
+}
+
+// claimShape stands in for a CRD's copy of a claim, which requires nothing although its controller
+// cannot create a partial one.
+func claimShape() kube.Shape { return kube.ShapeOf(schema.Builtin("", "PersistentVolumeClaim"), "v1") }
+
+// IsCompleteItem reports whether a new item has the fields that its list requires of each.
+func IsCompleteItem(item *jsontree.Node, list kube.Shape) bool {
+	if list.HoldsClaims() {
+		spec := claimShape().Field("spec")
+		return !item.At("metadata", "name").IsNull() && lackingAnywhere(item.Get("spec"), spec) == "" && !item.Get("spec").IsNull()
+	}
+	return lacking(item, list.Item()) == "" && missingRequired(list.Item(), item) == ""
 }
 
 // reportIncomplete warns that a template's value goes because it lacks a field. It does nothing and

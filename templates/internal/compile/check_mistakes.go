@@ -34,7 +34,7 @@ func (c *compiler) warnOfFaults(at []string, faults []string) {
 	}
 }
 
-// checkMistakes covers everything but the overrides and the generators, which are checked as they compile.
+// checkMistakes covers everything but the patches and the generators, which are checked as they compile.
 func (c *compiler) checkMistakes() {
 	t := c.template
 	for i, name := range t.SkipContainers {
@@ -61,6 +61,7 @@ func (c *compiler) checkMistakes() {
 	if t.ForPods || !t.Definition.Kindless {
 		c.checkPartialMistakes(templatePath, t.partial, !t.Audit && !t.ReplaceLists)
 	}
+	c.checkManifestMistakes()
 	c.warnOfStandInWithImage()
 	if t.Target == kube.AgentSandboxTemplate && c.standsAlone() {
 		for _, clash := range kube.ControllerClashes(t.partial.Root) {

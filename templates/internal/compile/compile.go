@@ -33,6 +33,8 @@ type compiler struct {
 	listKeys []listKey
 	// trialText is what templateText gives for no input at all, or nil.
 	trialText *jsontree.Node
+	// manifests are those of the overrides that have one.
+	manifests []writtenManifest
 }
 
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
@@ -75,6 +77,7 @@ func WithSize(definition *source.Definition, size Size, kind *schema.Kind, setti
 	if t.ForPods || !definition.Kindless {
 		c.add(t.checkInSomeVersion(t.CheckAgainst))
 	}
+	c.compileManifests()
 	c.add(t.checkInSomeVersion(c.compileOverrides))
 	c.checkMistakes()
 	c.warnUnder([]string{"spec", "overrides"}, c.overrideWarnings)
@@ -176,6 +179,7 @@ func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
 		ClusterLabels:  c.settings.ClusterLabels,
 		Shape:          shape,
 		Expressions:    c.expressions,
+		Manifests:      c.manifestsByEntry(),
 		Reserved:       c.settings.ReservedAnnotations,
 		SkipContainers: t.SkipContainers,
 		Object:         t.Kind.Root(),
@@ -186,9 +190,7 @@ func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
 			}
 		},
 		Origin: func(path ...string) *jsontree.Origin {
-			origin := t.origin(slices.Concat(at, path)...)
-			origin.Override = true
-			return origin
+			return t.overrideOrigin(slices.Concat(at, path)...)
 		},
 	}.Compile(c.spec.Overrides)
 	t.Overrides = overrides

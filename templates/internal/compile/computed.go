@@ -38,25 +38,33 @@ func (c *compiler) compileText() {
 		return
 	}
 	t, at := c.template, []string{"spec", "templateText"}
-	expression, err := c.expressions.Compile(c.spec.TemplateText)
-	if err == nil && compute.HoldsMarker(c.spec.TemplateText) {
+	t.Text, c.trialText = c.compileTextAt(at, c.spec.TemplateText, t.origin(at...))
+}
+
+// compileTextAt compiles a templateText, whose values get this origin. It also returns what the text
+// gives for no input at all.
+func (c *compiler) compileTextAt(at []string, written string, origin *jsontree.Origin) (*compute.Text, *jsontree.Node) {
+	t := c.template
+	expression, err := c.expressions.Compile(written)
+	if err == nil && compute.HoldsMarker(written) {
 		err = errors.New(`holds the private character U+E000: print it instead, as {{ "\uE000" }}`)
 	}
 	if err != nil {
 		c.report(at, "%v", err)
-		return
+		return nil, nil
 	}
-	t.Text = &compute.Text{Expression: expression, Shape: t.Shape(""), Field: source.FieldPath(at), Origin: t.origin(at...), Check: t.checkDocument}
+	text := &compute.Text{Expression: expression, Shape: t.Shape(""), Field: source.FieldPath(at), Origin: origin, Check: t.checkDocument}
 
 	// What the text gives for no input at all is the author's alone, so a wrong field there is certain
 	// to be wrong. Invalid text is not: with no input, a label such as "{{ .x }}-suffix" comes out bad.
 	trial := compute.Evaluation{Session: &compute.Session{Budget: compute.NewBudget(context.Background(), compute.MaxSteps)}}
-	c.trialText = trial.Render(t.Text)
-	c.checkTextGlobs(at, c.trialText)
+	document := trial.Render(text)
+	c.checkTextGlobs(at, document)
 	isCertain := func(p source.Problem) bool { return p.Cause != schema.InvalidText }
 	if fault, ok := errors.AsType[*documentError](trial.Err); ok && slices.ContainsFunc(fault.problems, isCertain) {
 		c.report(at, "%v", fault)
 	}
+	return text, document
 }
 
 func (c *compiler) compileGenerators(configMaps []generator.ConfigMap) {

@@ -15,6 +15,9 @@ func (c *compiler) warnOfDroppedFields() {
 	t := c.template
 	// What these give, and for which kind, is known only when an object arrives.
 	t.MayBeDropped = t.Text != nil || t.Definition.Kindless && !t.ForPods
+	for _, m := range c.manifests {
+		t.MayBeDropped = t.MayBeDropped || m.compiled.Text != nil
+	}
 	if t.Kind == nil || len(t.Problems) > 0 || t.Definition.Kindless && !t.ForPods {
 		return
 	}
@@ -47,6 +50,13 @@ func (c *compiler) warnOfDroppedIn(version string) {
 	warnUnder("templateText", func(d *kube.Dropper) { d.Object(c.trialText, shape) })
 	for _, overlay := range t.Overlays {
 		warnUnder("generators", func(d *kube.Dropper) { d.Object(overlay.Root, shape) })
+	}
+	kept := c.manifestsOfThisCluster()
+	for _, m := range c.manifests {
+		if kept[m.compiled] {
+			warnUnder("overrides", func(d *kube.Dropper) { d.Object(m.compiled.Root, shape) })
+			warnUnder("overrides", func(d *kube.Dropper) { d.Object(m.trialText, shape) })
+		}
 	}
 	for _, entry := range t.Overrides {
 		warnUnder("overrides", func(d *kube.Dropper) { entry.FindDropped(d, shape) })

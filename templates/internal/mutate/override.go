@@ -56,6 +56,7 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 // applyEntries runs the step's overrides on v.object.
 func (v *overrideValues) applyEntries(session *override.Session) error {
 	p, s, roomBefore := v.pass, v.step, session.Room
+	session.Request = v
 	var failed error
 	for _, entry := range s.template.Overrides {
 		part, err := entry.Apply(v.object.At(s.at...), shapeAt(p.plan.shape, s.at), v.compute, session)
@@ -91,6 +92,16 @@ type overrideValues struct {
 
 // compute is an override.Compute. The part is what the template is shaped like, as the entry has left it so far.
 func (v *overrideValues) compute(value *compute.Partial, part, item *jsontree.Node, place string) *jsontree.Node {
+	evaluation := v.Evaluation(part)
+	evaluation.Scope.Item = cmp.Or(v.itemInputs[item], item)
+	evaluation.Place += place
+	computed := evaluation.Value(value)
+	v.Fail(evaluation.Err)
+	return computed
+}
+
+// Evaluation starts computing values for the part. With Fail and Author, it makes v an override.Request.
+func (v *overrideValues) Evaluation(part *jsontree.Node) *compute.Evaluation {
 	if v.lastInput == nil || part != v.lastPart {
 		sofar := v.object.WithAt(v.step.at, part)
 		v.lastPart, v.lastInput = part, v.pass.admission.objectAsInput(sofar)
@@ -100,15 +111,18 @@ func (v *overrideValues) compute(value *compute.Partial, part, item *jsontree.No
 			pairItems(v.itemInputs, part, v.lastInput.At(v.step.at...))
 		}
 	}
-	evaluation := v.pass.newEvaluation(v.step, v.lastInput)
-	evaluation.Scope.Item = cmp.Or(v.itemInputs[item], item)
-	evaluation.Place += place
-	computed := evaluation.Value(value)
-	if v.err == nil || compute.IsFinal(evaluation.Err) {
-		v.err = evaluation.Err
-	}
-	return computed
+	return v.pass.newEvaluation(v.step, v.lastInput)
 }
+
+// Fail keeps the first failure, or the one that is final.
+func (v *overrideValues) Fail(err error) {
+	if v.err == nil || compute.IsFinal(err) {
+		v.err = err
+	}
+}
+
+// Author tells the items that admission plugins have added from the author's.
+func (v *overrideValues) Author() *authorship.Author { return v.pass.admission.authorOf(v.pass.object) }
 
 // shapeAt descends to a sandbox's pod template, if the path is not nil.
 func shapeAt(shape kube.Shape, podTemplateAt []string) kube.Shape {
