@@ -150,3 +150,9 @@ func (c *Catalog) HasRevisions(namespace, applied string) bool {
 	}
 	return true
 }
+
+// MissingConfigMaps returns those that a configMap generator names and the contents lack. The templates
+// that name them are not Ready.
+func (c *Catalog) MissingConfigMaps() []types.NamespacedName {
+	return c.engine.Catalog.MissingConfigMaps()
+}

@@ -20,7 +20,8 @@ type Contents struct {
 	Templates        []*v1alpha1.BaseTemplate
 	// CRDs are the cluster's. Only the kinds that templates target are needed.
 	CRDs []*CRD
-	// ConfigMaps hold parameter sets. Only those labelled undercoat.dev/params in Undercoat's namespace count.
+	// ConfigMaps hold parameter sets. Only those count that a configMap generator names, and those
+	// labelled undercoat.dev/params in Undercoat's namespace.
 	ConfigMaps []*corev1.ConfigMap
 	// APIServer is nil where there is no cluster to ask.
 	APIServer *APIServer

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
@@ -37,6 +38,8 @@ type Options struct {
 	// ExcludeNamespaces, which is kube-system when nil.
 	Namespace         string
 	ExcludeNamespaces []string
+	// ReadConfigMaps are those that a configMap generator may name. Nil allows any, and an empty list none.
+	ReadConfigMaps []types.NamespacedName
 	// Annotations are further keys that name templates. undercoat.dev/template wins over them.
 	Annotations []Annotation
 	// Sandboxes are further kinds on which a Pod template may be named.
@@ -133,6 +136,7 @@ func (o Options) compileSettings() (*compile.Settings, error) {
 		Namespace:      cmp.Or(o.Namespace, "undercoat-system"),
 		Sandboxes:      map[runtimeschema.GroupKind][]string{},
 
+		ReadConfigMaps:           slices.Clone(o.ReadConfigMaps),
 		DefaultTolerationSeconds: o.DefaultTolerationSeconds,
 		Functions:                functions,
 		Generators:               map[string]func([]byte) ([]map[string]string, error){},

@@ -37,8 +37,8 @@ func (s *Source) Reload() (*Source, error) {
 	return wrapSource(content, err)
 }
 
-// InNamespace returns the source with the BaseTemplates that name no namespace in this one, as
-// kubectl's --namespace does. Until then they are in "default". The error names those that are now
+// InNamespace returns the source with the BaseTemplates and plain ConfigMaps that name no namespace in
+// this one, as kubectl's --namespace does. Until then they are in "default". The error names those that are now
 // defined twice, and comes with the rest.
 func (s *Source) InNamespace(namespace string) (*Source, error) {
 	return wrapSource(s.content.InNamespace(namespace))

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -41,7 +43,9 @@ type Compiler struct {
 	Cluster *jsontree.Node
 	// ConfigMaps are those that the configMaps generator chooses from, in the order of their names.
 	ConfigMaps []ConfigMap
-	// ForTenant reports that the template is a tenant's, which may not read the ConfigMaps.
+	// ReadConfigMap returns the data for a configMap generator. If there is none, it has reported why.
+	ReadConfigMap func(path []string, key types.NamespacedName) *jsontree.Node
+	// ForTenant reports that the template is a tenant's, which may read no ConfigMap.
 	ForTenant bool
 	// MaxSize is the Size beyond which the work stops with a problem, or 0 for no limit.
 	MaxSize int
@@ -116,7 +120,7 @@ func (c *Compiler) report(path []string, format string, args ...any) {
 	c.problems = append(c.problems, schema.Problem{Path: slices.Clone(path), Message: fmt.Sprintf(format, args...)})
 }
 
-var kinds = []string{"list", "configMaps", "cluster", "namespace", "matrix", "merge", "custom"}
+var kinds = []string{"list", "configMaps", "configMap", "cluster", "namespace", "matrix", "merge", "custom"}
 
 // generator compiles one generator with its selector and its template. hasParams says that it is
 // within the second generator of a matrix, where .params holds the values of the first. The sets vary
@@ -194,6 +198,8 @@ func (c *Compiler) source(kind string, written *jsontree.Node, path []string, ha
 		return fromInput(kind), kind == "namespace"
 	case "configMaps":
 		return c.configMaps(written.Get("selector"), path, hasParams)
+	case "configMap":
+		return c.configMap(written, path), false
 	case "custom":
 		return c.custom(written, path), false
 	case "matrix":

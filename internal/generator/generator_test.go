@@ -168,7 +168,7 @@ func TestSelectors(t *testing.T) {
 }
 
 func TestCompileProblems(t *testing.T) {
-	const oneOf = "must have exactly one of list, configMaps, cluster, namespace, matrix, merge, custom"
+	const oneOf = "must have exactly one of list, configMaps, configMap, cluster, namespace, matrix, merge, custom"
 	const cluster = `{"cluster":{}}`
 	for _, c := range []struct {
 		name, written, want string

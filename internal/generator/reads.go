@@ -23,7 +23,7 @@ func readsRows(first, second *jsontree.Node) bool {
 	// The namespace and cluster generators give a key of their own name.
 	written := map[string]bool{}
 	addKeys(written, first)
-	givesAnyKey := written["configMaps"] || written["custom"]
+	givesAnyKey := written["configMaps"] || written["configMap"] || written["custom"]
 	// A generator's own template is computed later, and has no part in its sets.
 	return anyExpression(second.With("template", nil), func(text string) bool {
 		keys, all := compute.KeysRead(text, "params")

@@ -58,6 +58,8 @@ type term struct {
 	monotonic bool
 	// isCostly says that it has more than one loop, so that its cost may grow faster than the object.
 	isCostly bool
+	// readsName says that it needs the variable that withName gives.
+	readsName bool
 }
 
 // precision is how much of the policies a plan keeps. Each step sends more, never less.
@@ -72,6 +74,8 @@ const (
 	withoutNamespaces
 	// withoutConditions also leaves the conditions out.
 	withoutConditions
+	// withoutGlobs also leaves the globs for names and namespaces out.
+	withoutGlobs
 	// kindsOnly sends every object of a kind that a policy targets.
 	kindsOnly
 )
@@ -180,27 +184,37 @@ func termsOf(policies []Policy, level precision) []term {
 		if level >= withoutConditions || len(conditions) > maxTermBytes {
 			conditions = ""
 		}
-		byConditions[conditions] = append(byConditions[conditions], newSelector(policy.Match.ObjectSelector))
+		objects := newSelector(policy.Match.ObjectSelector)
+		if level < withoutGlobs {
+			objects = append(policy.globs(), objects...)
+		}
+		byConditions[conditions] = append(byConditions[conditions], objects)
 	}
 	var terms []term
 	for _, conditions := range slices.Sorted(maps.Keys(byConditions)) {
-		for _, labels := range mergeSelectors(byConditions[conditions], maxLabelValues) {
-			next := newTerm(labels, conditions)
-			if next.test == alwaysTrue || level == kindsOnly {
-				return []term{allObjects}
+		for _, merged := range mergeSelectors(byConditions[conditions], maxLabelValues) {
+			for _, objects := range splitGlobs(merged) {
+				next := newTerm(objects, conditions)
+				if next.test == alwaysTrue || level == kindsOnly {
+					return []term{allObjects}
+				}
+				terms = append(terms, next)
 			}
-			terms = append(terms, next)
 		}
 	}
 	return terms
 }
 
-// newTerm leaves out the label requirements that do not fit, which only makes the term select more.
-func newTerm(labels selector, conditions string) term {
+// newTerm leaves out the requirements that do not fit, which only makes the term select more.
+func newTerm(objects selector, conditions string) term {
 	var tests []string
 	size := 0
-	for _, requirement := range labels {
-		test := labelExpression(requirement)
+	for _, requirement := range objects {
+		expression := labelExpression
+		if hasGlobs(requirement) {
+			expression = globExpression
+		}
+		test := expression(requirement)
 		if size += len(test); size <= maxTermBytes {
 			tests = append(tests, test)
 		}
@@ -211,9 +225,12 @@ func newTerm(labels selector, conditions string) term {
 	if len(tests) == 0 {
 		return allObjects
 	}
+	// A call can add a label that a selector forbids, but it changes no name.
+	forbidsLabel := func(r metav1.LabelSelectorRequirement) bool { return isNegative(r) && !hasGlobs(r) }
 	return term{
 		test:      strings.Join(tests, " && "),
-		monotonic: conditions == "" && !slices.ContainsFunc(labels, isNegative),
+		monotonic: conditions == "" && !slices.ContainsFunc(objects, forbidsLabel),
+		readsName: slices.ContainsFunc(objects, func(r metav1.LabelSelectorRequirement) bool { return r.Key == nameKey }),
 		isCostly:  condition.CountLoops(conditions) > 1,
 	}
 }
@@ -233,9 +250,16 @@ func splitIntoEntries(class entryClass, namespaces selector, terms []term) []ent
 }
 
 func anyOf(terms []term) string {
-	tests := make([]string, len(terms))
-	for i, t := range terms {
-		tests[i] = t.test
+	var tests, onName []string
+	for _, t := range terms {
+		if t.readsName {
+			onName = append(onName, t.test)
+		} else {
+			tests = append(tests, t.test)
+		}
+	}
+	if len(onName) > 0 {
+		tests = append(tests, withName(strings.Join(onName, " || ")))
 	}
 	return strings.Join(tests, " || ")
 }

@@ -231,16 +231,12 @@ func passedOver(object *jsontree.Node) bool {
 // asCreated takes away what an object gains after admission, which conditions and computed values
 // did not see then.
 func asCreated(object *jsontree.Node) *jsontree.Node {
-	const longestPrefix, randomLength = 58, 5 // of a generated name
 	metadata := object.Get("metadata")
 	for _, key := range []string{"uid", "resourceVersion", "creationTimestamp", "generation"} {
 		metadata = metadata.With(key, nil)
 	}
-	if prefix := metadata.Get("generateName").Text(); prefix != "" {
-		suffix, generated := strings.CutPrefix(metadata.Get("name").Text(), prefix[:min(len(prefix), longestPrefix)])
-		if generated && len(suffix) == randomLength {
-			metadata = metadata.With("name", nil)
-		}
+	if kube.ChosenName(object) != metadata.Get("name").Text() {
+		metadata = metadata.With("name", nil) // The API server made it of generateName.
 	}
 	object = object.With("metadata", metadata).With("status", nil)
 	if kube.KindOf(object).GroupKind() == kube.Pod {

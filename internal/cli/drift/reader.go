@@ -51,8 +51,9 @@ func (r *clusterReader) get(ctx context.Context, kind schema.GroupKind, namespac
 func (r *clusterReader) tryCreate(ctx context.Context, object *jsontree.Node) (*jsontree.Node, error) {
 	metadata := object.Get("metadata").With("managedFields", nil)
 	if name := metadata.Get("name").Text(); name != "" {
-		// The stored object has the name, and even a dry run is refused for that.
-		metadata = metadata.With("name", nil).With("generateName", jsontree.NewString(name+"-"))
+		// The stored object has the name, and even a dry run is refused for that. As a prefix, it
+		// meets the same match.names.
+		metadata = metadata.With("name", nil).With("generateName", jsontree.NewString(name))
 	}
 	body := object.With("metadata", metadata).Append(nil)
 	return r.ask(sha256.Sum256(body), kube.KindOf(object).GroupKind(), func(objects resource) rest.Result {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
@@ -19,7 +18,7 @@ type budget map[string]int
 // compile returns the compiled template if its namespace has room for it, and otherwise one that is not
 // Ready and holds nothing. A template that is left out takes no room, so a smaller one after it may fit.
 // cached is what an earlier catalog had for the same definition, or nil.
-func (b budget) compile(definition *source.Definition, cached *compile.Template, kind *schema.Kind, settings *compile.Settings, configMaps []generator.ConfigMap) *compile.Template {
+func (b budget) compile(definition *source.Definition, cached *compile.Template, kind *schema.Kind, settings *compile.Settings, configMaps *compile.ConfigMaps) *compile.Template {
 	t, used := cached, b[definition.Key.Namespace]
 	var size compile.Size
 	if t != nil {

@@ -7,7 +7,6 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
@@ -22,7 +21,9 @@ type builder struct {
 	last *Catalog
 	// earlier are the catalogs whose compiled templates may be used again.
 	earlier    []*Catalog
-	configMaps []generator.ConfigMap
+	configMaps *compile.ConfigMaps
+	// clusterDefinitions are the templates that belong to no namespace, lowest layer first.
+	clusterDefinitions []*source.Definition
 	// sameKinds remembers which of the earlier schemas equal those of this catalog.
 	sameKinds map[*schema.Kind]bool
 	// nearest remembers which of the cluster's names look like a missing one.
@@ -63,7 +64,7 @@ func newBuilder(settings *compile.Settings, contents Contents, earlier []*Catalo
 	c.addCRDs(contents.CRDs)
 
 	b := &builder{catalog: c, last: &Catalog{}, sameKinds: map[*schema.Kind]bool{}, nearest: map[string][]string{}}
-	b.configMaps, c.configMapsHash = contents.parameterConfigMaps(settings.Namespace)
+	b.configMaps, b.clusterDefinitions = c.takeConfigMaps(c.contents.clusterDefinitions())
 	if len(earlier) > 0 && earlier[0] != nil {
 		b.last = earlier[0]
 	}
@@ -112,7 +113,7 @@ func (b *builder) build(stored map[string][]*source.Definition) *Catalog {
 
 func (b *builder) buildCluster() {
 	c, last := b.catalog, b.last.cluster
-	templates := b.compileAll(c.contents.clusterDefinitions())
+	templates := b.compileAll(b.clusterDefinitions)
 	if last.holds(templates) {
 		c.cluster = last
 		return

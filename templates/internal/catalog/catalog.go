@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -25,9 +26,10 @@ import (
 type Catalog struct {
 	settings *compile.Settings
 	// contents lacks the namespaces' stored BaseTemplates, and inFiles has those of its sources.
-	contents       Contents
-	inFiles        map[string][]*source.Definition
-	configMapsHash [sha256.Size]byte
+	contents          Contents
+	inFiles           map[string][]*source.Definition
+	configMapsHash    [sha256.Size]byte
+	missingConfigMaps []types.NamespacedName
 
 	crds map[runtimeschema.GroupKind]*schema.Kind
 	// namespaces holds the metadata of the Namespace objects in files.

@@ -1,17 +1,11 @@
 package catalog
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/generator"
-	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -91,27 +85,3 @@ func (c Contents) storedTenants(namespaces []string) map[string][]*source.Defini
 }
 
 func byAge(a, b *source.Definition) int { return a.Created.Compare(b.Created.Time) }
-
-// parameterConfigMaps returns the ConfigMaps that hold parameter sets, sorted by name, and a hash of
-// them all. One from the cluster takes the place of a file's of the same name.
-func (c Contents) parameterConfigMaps(namespace string) ([]generator.ConfigMap, [sha256.Size]byte) {
-	var all []*corev1.ConfigMap
-	for _, layer := range c.Sources {
-		all = append(all, layer.ConfigMaps...)
-	}
-	byName := map[string]*corev1.ConfigMap{}
-	for _, configMap := range append(all, c.ConfigMaps...) {
-		_, labelled := configMap.Labels[v1alpha1.ParamsLabel]
-		if labelled && cmp.Or(configMap.Namespace, namespace) == namespace {
-			byName[configMap.Name] = configMap
-		}
-	}
-	var sorted []generator.ConfigMap
-	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		configMap := byName[name]
-		sorted = append(sorted, generator.ConfigMap{Labels: configMap.Labels, Data: jsontree.FromStringMap(configMap.Data)})
-		_, _ = fmt.Fprintf(hash, "%q%q", configMap.Labels, configMap.Data)
-	}
-	return sorted, [sha256.Size]byte(hash.Sum(nil))
-}

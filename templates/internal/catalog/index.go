@@ -4,22 +4,34 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/undercoat-dev/undercoat/internal/glob"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
-// PolicyIndex finds the policies whose label selectors hold, without testing each in turn. A nil
+// PolicyIndex finds the policies whose globs and label selectors hold, without testing each in turn. A nil
 // index has no policies.
 type PolicyIndex struct {
-	policies            []*Entry
-	objects, namespaces selectorIndex
+	policies              []*Entry
+	objects, namespaces   selectorIndex
+	names, namespaceNames *glob.Index
+}
+
+// Names are what match.names and match.namespaces read of an object.
+type Names struct {
+	Object, Namespace string
+	// HasNamespace is false for an object outside namespaces, for which every match.namespaces holds.
+	HasNamespace bool
 }
 
 func newPolicyIndex(policies []*Entry) *PolicyIndex {
 	index := &PolicyIndex{policies: policies}
-	for _, policy := range policies {
+	names, namespaceNames := make([]glob.List, len(policies)), make([]glob.List, len(policies))
+	for i, policy := range policies {
+		names[i], namespaceNames[i] = policy.Match.Names, policy.Match.NamespaceNames
 		index.objects.add(policy.Match.Objects)
 		index.namespaces.add(policy.Match.Namespaces)
 	}
+	index.names, index.namespaceNames = glob.NewIndex(names), glob.NewIndex(namespaceNames)
 	return index
 }
 
@@ -31,10 +43,10 @@ func (x *PolicyIndex) All() []*Entry {
 	return x.policies
 }
 
-// Select returns, lowest first, the policies whose selectors hold for an object with these labels.
+// Select returns, lowest first, the policies that select an object with these names and labels.
 // It calls namespaceLabels only if the answer depends on them. For an object in no namespace that
 // function is nil, and every namespace selector holds.
-func (x *PolicyIndex) Select(objectLabels *jsontree.Node, namespaceLabels func() (labels.Set, error)) ([]*Entry, error) {
+func (x *PolicyIndex) Select(names Names, objectLabels *jsontree.Node, namespaceLabels func() (labels.Set, error)) ([]*Entry, error) {
 	if x == nil {
 		return nil, nil
 	}
@@ -46,6 +58,10 @@ func (x *PolicyIndex) Select(objectLabels *jsontree.Node, namespaceLabels func()
 		if !member.Value.IsNull() {
 			x.objects.count(unmetByObject, member.Key, member.Value.Text())
 		}
+	}
+	x.names.CountUnmet(unmetByObject, names.Object)
+	if names.HasNamespace {
+		x.namespaceNames.CountUnmet(unmetByObject, names.Namespace)
 	}
 	var selected []*Entry
 	for at, unmet := range unmetByObject {

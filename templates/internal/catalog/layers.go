@@ -42,6 +42,9 @@ func (l *linker) checkLayer(e *Entry) bool {
 	switch {
 	case e.Key.IsTenant() && lower.Key == e.Key:
 		e.reject(source.NameTaken, namePath, "is defined twice in its namespace's layer, also in %s: keep one", lower.Template.Definition.Location())
+	case behavior == v1alpha1.BehaviorCreate && (definition.ConfigMap != nil || lower.Template.Definition.ConfigMap != nil):
+		e.reject(source.NameTaken, behaviorPath, "is already defined at %s: a ConfigMap that no generator names is a plain manifest, which is "+
+			"named after its file, so give each its own file", lower.Template.Definition.Location())
 	case behavior == v1alpha1.BehaviorCreate:
 		e.reject(source.NameTaken, behaviorPath,
 			"is Create, and %s has this name: set behavior to Merge or Replace, or choose another name", lower.Template.Definition.Location())

@@ -10,7 +10,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
-	"github.com/undercoat-dev/undercoat/internal/generator"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/override"
@@ -39,12 +38,12 @@ type compiler struct {
 
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
 // The kind is the target's, or nil if it is not known.
-func Compile(definition *source.Definition, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
+func Compile(definition *source.Definition, kind *schema.Kind, settings *Settings, configMaps *ConfigMaps) *Template {
 	return WithSize(definition, SizeOf(definition), kind, settings, configMaps)
 }
 
 // WithSize is [Compile] for a caller that has already asked [SizeOf] whether the template may fit.
-func WithSize(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps []generator.ConfigMap) *Template {
+func WithSize(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps *ConfigMaps) *Template {
 	t, spec := newTemplate(definition, settings), definition.Spec
 	t.Target, t.Kind, t.Size.Written = definition.Target(), kind, size.Written
 	c := &compiler{settings: settings, spec: spec, template: t}
@@ -87,16 +86,6 @@ func WithSize(definition *source.Definition, size Size, kind *schema.Kind, setti
 	}
 	c.releaseTree()
 	return t
-}
-
-// ReadsConfigMaps reports whether compiling the definition may depend on the parameter ConfigMaps.
-func ReadsConfigMaps(definition *source.Definition) bool {
-	if definition.Spec == nil || definition.Key.IsTenant() {
-		return false
-	}
-	return slices.ContainsFunc(definition.Spec.Generators, func(g v1alpha1.Generator) bool {
-		return g.ConfigMaps != nil || g.Matrix != nil || g.Merge != nil
-	})
 }
 
 // add records problems, and after the most that are reported one which says that there are more.

@@ -1,12 +1,15 @@
 package compile
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/generator"
@@ -67,12 +70,13 @@ func (c *compiler) compileTextAt(at []string, written string, origin *jsontree.O
 	return text, document
 }
 
-func (c *compiler) compileGenerators(configMaps []generator.ConfigMap) {
+func (c *compiler) compileGenerators(configMaps *ConfigMaps) {
 	if len(c.spec.Generators) == 0 {
 		return
 	}
 	t, at := c.template, []string{"spec", "generators"}
 	data, _ := json.Marshal(c.spec.Generators) // This cannot fail, since hashSpec has encoded the whole spec.
+	configMaps = cmp.Or(configMaps, &ConfigMaps{})
 	maxSize := 0
 	if t.Key.IsTenant() {
 		maxSize = NamespaceBudget
@@ -81,10 +85,13 @@ func (c *compiler) compileGenerators(configMaps []generator.ConfigMap) {
 		Expressions: c.expressions,
 		Schema:      source.GeneratorSchema(),
 		Cluster:     c.settings.Cluster,
-		ConfigMaps:  configMaps,
-		ForTenant:   t.Key.IsTenant(),
-		MaxSize:     maxSize,
-		Custom:      c.settings.runCustomGenerator,
+		ConfigMaps:  configMaps.Labelled,
+		ReadConfigMap: func(path []string, key types.NamespacedName) *jsontree.Node {
+			return c.readConfigMap(configMaps, slices.Concat(at, path), key)
+		},
+		ForTenant: t.Key.IsTenant(),
+		MaxSize:   maxSize,
+		Custom:    c.settings.runCustomGenerator,
 		Overlay: func(path []string, written *jsontree.Node) int {
 			return c.compileOverlay(slices.Concat(at, path), written)
 		},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -25,6 +26,8 @@ type Settings struct {
 	Server *kube.Server
 	// Namespace is Undercoat's own, which holds the ConfigMaps with parameter sets.
 	Namespace string
+	// ReadConfigMaps are those that a configMap generator may name. Nil allows any.
+	ReadConfigMaps []types.NamespacedName
 	// ReservedAnnotations steer Undercoat itself, so no template may write them.
 	ReservedAnnotations []string
 	// Sandboxes has, for each kind on which a Pod template may be named, the path to its pod template.

@@ -3,12 +3,14 @@ package compile
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/condition"
+	"github.com/undercoat-dev/undercoat/internal/glob"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -34,6 +36,10 @@ const (
 	// itself is shared, and counts where it is defined.
 	bytesPerParent  = 3 << 10
 	bytesPerProblem = 256
+	// bytesPerGlob is a glob's place in the index. The weight of one that searches stands for time, not
+	// memory: it keeps a namespace's globs to a few million comparisons for the longest name.
+	bytesPerGlob               = 192
+	bytesPerSearchingCharacter = 4 << 10
 )
 
 // Size is how many bytes a BaseTemplate takes in memory. It is zero for the cluster's templates, which
@@ -69,6 +75,11 @@ func SizeOf(definition *source.Definition) Size {
 		size += strings.Count(key.Path, "/") * bytesPerListKeyStep
 	}
 	if spec.Match != nil {
+		for _, entry := range slices.Concat(spec.Match.Names, spec.Match.Namespaces) {
+			if size += bytesPerGlob; glob.Searches(entry) {
+				size += min(len(entry), glob.MaxLength) * bytesPerSearchingCharacter
+			}
+		}
 		for _, written := range spec.Match.Conditions {
 			size += condition.Size(written.Expression, NamespaceBudget-size)
 		}

@@ -74,7 +74,7 @@ func (u *updating) passOverDebugContainers(added *jsontree.Node) (*pass, error) 
 // isInReachOf reports whether the object meets all of a policy's match but its conditions, which can
 // depend on who asks. Anyone can create a Pod that lists a policy as applied, so that alone is no proof.
 func (a *admission) isInReachOf(policy *catalog.Entry) bool {
-	if !a.policiesApply() || !policy.Match.Objects.Matches(labelsOf(a.object)) {
+	if !a.policiesApply() || !a.isSelectedByName(policy) || !policy.Match.Objects.Matches(labelsOf(a.object)) {
 		return false
 	}
 	if !policy.Match.Namespaces.Empty() {

@@ -42,7 +42,7 @@ func (p *pass) selectPastFailures(object *jsontree.Node) error {
 		namespaceLabels = a.namespaceLabels
 	}
 	for _, index := range a.policyIndexes() {
-		candidates, err := index.Select(a.selectedLabels(object).node, namespaceLabels)
+		candidates, err := index.Select(a.selectedNames(), a.selectedLabels(object).node, namespaceLabels)
 		if err != nil {
 			return err
 		}

@@ -116,7 +116,7 @@ func (a *admission) noteUnknownNamespaceFor(policies []*catalog.Entry, object ob
 		return
 	}
 	for _, policy := range policies {
-		if policy.Match.Objects.Matches(object) {
+		if policy.Match.Objects.Matches(object) && a.isSelectedByName(policy) {
 			a.noteUnknownNamespace(policy.Match.Namespaces)
 		}
 	}

@@ -54,7 +54,7 @@ func (p *pass) selectPolicies(object *jsontree.Node) (bool, error) {
 	p.rejected = p.rejected[:0]
 	matchedBefore := sets.New(p.matched...)
 	for _, index := range a.policyIndexes() {
-		candidates, err := index.Select(selectedLabels.node, namespaceLabels)
+		candidates, err := index.Select(a.selectedNames(), selectedLabels.node, namespaceLabels)
 		if err != nil {
 			return false, err
 		}

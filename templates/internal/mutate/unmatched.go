@@ -65,8 +65,8 @@ func (p *pass) whyUnmatched(policy *catalog.Entry, rejected *rejection) string {
 	case rejected != nil:
 		return a.describeRejection(*rejected)
 	}
-	// Selection never saw the policy, so the index has ruled it out by its selectors.
-	reasons := describeUnmetTerms("objectSelector", policy.Match.Objects, a.selectedLabels(p.result), "the object")
+	// Selection never saw the policy, so the index has ruled it out by its globs or its selectors.
+	reasons := append(a.describeUnmetNames(policy), describeUnmetTerms("objectSelector", policy.Match.Objects, a.selectedLabels(p.result), "the object")...)
 	if a.hasNamespace() && !policy.Match.Namespaces.Empty() {
 		namespaceLabels, err := a.namespaceLabels()
 		if err != nil {

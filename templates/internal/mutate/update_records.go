@@ -154,7 +154,7 @@ func (u *updating) itemWithoutPass(item appliedItem, o *outcome) (_ appliedItem,
 func (u *updating) mayMatchAgain(item appliedItem) bool {
 	return slices.ContainsFunc(u.policiesNamed(item.name), func(policy *catalog.Entry) bool {
 		objects := policy.Match.Objects
-		if itemOf(policy) != item || objects.Matches(labelsOf(u.stored)) && !objects.Matches(labelsOf(u.write)) {
+		if itemOf(policy) != item || !u.admission.isSelectedByName(policy) || objects.Matches(labelsOf(u.stored)) && !objects.Matches(labelsOf(u.write)) {
 			return false
 		}
 		if policy.Match.Namespaces.Empty() || !u.admission.hasNamespace() {

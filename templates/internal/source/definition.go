@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -64,6 +65,9 @@ type Definition struct {
 	Kindless bool
 	// IsPlainManifest says that the whole document is spec.template.
 	IsPlainManifest bool
+	// ConfigMap is set for a plain manifest of a ConfigMap with a name. If a generator names that, the
+	// catalog takes it as data, and not as a template.
+	ConfigMap *corev1.ConfigMap
 
 	layout *manifest.Layout
 	// namesNoNamespace marks a BaseTemplate whose file leaves its namespace to the command line.
@@ -185,6 +189,11 @@ func (d *Definition) Behavior() v1alpha1.Behavior {
 		return v1alpha1.BehaviorCreate
 	}
 	return d.Spec.Behavior
+}
+
+// ConfigMapKey returns the name of the definition's ConfigMap, which must be set.
+func (d *Definition) ConfigMapKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: cmp.Or(d.ConfigMap.Namespace, metav1.NamespaceDefault), Name: d.ConfigMap.Name}
 }
 
 // HasLines reports whether the template's fields have line numbers.

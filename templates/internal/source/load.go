@@ -58,7 +58,7 @@ func parseIfChanged(file string, data []byte, earlier loadedFile) loadedFile {
 	content, err := Parse(file, data)
 	if earlier.content != nil {
 		for i, definition := range content.Definitions {
-			if before := earlier.content.byKey[definition.Key]; before != nil && before.layout.Same(definition.layout) {
+			if before := earlier.content.byKey[definition.Key]; before != nil && definition.ConfigMap == nil && before.layout.Same(definition.layout) {
 				content.Definitions[i], content.byKey[definition.Key] = before, before
 			}
 		}

@@ -46,6 +46,9 @@ const (
 	NameTaken      Reason = "NameTaken"
 	Cycle          Reason = "Cycle"
 	OverBudget     Reason = "OverBudget"
+
+	MissingConfigMap  Reason = "MissingConfigMap"
+	UnlistedConfigMap Reason = "UnlistedConfigMap"
 )
 
 // FieldDropped is the reason of a warning that the API server would not keep a field.

@@ -68,7 +68,7 @@ func Library(files fs.FS, pattern string) (*Source, error) {
 	return library, nil
 }
 
-// InNamespace returns a copy in which the BaseTemplates that name no namespace are in this one.
+// InNamespace returns a copy in which the BaseTemplates and plain ConfigMaps that name no namespace are in this one.
 // The error names those that are now defined twice, and comes with the rest.
 func (s *Source) InNamespace(namespace string) (*Source, error) {
 	placed := *s
@@ -78,6 +78,12 @@ func (s *Source) InNamespace(namespace string) (*Source, error) {
 		if definition.namesNoNamespace {
 			moved := *definition
 			moved.Key.Namespace = namespace
+			definition = &moved
+		}
+		if definition.ConfigMap != nil && definition.ConfigMap.Namespace == "" {
+			moved := *definition
+			moved.ConfigMap = new(*definition.ConfigMap)
+			moved.ConfigMap.Namespace = namespace
 			definition = &moved
 		}
 		errs = append(errs, placed.define(definition))
@@ -124,21 +130,30 @@ func (s *Source) addDocument(document *manifest.Document) error {
 		// A kustomization lies beside the templates in many folders, and is not one of them.
 		return nil
 	case kind.Group == "" && kind.Kind == "ConfigMap" && metadata.At("labels", v1alpha1.ParamsLabel) != nil:
-		s.ConfigMaps = append(s.ConfigMaps, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{
-				Name:      metadata.Get("name").Text(),
-				Namespace: metadata.Get("namespace").Text(),
-				Labels:    metadata.Get("labels").StringMap(),
-			},
-			Data: document.Root.Get("data").StringMap(),
-		})
+		s.ConfigMaps = append(s.ConfigMaps, readConfigMap(document.Root))
 		return nil
+	case kind.Group == "" && kind.Kind == "ConfigMap" && metadata.TextOf("name") != "":
+		definition := fromPlainManifest(nameOfFile(document.File), document)
+		definition.ConfigMap = readConfigMap(document.Root)
+		return s.define(definition)
 	case kind.Group == "" && kind.Kind == "Namespace":
 		frozen := jsontree.Freeze(metadata)
 		s.Namespaces[frozen.Get("name").Text()] = frozen
 		return nil
 	}
 	return s.define(fromPlainManifest(nameOfFile(document.File), document))
+}
+
+func readConfigMap(root *jsontree.Node) *corev1.ConfigMap {
+	metadata := root.Get("metadata")
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:      metadata.Get("name").Text(),
+			Namespace: metadata.Get("namespace").Text(),
+			Labels:    metadata.Get("labels").StringMap(),
+		},
+		Data: root.Get("data").StringMap(),
+	}
 }
 
 // include adds everything that another source holds.
@@ -154,6 +169,11 @@ func (s *Source) include(other *Source) error {
 }
 
 func (s *Source) define(d *Definition) error {
+	if d.ConfigMap != nil {
+		// Only the catalog knows whether this is a template, so it is the one to find a name that is taken.
+		s.Definitions = append(s.Definitions, d)
+		return nil
+	}
 	if first := s.byKey[d.Key]; first != nil {
 		fix := "rename one"
 		if d.IsPlainManifest {
