@@ -56,6 +56,7 @@ var estimators = map[string]estimator{
 	"addf":    works(digits),
 	"subf":    works(digits),
 
+	"image":         works(func(_ []any, s []size) float64 { return float64(min(s[0].bytes, maxImageBytes)) * bytesPerStep / 8 }),
 	"semver":        works(func(_ []any, s []size) float64 { return float64(s[0].bytes) * bytesPerStep }),
 	"semverCompare": works(func(_ []any, s []size) float64 { return float64((s[0].bytes+16)*(s[0].bytes+s[1].bytes)) * 16 }),
 

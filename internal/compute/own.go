@@ -33,6 +33,7 @@ var own = map[string]any{
 	"dig":      dig,
 	"len":      length,
 	"semver":   parseVersion,
+	"image":    parseImage,
 
 	// With slashes on every system, so that render and the webhook agree.
 	"osBase": path.Base, "osDir": path.Dir, "osClean": path.Clean, "osExt": path.Ext, "osIsAbs": path.IsAbs,
