@@ -2,11 +2,13 @@ package templates
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
@@ -58,6 +60,11 @@ func settingsFor(fromOptions *compile.Settings, server *APIServer) *compile.Sett
 	settings.ClusterVersion = cmp.Or(fromOptions.ClusterVersion, known.Version)
 	// The options have been checked, and a server's version that cannot be parsed counts as unknown.
 	parsed, _ := version.ParseGeneric(settings.ClusterVersion)
+	if parsed != nil {
+		// To semverCompare, a vendor's suffix as in v1.34.3-eks-1 would be a pre-release, which no plain range holds.
+		release := fmt.Sprintf("v%d.%d.%d", parsed.Major(), parsed.Minor(), parsed.Patch())
+		settings.Cluster = jsontree.Freeze(settings.Cluster.With("version", jsontree.NewString(release)))
+	}
 	gates := known.DisabledGates
 	if server == nil {
 		gates = kube.GatesOffByDefault(parsed)

@@ -29,7 +29,7 @@ func (f *engineFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.paths, "templates", "t", nil, "a file or folder of templates; each `PATH` is a layer above the one before")
 	flags.StringVar(&f.clusterName, "cluster-name", "", "the cluster's `NAME`, for overrides with a clusterName")
 	flags.StringSliceVar(&f.clusterLabels, "cluster-label", nil, "a `KEY=VALUE` label of the cluster, for overrides with a clusterSelector (repeatable)")
-	flags.StringVar(&f.clusterVersion, "cluster-version", "", "the cluster's Kubernetes `VERSION`, such as 1.35, for its default feature gates and its rules for pod-level resources")
+	flags.StringVar(&f.clusterVersion, "cluster-version", "", "the cluster's Kubernetes `VERSION`, such as 1.35, for .cluster.version, its default feature gates and its rules for pod-level resources")
 	flags.StringArrayVar(&f.annotations, "annotation", nil, "a further annotation that names templates, as `KEY[=GLOB]`; the glob limits the names (repeatable)")
 	flags.StringArrayVar(&f.sandboxKinds, "sandbox-kind", nil, "a further kind that takes Pod templates, as `KIND.GROUP=PATH` to its pod template (repeatable)")
 	flags.StringSliceVar(&f.excluded, "exclude-namespace", []string{"kube-system"}, "a namespace `NAME` where match never applies, in place of the default; empty for none (repeatable)")

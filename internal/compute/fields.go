@@ -24,7 +24,7 @@ var (
 	// fixedInputs have the same fields whatever the target is.
 	fixedInputs = map[string]*schema.Schema{
 		"namespace": {Type: schema.Object, Fields: map[string]*schema.Schema{"name": anyText, "labels": textMap, "annotations": textMap}},
-		"cluster":   {Type: schema.Object, Fields: map[string]*schema.Schema{"name": anyText, "labels": textMap}},
+		"cluster":   {Type: schema.Object, Fields: map[string]*schema.Schema{"name": anyText, "labels": textMap, "version": anyText}},
 		"user":      {Type: schema.Object, Fields: map[string]*schema.Schema{"name": anyText, "groups": {Type: schema.Array, Items: anyText}}},
 	}
 

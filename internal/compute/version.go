@@ -8,7 +8,7 @@ import (
 
 const maxVersionBytes = 256
 
-var errVersion = errors.New("an argument is no version, or no range of them: give one such as 1.2.3 or >=1.2")
+var errVersion = errors.New("an argument is no version, or no range of them: give one such as 1.2.3 or >=1.2 (offline, .cluster.version needs --cluster-version)")
 
 // version stands in for the pointer that Sprig's semver returns, whose methods would run outside
 // the budget and whose address printf would show.

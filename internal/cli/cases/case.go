@@ -28,7 +28,7 @@ func SpecSchema() *schema.Schema {
 	anyMap := &schema.Schema{Type: schema.Object, Open: true}
 	return object(fields{
 		"templates": texts, "use": texts, "input": anyMap, "inputFile": text, "old": anyMap, "oldFile": text,
-		"cluster":   object(fields{"name": text, "labels": labels}),
+		"cluster":   object(fields{"name": text, "labels": labels, "version": text}),
 		"namespace": object(fields{"name": text, "labels": labels, "annotations": labels}),
 		"user":      object(fields{"name": text, "groups": texts}),
 		"expect": object(fields{

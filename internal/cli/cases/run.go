@@ -22,7 +22,7 @@ import (
 
 // Runner runs cases, one at a time.
 type Runner struct {
-	// Options hold for every case. A case's own cluster name and labels win.
+	// Options hold for every case. A case's own cluster name, labels and version win.
 	Options templates.Options
 	// Paths are layers beneath each case's own templates.
 	Paths []string
@@ -153,10 +153,11 @@ func (r *Runner) catalog(c *Case) (*templates.Catalog, error) {
 	}
 	options, cluster := r.Options, c.spec.Get("cluster")
 	options.ClusterName = cmp.Or(cluster.Get("name").Text(), options.ClusterName)
+	options.ClusterVersion = cmp.Or(cluster.Get("version").Text(), options.ClusterVersion)
 	if labels := cluster.Get("labels"); labels != nil {
 		options.ClusterLabels = labels.StringMap()
 	}
-	key := fmt.Sprintf("%q %q %q", paths, options.ClusterName, options.ClusterLabels)
+	key := fmt.Sprintf("%q %q %q %q", paths, options.ClusterName, options.ClusterLabels, options.ClusterVersion)
 	if catalog := r.catalogs[key]; catalog != nil {
 		return catalog, nil
 	}

@@ -16,7 +16,7 @@ type Settings struct {
 	// ClusterName and ClusterLabels pick the overrides that run.
 	ClusterName   string
 	ClusterLabels map[string]string
-	// Cluster is both of those as templates see them, in .cluster.
+	// Cluster is those two and the version as templates see them, in .cluster.
 	Cluster *jsontree.Node
 	// ClusterVersion is the API server's, such as v1.34.3, or empty if it is not known.
 	ClusterVersion string
