@@ -108,11 +108,13 @@ func givesUnknownType(text string) bool {
 	return result.Error == nil && result.OutputType.IsExactType(cel.DynType)
 }
 
+const checkerPanics = "Kubernetes' CEL compiler fails on it: in place of an optional entry such as [?x] or {?k: x}, use has() or orValue()"
+
 // compile turns a panic into an error. CEL's checker has one for an optional entry of no known type.
 func compile(e expression) (result admissioncel.CompilationResult) {
 	defer func() {
 		if recover() != nil {
-			result.Error = &servercel.Error{Detail: "Kubernetes' CEL compiler fails on it: in place of an optional entry such as [?x] or {?k: x}, use has() or orValue()"}
+			result.Error = &servercel.Error{Detail: checkerPanics}
 		}
 	}()
 	return compiler().CompileCELExpression(e, admissioncel.OptionalVariableDeclarations{}, environment.NewExpressions)

@@ -45,6 +45,11 @@ var otherFailure = knownFailure{"it cannot take this value", fixValue}
 
 // failure describes an error of a condition's program, without any value from the object.
 func (c compiled) failure(err error) error {
+	return fmt.Errorf("condition %q failed: %s", c.name, c.describe(err))
+}
+
+// describe gives the cause of an error, its place in the expression and the fix.
+func (c compiled) describe(err error) string {
 	known := otherFailure
 	if i := slices.IndexFunc(knownFailures, func(k knownFailure) bool { return strings.HasPrefix(err.Error(), k.phrase) }); i >= 0 {
 		known = knownFailures[i]
@@ -53,7 +58,7 @@ func (c compiled) failure(err error) error {
 	if key, isMissing := strings.CutPrefix(err.Error(), missingKey+": "); isMissing && spellsOut(tree, key) {
 		cause += ": " + key
 	}
-	return fmt.Errorf("condition %q failed: %s%s; %s", c.name, cause, placeOf(tree, err), known.fix)
+	return cause + placeOf(tree, err) + "; " + known.fix
 }
 
 // spellsOut reports whether the expression has this key as a field or a literal. Any other was computed.

@@ -23,10 +23,16 @@ var parser = sync.OnceValue(func() *cel.Env {
 // UnknownFields describes each field of object and oldObject that an expression reads and the schema
 // lacks. CEL's own checker cannot, since a webhook's objects have no type.
 func UnknownFields(text string, object schema.Position) []string {
+	return UnknownFieldsWithItem(text, object, schema.Position{})
+}
+
+// UnknownFieldsWithItem is UnknownFields for a where, which can also read a list item.
+func UnknownFieldsWithItem(text string, object, item schema.Position) []string {
 	var r fieldReader
 	r.read(parse(text).Expr(), variables{
 		admissioncel.ObjectVarName:    object.Named(admissioncel.ObjectVarName),
 		admissioncel.OldObjectVarName: object.Named(admissioncel.OldObjectVarName),
+		itemVarName:                   item.Named(itemVarName),
 	})
 	return r.faults
 }

@@ -17,7 +17,7 @@ type Input struct{ variables map[string]any }
 // NewInput reads no more of the trees than the expressions do, and asks for the request only if one names it.
 // The old object is nil for one that is being created.
 func NewInput(arriving, old *jsontree.Node, request func() *jsontree.Node) Input {
-	trees := &adapter{views: map[*jsontree.Node]ref.Val{}, natives: map[*jsontree.Node]any{}}
+	trees := newAdapter()
 	return Input{map[string]any{
 		admissioncel.ObjectVarName:    trees.NativeToValue(arriving),
 		admissioncel.OldObjectVarName: trees.NativeToValue(old),
@@ -29,6 +29,10 @@ func NewInput(arriving, old *jsontree.Node, request func() *jsontree.Node) Input
 type adapter struct {
 	views   map[*jsontree.Node]ref.Val
 	natives map[*jsontree.Node]any
+}
+
+func newAdapter() *adapter {
+	return &adapter{views: map[*jsontree.Node]ref.Val{}, natives: map[*jsontree.Node]any{}}
 }
 
 func (a *adapter) NativeToValue(value any) ref.Val {

@@ -48,6 +48,15 @@ var meteredEnv = sync.OnceValues(func() (*cel.Env, error) {
 	return envs.NewExpressionsEnv(), nil
 })
 
+// whereEnv is for the where of an override, in any template. Only those of BaseTemplates get meters.
+var whereEnv = sync.OnceValues(func() (*cel.Env, error) {
+	env, err := meteredEnv()
+	if err != nil {
+		return nil, err
+	}
+	return env.Extend(cel.Variable(itemVarName, cel.DynType))
+})
+
 // compileMetered is compile for a BaseTemplate's condition.
 func compileMetered(e expression) admissioncel.CompilationResult {
 	if program := meteredProgram(e); program != nil {
@@ -67,6 +76,15 @@ func meteredProgram(e expression) cel.Program {
 	if issues.Err() != nil || !checked.OutputType().IsExactType(e.gives) {
 		return nil
 	}
+	program, err := withMeters(env, checked)
+	if err != nil {
+		return nil
+	}
+	return program
+}
+
+// withMeters makes the program of a checked expression, which it changes.
+func withMeters(env *cel.Env, checked *cel.Ast) (cel.Program, error) {
 	addMeters(checked.NativeRep())
 	var costs []interpreter.CostTrackerOption
 	for name, cost := range operandMeters {
@@ -75,9 +93,5 @@ func meteredProgram(e expression) cel.Program {
 	for name, cost := range searchMeters {
 		costs = append(costs, interpreter.OverloadCostTracker(name, func(args []ref.Val, _ ref.Val) *uint64 { return new(cost(args[0], args[1])) }))
 	}
-	program, err := env.Program(checked, cel.InterruptCheckFrequency(celconfig.CheckFrequency), cel.CostLimit(TenantCostLimit), cel.CostTrackerOptions(costs...))
-	if err != nil {
-		return nil
-	}
-	return program
+	return env.Program(checked, cel.InterruptCheckFrequency(celconfig.CheckFrequency), cel.CostLimit(TenantCostLimit), cel.CostTrackerOptions(costs...))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 	admissioncel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	servercel "k8s.io/apiserver/pkg/cel"
 )
 
 // programs maps the programKey of each condition that some template holds to a weak.Pointer[sharedProgram].
@@ -17,10 +18,26 @@ var programs sync.Map
 type programKey struct {
 	text      string
 	isMetered bool
+	// isWhere marks the where of an override, which has one variable more than a condition.
+	isWhere bool
 }
 
 // sharedProgram gives a program an address, which the weak pointer needs.
 type sharedProgram struct{ cel.Program }
+
+func (key programKey) compile() admissioncel.CompilationResult {
+	switch {
+	case key.isWhere:
+		program, err := whereProgram(key.text, key.isMetered)
+		if err != nil {
+			return admissioncel.CompilationResult{Error: &servercel.Error{Detail: err.Error()}}
+		}
+		return admissioncel.CompilationResult{Program: program}
+	case key.isMetered:
+		return compileMetered(expression{text: key.text, gives: cel.BoolType})
+	}
+	return compile(expression{text: key.text, gives: cel.BoolType})
+}
 
 // compileShared compiles a condition, unless an equal one is in use.
 func compileShared(key programKey) admissioncel.CompilationResult {
@@ -29,11 +46,7 @@ func compileShared(key programKey) admissioncel.CompilationResult {
 			return admissioncel.CompilationResult{Program: program, OutputType: cel.BoolType}
 		}
 	}
-	compileText := compile
-	if key.isMetered {
-		compileText = compileMetered
-	}
-	result := compileText(expression{text: key.text, gives: cel.BoolType})
+	result := key.compile()
 	if result.Error != nil {
 		return result
 	}

@@ -28,8 +28,13 @@ var alwaysSent = map[string][]string{
 // Of what admission plugins add, it has a Pod's service account and priority. Fields that the schema
 // lacks stay, since the cluster may be newer.
 func AsSent(object *jsontree.Node, shape Shape) *jsontree.Node {
+	return (*Sender)(nil).AsSent(object, shape)
+}
+
+// AsSent is the function of that name.
+func (s *Sender) AsSent(object *jsontree.Node, shape Shape) *jsontree.Node {
 	if !shape.builtin {
-		return WithDefaults(object, shape)
+		return s.withDefaults(object, shape)
 	}
 	object = object.WithAt(labelsPath, SentLabels(object, object, shape))
 	switch shape.kind {
@@ -42,7 +47,7 @@ func AsSent(object *jsontree.Node, shape Shape) *jsontree.Node {
 		object = object.With("stringData", nil)
 	}
 	// Defaults come last, because they go by what is left of the written values.
-	return WithDefaults(reencoded(object, shape), shape)
+	return s.withDefaults(s.reencoded(object, shape), shape)
 }
 
 // SentLabels returns an object's labels, with those that the API server derives from the object as it was written.
@@ -89,15 +94,15 @@ func withAccountAndPriority(spec *jsontree.Node) *jsontree.Node {
 	return spec
 }
 
-// reencoded returns a value of a built-in kind as it comes out of Kubernetes' Go types.
-func reencoded(value *jsontree.Node, shape Shape) *jsontree.Node {
+// reencode returns a value of a built-in kind as it comes out of Kubernetes' Go types.
+func (s *Sender) reencode(value *jsontree.Node, shape Shape) *jsontree.Node {
 	switch {
 	case shape.served == nil:
 		return value
 	case shape.served.Type == schema.Quantity:
 		return canonicalQuantity(value, shape)
 	case value.Kind() == jsontree.Array:
-		return value.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return reencoded(item, shape.Item()) })
+		return value.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return s.reencoded(item, shape.Item()) })
 	case value.Kind() != jsontree.Object:
 		return value
 	}
@@ -106,7 +111,7 @@ func reencoded(value *jsontree.Node, shape Shape) *jsontree.Node {
 		if shape.served.Fields[key] != nil && at.Drops(child) {
 			return nil
 		}
-		return reencoded(child, at)
+		return s.reencoded(child, at)
 	})
 	for _, key := range alwaysSent[shape.TypeName()] {
 		if value.Get(key) == nil {

@@ -10,11 +10,15 @@ import (
 
 // WithDefaults returns the object as a webhook would see it, less what plugins add.
 func WithDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
+	return (*Sender)(nil).withDefaults(object, shape)
+}
+
+func (s *Sender) addDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
 	if shape.served == nil {
 		return object
 	}
 	if object.Kind() == jsontree.Array {
-		return object.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return WithDefaults(item, shape.Item()) })
+		return object.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return s.withDefaults(item, shape.Item()) })
 	}
 	if object.Kind() != jsontree.Object {
 		return object
@@ -37,7 +41,7 @@ func WithDefaults(object *jsontree.Node, shape Shape) *jsontree.Node {
 	if spread := spreadDefaults[shape.TypeName()]; spread != nil && shape.builtin {
 		object = spread(shape, object)
 	}
-	return object.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node { return WithDefaults(value, shape.Field(key)) })
+	return object.MapMembers(func(key string, value *jsontree.Node) *jsontree.Node { return s.withDefaults(value, shape.Field(key)) })
 }
 
 // Drops reports whether the API server would store nothing for this value.

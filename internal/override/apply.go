@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -20,6 +21,8 @@ type Entry struct {
 	manifest       *Manifest // nil if there is none
 	ops            []operation
 	skipContainers []string
+	// where is nil if the entry always runs.
+	where *condition.Where
 }
 
 type operation struct {
@@ -29,6 +32,9 @@ type operation struct {
 	value    *jsontree.Node
 	computed *compute.Partial // set when value holds expressions
 	origin   *jsontree.Origin
+	// where is nil if the operation always runs. Its item is the one that the token at itemStep picks.
+	where    *condition.Where
+	itemStep int
 }
 
 const (
@@ -47,6 +53,9 @@ type Compute func(value *compute.Partial, object, item *jsontree.Node, place str
 // Apply runs the entry. A failing test returns the object as it came. The bytes that it reaches and
 // writes are subtracted from the session's room, and it stops when that is below zero.
 func (e Entry) Apply(object *jsontree.Node, shape kube.Shape, compute Compute, session *Session) (*jsontree.Node, error) {
+	if !session.holds(e.where, object) {
+		return object, nil
+	}
 	if e.manifest != nil {
 		return e.applyWithManifest(object, shape, compute, session)
 	}
@@ -61,7 +70,7 @@ func (e Entry) patch(object *jsontree.Node, shape kube.Shape, compute Compute, s
 		op := &e.ops[i]
 		r := run{op: op, index: i, ops: e.ops, value: op.value, skipContainers: e.skipContainers, compute: compute, object: result, session: session}
 		var err error
-		result, err = r.at(result, shape, op.path)
+		result, err = r.apply(shape)
 		switch {
 		case op.verb == test && (err != nil || !r.tested):
 			return object, false, nil
@@ -89,7 +98,7 @@ type run struct {
 	compute Compute
 	object  *jsontree.Node
 	// picked holds the list items that the path has picked, outermost first. It is kept only for a
-	// computed value and for a command line.
+	// computed value, a where and a command line.
 	picked []pickedItem
 }
 
@@ -115,6 +124,8 @@ func (r *run) at(node *jsontree.Node, shape kube.Shape, path []token) (*jsontree
 	switch {
 	case node.Kind() == jsontree.Array, node.IsNull() && isList(shape, path[0]):
 		return r.inList(node, shape, path[0], path[1:])
+	case r.op.asksItemsAt(path[1:]):
+		return node, nil // In a kind without a schema, what the path takes for a list may be none.
 	case node.Kind() == jsontree.Object, node.IsNull():
 		child, at := r.session.get(node, path[0].key), shape.Field(path[0].key)
 		// Offline too, a test sees what the webhook would. A test for null still finds a field absent
@@ -236,7 +247,7 @@ func (r *run) inList(list *jsontree.Node, shape kube.Shape, t token, rest []toke
 // inPickedItems applies the rest of the path to each item that t picks, and stops at the first error.
 func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest []token) (*jsontree.Node, error) {
 	itemShape := shape.Item()
-	keepsPicked := r.op.computed != nil || r.op.isOnCommandLine()
+	keepsPicked := r.op.computed != nil || r.op.asksItems() || r.op.isOnCommandLine()
 	var extensions map[int]bool
 	setsVariable := r.op.setsValue(t, rest) && shape.List().Env
 	if setsVariable {
@@ -253,7 +264,11 @@ func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest
 			r.picked = append(outer, pickedItem{step: len(r.op.path) - len(rest) - 1, index: i, item: item, list: shape})
 		}
 		var result *jsontree.Node
-		result, err = r.at(item, itemShape, rest)
+		if r.op.asksItemsAt(rest) {
+			result, _, err = r.atIfWhereHolds(item, itemShape, rest)
+		} else {
+			result, err = r.at(item, itemShape, rest)
+		}
 		r.picked = outer
 		switch {
 		case result == item:

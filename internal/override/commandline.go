@@ -80,6 +80,11 @@ func (r *run) reachesSameList(other *operation) bool {
 	return true
 }
 
+// inForce returns the operations of a phrase whose where holds.
+func (r *run) inForce(p phrase) phrase {
+	return slices.DeleteFunc(slices.Clone(p), func(i int) bool { return !r.holdsFor(&r.ops[i]) })
+}
+
 // wordsOf returns a phrase's values, less those that are computed and come out empty.
 func (r *run) wordsOf(p phrase) []*jsontree.Node {
 	var words []*jsontree.Node
@@ -91,14 +96,15 @@ func (r *run) wordsOf(p phrase) []*jsontree.Node {
 	return words
 }
 
-// insertWords adds a whole phrase when its last operation runs, and does nothing for the others.
+// insertWords adds a whole phrase when the last of its operations in force runs, and does nothing for the others.
 func (r *run) insertWords(list *jsontree.Node, shape kube.Shape) (*jsontree.Node, error) {
 	phrases := r.phrases()
-	mine := slices.IndexFunc(phrases, func(p phrase) bool { return p.last() == r.index })
-	if mine < 0 {
+	mine := slices.IndexFunc(phrases, func(p phrase) bool { return slices.Contains(p, r.index) })
+	isStillToCome := func(i int) bool { return i > r.index && r.holdsFor(&r.ops[i]) }
+	if mine < 0 || slices.ContainsFunc(phrases[mine], isStillToCome) {
 		return list, nil
 	}
-	first, words := &r.ops[phrases[mine][0]], r.wordsOf(phrases[mine])
+	first, words := &r.ops[phrases[mine][0]], r.wordsOf(r.inForce(phrases[mine]))
 	if r.find(list.Items(), words, shape) >= 0 || r.session.Room < 0 {
 		return list, nil
 	}
@@ -143,7 +149,7 @@ func (r *run) removeWords(list *jsontree.Node, shape kube.Shape, t token) *jsont
 		if len(p) == 1 || p.last() < r.index {
 			continue
 		}
-		words := r.wordsOf(p)
+		words := r.wordsOf(r.inForce(p))
 		if at := r.find(list.Items(), words, shape); at >= 0 {
 			for i := range words {
 				spared[at+i] = true
@@ -152,7 +158,7 @@ func (r *run) removeWords(list *jsontree.Node, shape kube.Shape, t token) *jsont
 	}
 	var shortened []*jsontree.Origin
 	edited := list.MapItems(func(i int, item *jsontree.Node) *jsontree.Node {
-		if spared[i] || !t.picks(i, item, shape.Item()) {
+		if spared[i] || !t.picks(i, item, shape.Item()) || !r.holdsForWord(i, item, shape) {
 			return item
 		}
 		if item.Provenance() == jsontree.FromOverride && item.Origin() != list.Origin() {

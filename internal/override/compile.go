@@ -38,6 +38,8 @@ type Compiler struct {
 	Origin func(path ...string) *jsontree.Origin
 	// Object is the root of the target in all of its versions, against which computed values are checked.
 	Object schema.Position
+	// ForTenant says that the template is a BaseTemplate, whose where expressions are metered.
+	ForTenant bool
 	// Audit says that the template changes no object.
 	Audit bool
 	// Warn, which may be nil, is told of the mistakes that leave the template Ready.
@@ -69,6 +71,7 @@ func (c Compiler) Compile(overrides []v1alpha1.Override) ([]Entry, []schema.Prob
 		inThisCluster := c.inThisCluster(at, written)
 		entry, itsAppends := c.entry(at, written.Patch, c.reachOf(written, inThisCluster))
 		entry.manifest = c.Manifests[i]
+		entry.where = c.entryWhere(at, written.Where)
 		if inThisCluster {
 			entries, appends = append(entries, entry), append(appends, itsAppends...)
 		} else {
@@ -100,7 +103,7 @@ func (c *Compiler) reachOf(written v1alpha1.Override, inThisCluster bool) reach 
 	switch {
 	case !inThisCluster || c.Audit:
 		return noObject
-	case slices.ContainsFunc(written.Patch, func(op v1alpha1.Operation) bool { return op.Op == test }):
+	case written.Where != "", slices.ContainsFunc(written.Patch, func(op v1alpha1.Operation) bool { return op.Op == test }):
 		return someObjects
 	}
 	return everyObject
@@ -110,7 +113,9 @@ func (c *Compiler) reachOf(written v1alpha1.Override, inThisCluster bool) reach 
 func (c *Compiler) entry(at string, patch []v1alpha1.Operation, reach reach) (Entry, []writtenAppend) {
 	var appends []writtenAppend
 	entry := Entry{skipContainers: c.SkipContainers}
-	written := map[string]bool{}
+	// Operations with different where expressions may well share a path.
+	type place struct{ path, where string }
+	written := map[place]bool{}
 	for i, op := range patch {
 		if len(c.problems) >= schema.MaxProblems {
 			break
@@ -121,11 +126,12 @@ func (c *Compiler) entry(at string, patch []v1alpha1.Operation, reach reach) (En
 			continue
 		}
 		if compiled.verb != test && compiled.path[len(compiled.path)-1].pick != theEnd {
-			if written[op.Path] {
+			if written[place{op.Path, op.Where}] {
 				c.report(append(here, "path"), "%s is written twice in this entry: keep one", op.Path)
 			}
-			written[op.Path] = true
+			written[place{op.Path, op.Where}] = true
 		}
+		c.addWhere(&compiled, at, i, op.Where)
 		c.checkMistakes(here, compiled, compute.IsExpression(op.Path), reach)
 		if compiled.inserts() {
 			appends = append(appends, writtenAppend{here, compiled})

@@ -20,7 +20,7 @@ type reach uint8
 
 const (
 	noObject    reach = iota // The entry is for another cluster, or the template is in Audit mode.
-	someObjects              // The entry has a test.
+	someObjects              // The entry has a test or a where.
 	everyObject
 )
 
@@ -53,7 +53,7 @@ func (c *Compiler) checkMistakes(at []string, op operation, pathHasExpression bo
 	}
 	writes := op.verb == add || op.verb == replace
 	// A computed value that comes out empty is not written.
-	alwaysWrites := reach == everyObject && writes && !end.schemas.HasItem && op.computed == nil
+	alwaysWrites := reach == everyObject && op.where == nil && writes && !end.schemas.HasItem && op.computed == nil
 
 	written := op.value
 	if written == nil {
@@ -102,6 +102,8 @@ type pathEnd struct {
 	shape    kube.Shape
 	position schema.Position
 	schemas  compute.Schemas
+	// itemStep is the position of the token that picks the innermost item, if there is one.
+	itemStep int
 	// glob is a step on the way that was probably meant as a pattern.
 	glob string
 }
@@ -124,7 +126,7 @@ func (c *Compiler) endOf(op operation) pathEnd {
 		}
 		end.shape, end.position = end.shape.Item(), end.position.Element()
 		if inserts := i == len(op.path)-1 && op.inserts(); !inserts {
-			end.schemas.Item, end.schemas.HasItem = end.position, true
+			end.schemas.Item, end.schemas.HasItem, end.itemStep = end.position, true, i
 		}
 	}
 	return end

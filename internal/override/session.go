@@ -17,6 +17,8 @@ type Session struct {
 	Room int
 	// Request is needed only by a manifest that computes values or replaces lists.
 	Request Request
+	// Decide is needed only for entries that have a where.
+	Decide Decide
 
 	maps  map[*jsontree.Node]*mapIndex
 	lists map[*jsontree.Node]*listIndex

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
+	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
@@ -32,7 +33,9 @@ type trial struct {
 }
 
 func newTrial(shape kube.Shape) *trial {
-	return &trial{shape: shape, budget: compute.NewBudget(context.Background(), compute.MaxSteps), session: Session{Room: jsontree.MaxGrowth}}
+	// A where may be what makes an append stop, and a made-up object cannot show that.
+	never := func(*condition.Where, *jsontree.Node, Item) bool { return false }
+	return &trial{shape: shape, budget: compute.NewBudget(context.Background(), compute.MaxSteps), session: Session{Room: jsontree.MaxGrowth, Decide: never}}
 }
 
 // checkAppendsSettle warns of each append whose list still grows after several passes. An append

@@ -172,6 +172,7 @@ func (c *compiler) compileOverrides(shape kube.Shape) []source.Problem {
 		Reserved:       c.settings.ReservedAnnotations,
 		SkipContainers: t.SkipContainers,
 		Object:         t.Kind.Root(),
+		ForTenant:      t.Key.IsTenant(),
 		Audit:          t.Audit,
 		Warn: func(warning schema.Problem) {
 			if len(c.overrideWarnings) < maxWarnings {

@@ -67,8 +67,9 @@ func SizeOf(definition *source.Definition) Size {
 	}
 	size := bytesPerTemplate + len(data)*copiesOfText + sizeOfValues(data, spec.GoTemplate) + len(spec.Extends)*bytesPerParent
 	for _, entry := range spec.Overrides {
+		size += sizeOfWhere(entry.Where, NamespaceBudget-size)
 		for _, operation := range entry.Patch {
-			size += strings.Count(operation.Path, "/") * bytesPerPathStep
+			size += strings.Count(operation.Path, "/")*bytesPerPathStep + sizeOfWhere(operation.Where, NamespaceBudget-size)
 		}
 	}
 	for _, key := range spec.ListKeys {
@@ -85,6 +86,13 @@ func SizeOf(definition *source.Definition) Size {
 		}
 	}
 	return Size{Written: size}
+}
+
+func sizeOfWhere(text string, limit int) int {
+	if text == "" {
+		return 0
+	}
+	return condition.Size(text, limit)
 }
 
 // sizeOfValues counts the values in valid JSON, and the expressions among them.

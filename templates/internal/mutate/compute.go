@@ -128,10 +128,10 @@ func (s step) toMerge(root *jsontree.Node, variants compute.Variants) merge.Part
 	}
 }
 
-// newEvaluation starts work on one step, whose .object is the part that the template is shaped like.
-func (p *pass) newEvaluation(s step, sofar *jsontree.Node) *compute.Evaluation {
+// partOf returns the part of an object that the step's template is shaped like, as expressions see it.
+func (s step) partOf(sofar *jsontree.Node) *jsontree.Node {
 	object := sofar.At(s.at...)
-	if s.at != nil {
+	if s.at != nil && sofar != nil {
 		// A pod template has no name or namespace of its own, so it is given the sandbox's.
 		for _, key := range []string{"name", "namespace"} {
 			if path := []string{"metadata", key}; object.At(path...) == nil {
@@ -139,9 +139,14 @@ func (p *pass) newEvaluation(s step, sofar *jsontree.Node) *compute.Evaluation {
 			}
 		}
 	}
+	return object
+}
+
+// newEvaluation starts work on one step.
+func (p *pass) newEvaluation(s step, sofar *jsontree.Node) *compute.Evaluation {
 	return &compute.Evaluation{
 		Session:        p.computeSession(),
-		Scope:          compute.Scope{Object: object, Params: s.params.Values, Other: p.admission.input},
+		Scope:          compute.Scope{Object: s.partOf(sofar), Params: s.params.Values, Other: p.admission.input},
 		Place:          strconv.Itoa(len(s.at)),
 		SkipContainers: s.template.SkipContainers,
 	}

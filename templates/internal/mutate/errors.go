@@ -66,7 +66,7 @@ func (f *failure) withOthers() []*failure { return append([]*failure{f}, f.other
 
 // isOverBudget reports whether a pass ran into a limit that all of its templates share.
 func isOverBudget(err error) bool {
-	return compute.IsFinal(err) || errors.Is(err, jsontree.ErrTooLarge) || errors.Is(err, ErrTenantBudget)
+	return compute.IsFinal(err) || errors.Is(err, jsontree.ErrTooLarge) || errors.Is(err, ErrTenantBudget) || errors.Is(err, errWhereBudget)
 }
 
 func failureOf(template *compile.Template, cause error) *failure {

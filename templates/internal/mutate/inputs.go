@@ -15,6 +15,7 @@ type inputs struct {
 	admissionRequest *jsontree.Node
 	// conditions holds what CEL sees, for each version of the object that it has been asked about.
 	conditions map[*jsontree.Node]condition.Input
+	where      *whereInputs
 }
 
 // input returns .cluster, .user or .namespace for a computed value.

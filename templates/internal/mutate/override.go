@@ -57,10 +57,13 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 func (v *overrideValues) applyEntries(session *override.Session) error {
 	p, s, roomBefore := v.pass, v.step, session.Room
 	session.Request = v
+	session.Decide = v.decide
 	var failed error
 	for _, entry := range s.template.Overrides {
 		part, err := entry.Apply(v.object.At(s.at...), shapeAt(p.plan.shape, s.at), v.compute, session)
 		switch {
+		case v.whereLimit != nil:
+			return v.whereLimit
 		case compute.IsFinal(v.err):
 			return p.overBudget(s.template, v.err)
 		case session.Room < 0:
@@ -75,7 +78,7 @@ func (v *overrideValues) applyEntries(session *override.Session) error {
 	return cmp.Or(p.chargeTenant(s.template.Key, bytesPerStep+roomBefore-session.Room), failed)
 }
 
-// overrideValues computes the values of one step's overrides.
+// overrideValues computes the values and the where expressions of one step's overrides.
 type overrideValues struct {
 	pass *pass
 	step step
@@ -88,6 +91,13 @@ type overrideValues struct {
 	lastPart, lastInput *jsontree.Node
 	// itemInputs holds the list items of lastPart that have another form in lastInput.
 	itemInputs map[*jsontree.Node]*jsontree.Node
+
+	// These are for where, which reads the object in the form that conditions do.
+	lastWherePart, lastWhereInput *jsontree.Node
+	// answers spares the words of a command line from asking again for each other.
+	answers map[whereQuestion]bool
+	// whereLimit is the error of a where that has run into a limit. No other runs after it.
+	whereLimit error
 }
 
 // compute is an override.Compute. The part is what the template is shaped like, as the entry has left it so far.

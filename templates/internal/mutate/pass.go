@@ -51,7 +51,9 @@ type pass struct {
 	session *compute.Session
 	// hasReducedBudget says that earlier passes have left this one less than a whole budget.
 	hasReducedBudget bool
-	tables           map[*generator.Generators]*generator.Table
+	// whereCost is what the where expressions have cost in this pass.
+	whereCost uint64
+	tables    map[*generator.Generators]*generator.Table
 	// documents holds what each templateText and builder has made so far, oldest first.
 	documents map[*compile.Template][]*jsontree.Node
 }
