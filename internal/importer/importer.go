@@ -19,6 +19,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/importer/poddefault"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
+	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
 // format is one tool's way of writing policies.
@@ -30,15 +31,20 @@ type format struct {
 	convert func([]*manifest.Document) ([]draft.Conversion, error)
 }
 
-var formats = []format{
-	{kyverno.Reads, kyverno.Convert},
-	{gatekeeper.Reads, gatekeeper.Convert},
-	{poddefault.Reads, poddefault.Convert},
+// formats takes the kinds of the input's CRDs, since a Kyverno rule may name a kind without its group.
+func formats(customKinds []*schema.Kind) []format {
+	return []format{
+		{kyverno.Reads, func(documents []*manifest.Document) ([]draft.Conversion, error) {
+			return kyverno.Convert(documents, customKinds)
+		}},
+		{gatekeeper.Reads, gatekeeper.Convert},
+		{poddefault.Reads, poddefault.Convert},
+	}
 }
 
 // Reads reports whether objects of a kind belong to one of the tools whose policies can be imported.
 func Reads(kind runtimeschema.GroupKind) bool {
-	return slices.ContainsFunc(formats, func(f format) bool { return f.reads(kind) })
+	return slices.ContainsFunc(formats(nil), func(f format) bool { return f.reads(kind) })
 }
 
 // Convert converts the policies among the documents. CRDs among them are used to check the templates, and
@@ -54,13 +60,14 @@ func Convert(ctx context.Context, documents []*manifest.Document) ([]draft.Conve
 		}
 		objects = append(objects, document.Items()...)
 	}
+	crds := ofKinds(objects, isCRD)
 	var conversions []draft.Conversion
-	for _, f := range formats {
+	for _, f := range formats(kindsOf(crds)) {
 		converted, err := f.convert(ofKinds(objects, f.reads))
 		conversions, errs = append(conversions, converted...), append(errs, err)
 	}
 	makeNamesDistinct(conversions)
-	errs = append(errs, check(ctx, conversions, ofKinds(objects, isCRD)))
+	errs = append(errs, check(ctx, conversions, crds))
 	sortAsRead(conversions, objects)
 	return conversions, errors.Join(errs...)
 }
@@ -76,6 +83,17 @@ func ofKinds(objects []*manifest.Document, wanted func(runtimeschema.GroupKind) 
 }
 
 func isCRD(kind runtimeschema.GroupKind) bool { return kind.Kind == "CustomResourceDefinition" }
+
+// kindsOf passes over a malformed CRD, which check reports.
+func kindsOf(crds []*manifest.Document) []*schema.Kind {
+	var kinds []*schema.Kind
+	for _, crd := range crds {
+		if kind, err := schema.FromCRD(crd.Root.Append(nil)); err == nil {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
 
 // sortAsRead puts the conversions in the order of their first rules in the input.
 func sortAsRead(conversions []draft.Conversion, objects []*manifest.Document) {
