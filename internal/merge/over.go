@@ -16,6 +16,8 @@ type Writer interface {
 	With(node *jsontree.Node, key string, value *jsontree.Node) *jsontree.Node
 	// Insert puts an item in place of those with its key, or else at a position, unless the list has it.
 	Insert(list *jsontree.Node, shape kube.Shape, item *jsontree.Node, at int) (*jsontree.Node, error)
+	// IsComplete reports whether a new item has the fields that its list requires.
+	IsComplete(item *jsontree.Node, list kube.Shape) bool
 	// Spend pays for the bytes that the merge reads and writes, and fails once they are too many.
 	Spend(bytes int) error
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
-	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 )
 
 // list merges the list top over the list own.
@@ -166,7 +165,7 @@ func (m *topMerger) byField(own, top *jsontree.Node, rule kube.ListRule, shape k
 		case adds(item, rule):
 			made := asNewItem(m.item(nil, kube.Step{Item: item, Index: own.Len() + len(fresh)}, key, set, rule, itemShape), item, rule)
 			// As with a container that has no image, an item that cannot stand alone only fills in.
-			if rule.Containers || conflict.IsCompleteItem(made, shape) {
+			if rule.Containers || m.writer.IsComplete(made, shape) {
 				fresh = append(fresh, newItem{node: made, after: predecessor})
 			}
 		}

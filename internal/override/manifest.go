@@ -7,6 +7,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
+	"github.com/undercoat-dev/undercoat/internal/kube/conflict"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 )
 
@@ -107,7 +108,15 @@ func (w manifestWriter) Insert(list *jsontree.Node, shape kube.Shape, item *json
 	// An operation knows its own item by the origin's address, which the items of a manifest may share.
 	origin := *item.Origin()
 	r := run{op: &operation{verb: add, value: item, origin: &origin}, session: w.session}
-	return r.insert(list, shape, at)
+	result, err := r.insert(list, shape, at)
+	if w.session.Room < 0 {
+		return nil, jsontree.ErrTooLarge
+	}
+	return result, err
+}
+
+func (manifestWriter) IsComplete(item *jsontree.Node, list kube.Shape) bool {
+	return conflict.IsCompleteItem(item, list)
 }
 
 func (w manifestWriter) Spend(bytes int) error {

@@ -72,8 +72,8 @@ func claimShape() kube.Shape { return kube.ShapeOf(schema.Builtin("", "Persisten
 // IsCompleteItem reports whether a new item has the fields that its list requires of each.
 func IsCompleteItem(item *jsontree.Node, list kube.Shape) bool {
 	if list.HoldsClaims() {
-		spec := claimShape().Field("spec")
-		return !item.At("metadata", "name").IsNull() && lackingAnywhere(item.Get("spec"), spec) == "" && !item.Get("spec").IsNull()
+		spec := item.Get("spec")
+		return item.At("metadata", "name") != nil && spec != nil && lackingAnywhere(spec, claimShape().Field("spec")) == ""
 	}
 	return lacking(item, list.Item()) == "" && missingRequired(list.Item(), item) == ""
 }
