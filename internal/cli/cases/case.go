@@ -27,10 +27,11 @@ func SpecSchema() *schema.Schema {
 	labels := &schema.Schema{Type: schema.Object, Values: text}
 	anyMap := &schema.Schema{Type: schema.Object, Open: true}
 	return object(fields{
-		"templates": texts, "use": texts, "input": anyMap, "inputFile": text, "old": anyMap, "oldFile": text,
-		"cluster":   object(fields{"name": text, "labels": labels, "version": text}),
-		"namespace": object(fields{"name": text, "labels": labels, "annotations": labels}),
-		"user":      object(fields{"name": text, "groups": texts}),
+		"templates": texts, "only": texts, "use": texts, "input": anyMap, "inputFile": text, "old": anyMap, "oldFile": text,
+		"cluster":    object(fields{"name": text, "labels": labels, "version": text}),
+		"namespace":  object(fields{"name": text, "labels": labels, "annotations": labels}),
+		"configMaps": {Type: schema.Array, Items: object(fields{"namespace": text, "name": text, "data": labels})},
+		"user":       object(fields{"name": text, "groups": texts}),
 		"expect": object(fields{
 			"result": anyMap, "resultFile": text, "contains": anyMap, "unchanged": {Type: schema.Boolean}, "refusal": text, "warnings": texts,
 		}),

@@ -157,11 +157,11 @@ func (r *Runner) catalog(c *Case) (*templates.Catalog, error) {
 	if labels := cluster.Get("labels"); labels != nil {
 		options.ClusterLabels = labels.StringMap()
 	}
-	key := fmt.Sprintf("%q %q %q %q", paths, options.ClusterName, options.ClusterLabels, options.ClusterVersion)
+	key := fmt.Sprintf("%q %q %q %q %s %s", paths, options.ClusterName, options.ClusterLabels, options.ClusterVersion, c.spec.Get("only"), c.spec.Get("configMaps"))
 	if catalog := r.catalogs[key]; catalog != nil {
 		return catalog, nil
 	}
-	catalog, err := compile(options, paths)
+	catalog, err := c.compile(options, paths)
 	if err == nil {
 		// Neighbours share their templates, so only the last catalog is worth its memory.
 		r.catalogs, r.kinds = map[string]*templates.Catalog{key: catalog}, lint.KindsOf(catalog)
@@ -169,20 +169,14 @@ func (r *Runner) catalog(c *Case) (*templates.Catalog, error) {
 	return catalog, err
 }
 
-func compile(options templates.Options, paths []string) (*templates.Catalog, error) {
+func (c *Case) compile(options templates.Options, paths []string) (*templates.Catalog, error) {
 	compiler, err := templates.NewCompiler(options)
 	if err != nil {
 		return nil, err
 	}
-	var contents templates.Contents
-	var errs []error
-	for _, path := range paths {
-		source, err := templates.Load(path)
-		if errs = append(errs, err); source != nil {
-			contents.Sources = append(contents.Sources, source)
-		}
-	}
-	catalog := compiler.Compile(contents)
+	sources, err := c.sources(paths)
+	catalog := compiler.Compile(templates.Contents{Sources: sources})
+	errs := []error{err, c.checkOnly(catalog)}
 	for _, template := range catalog.Templates() {
 		for _, problem := range template.Problems {
 			errs = append(errs, problem)

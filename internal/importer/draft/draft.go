@@ -27,6 +27,8 @@ type Rule struct {
 	Line int
 	// Name is such as `ClusterPolicy add-labels, rule add-team`.
 	Name string
+	// Policy is what Kyverno's tests call the rule's policy. It is empty in the other formats.
+	Policy string
 }
 
 // Conversion is what became of one rule, or of several that share their templates.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -89,7 +90,7 @@ func (r request) namespaces(written []string) selection {
 }
 
 func globs(of form, written []string) selection {
-	if len(written) == 0 || slices.Contains(written, "*") {
+	if len(written) == 0 || slices.ContainsFunc(written, func(glob string) bool { return glob != "" && strings.Trim(glob, "*") == "" }) {
 		return always
 	}
 	return selection{form: of, values: appendNew(nil, written...)}

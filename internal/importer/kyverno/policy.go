@@ -190,7 +190,8 @@ func (r *rule) path(fields ...string) []string {
 
 func (r *rule) source() draft.Rule {
 	p := r.policy
-	return draft.Rule{File: p.document.File, Line: p.document.LineOf(r.path()...), Name: fmt.Sprintf("%s %s, rule %s", p.Kind, p.key(), r.Name)}
+	name := fmt.Sprintf("%s %s, rule %s", p.Kind, p.key(), r.Name)
+	return draft.Rule{File: p.document.File, Line: p.document.LineOf(r.path()...), Name: name, Policy: p.key()}
 }
 
 // mutates looks for a patch, because older Kyverno stores an empty mutate block in every rule.

@@ -128,7 +128,7 @@ func keepInOrder(templates []draft.Template, least int) (most int) {
 }
 
 func termsOf(match *v1alpha1.Match) int {
-	terms := 0
+	terms := min(len(match.Names), 1) + min(len(match.Namespaces), 1)
 	for _, selector := range []*metav1.LabelSelector{match.ObjectSelector, match.NamespaceSelector} {
 		if selector != nil {
 			terms += len(selector.MatchLabels) + len(selector.MatchExpressions)
