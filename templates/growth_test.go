@@ -71,6 +71,8 @@ var crowds = []crowd{
 	{name: "skipped for an override", specs: []string{everyPod + labelAndEnv, ignoring + labelAndEnv + `, ` + badOverride}},
 	{name: "skipped for a value", specs: []string{everyPod + labelAndEnv, ignoring + badValue}},
 	{name: "skipped for a parent", specs: []string{everyPod + labelAndEnv, ignoring + `extends: [bad-parent], ` + labelAndEnv}},
+	{name: "a where on labels", specs: overriding(`{path: /metadata/labels/l#, value: w, where: "!has(object.metadata.labels.l#)"}`)},
+	{name: "a where on items", specs: overriding(`{op: add, path: /spec/containers/*/env/-, value: {name: E#, value: v}, where: "item.image != 'i#'"}`)},
 	{name: "overridden args", isCostly: true, specs: overriding(`{op: add, path: /spec/containers/*/args/-, value: --a#}`)},
 	{name: "overrides of merged labels", isCostly: true, specs: []string{overriding(`{op: add, path: /metadata/labels/l#, value: w}`)[0] + `, ` + labelAndEnv}},
 	{name: "one variable that all define and use", isCostly: true, specs: inPodSpec(`containers: [{name: "*", env: [{name: A, value: v}, {name: B#, value: "$(A)"}]}]`)},

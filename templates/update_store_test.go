@@ -99,8 +99,12 @@ func (s *store) edit(patch string) {
 func (s *store) admit(write runtime.Object, err error) {
 	s.t.Helper()
 	s.must(err)
+	operation := "CREATE"
+	if s.object != nil {
+		operation = "UPDATE"
+	}
 	request := templates.Request{Object: jsonOf(write), Namespace: "shop", Admission: func() []byte {
-		return fmt.Appendf(nil, `{"userInfo":{"username":%q}}`, s.user)
+		return fmt.Appendf(nil, `{"operation":%q,"userInfo":{"username":%q}}`, operation, s.user)
 	}}
 	if s.object != nil {
 		request.OldObject = s.object.Append(nil)

@@ -47,11 +47,7 @@ func (a *adapter) NativeToValue(value any) ref.Val {
 	case jsontree.Array:
 		a.views[node] = list{types.NewDynamicList(a, node.Items()), tree{a, node}}
 	case jsontree.Object:
-		members := make(map[string]any, node.Len())
-		for _, member := range node.Members() {
-			members[member.Key] = member.Value
-		}
-		a.views[node] = object{types.NewStringInterfaceMap(a, members), tree{a, node}}
+		a.views[node] = &object{tree: tree{a, node}}
 	default:
 		a.views[node] = types.DefaultTypeAdapter.NativeToValue(node.Value())
 	}
@@ -82,21 +78,11 @@ func (a *adapter) native(node *jsontree.Node) any {
 	return a.natives[node]
 }
 
-// object and list hide the methods by which CEL's own types would hand out a node, Fold among them.
-type (
-	object struct {
-		traits.Mapper
-		tree tree
-	}
-	list struct {
-		traits.Lister
-		tree tree
-	}
-)
-
-func (o object) Value() any                                  { return o.tree.native() }
-func (o object) ConvertToNative(t reflect.Type) (any, error) { return o.tree.convert(t) }
-func (o object) IsZeroValue() bool                           { return o.tree.node.Len() == 0 }
+// list hides the methods by which CEL's own type would hand out a node, Fold among them.
+type list struct {
+	traits.Lister
+	tree tree
+}
 
 func (l list) Value() any                                  { return l.tree.native() }
 func (l list) ConvertToNative(t reflect.Type) (any, error) { return l.tree.convert(t) }

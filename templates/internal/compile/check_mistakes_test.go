@@ -100,6 +100,16 @@ func TestExpressionsInPaths(t *testing.T) {
 	})
 }
 
+func TestMistakesInWhere(t *testing.T) {
+	checkMistakes(t, []mistake{
+		{name: "fields that exist", spec: patch(`{op: add, path: /spec/containers/*/env/-, value: {name: A}, where: "item.image == object.spec.hostname"}`)},
+		{name: "a field of the item", spec: patch(`{op: remove, path: /spec/volumes/*, where: has(item.hostPth)}`), warning: "patch[0].where: reads item.hostPth, which the schema lacks: did you mean hostPath?"},
+		{name: "a field of the object", spec: `overrides: [{where: "object.?spec.?hostPid.hasValue()", patch: [{path: /spec/hostname, value: h}]}]`, warning: "overrides[0].where: reads object.spec.hostPid"},
+		{name: "an invalid label that not every object gets", spec: patch(`{path: /metadata/labels/a, value: b c, where: has(object.spec.hostname)}`), warning: "has an invalid value"},
+		{name: "an entry for another cluster", spec: `overrides: [{clusterName: other, where: "1", patch: [{path: /spec/hostname, value: h}]}]`, problem: "overrides[0].where: must give a boolean"},
+	})
+}
+
 func TestGlobs(t *testing.T) {
 	checkMistakes(t, []mistake{
 		{name: "a star alone is fine", spec: `template: {spec: {containers: [{name: "*", tty: true, args: ["a*"]}]}}, ` + patch(`{op: remove, path: "/spec/containers/*/args/[=a*]"}`)},

@@ -51,6 +51,8 @@ type admission struct {
 	namedBefore []string
 	// recordsOverrides makes a pass note what each template's overrides change.
 	recordsOverrides bool
+	// replay makes the where expressions see an earlier request.
+	replay replay
 	// onlyDebugContainers cuts the templates down to what they say about ephemeral containers.
 	onlyDebugContainers bool
 

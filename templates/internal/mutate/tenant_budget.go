@@ -17,7 +17,7 @@ import (
 // cluster's templates neither spend from these budgets nor are skipped because of them.
 
 const (
-	// tenantMergeBytes is what BaseTemplates may merge and override, each repetition counted.
+	// tenantMergeBytes is what BaseTemplates may merge and override, each repetition counted. A where pays from it too.
 	tenantMergeBytes = 4 << 20
 	// bytesPerStep stands for the work that even an empty template causes in a round.
 	bytesPerStep = 256
@@ -96,7 +96,7 @@ type mergeBudgetError struct{ costliest source.Key }
 
 func (e *mergeBudgetError) Error() string {
 	return fmt.Sprintf(`template %q is %v: together they merge and override more than the limit of 4 MiB, and this one most: `+
-		`make it smaller, put less under "*", or let fewer templates match`, e.costliest, ErrTenantBudget)
+		`make it smaller, put less under "*", loop over less in a where, or let fewer templates match`, e.costliest, ErrTenantBudget)
 }
 
 func (e *mergeBudgetError) Unwrap() error { return ErrTenantBudget }

@@ -28,6 +28,8 @@ type updating struct {
 	takesAll bool
 	// withoutTenants leaves the BaseTemplates out, after the templates have failed with them.
 	withoutTenants bool
+	// replay is set on a copy whose passes stand for an earlier request.
+	replay replay
 }
 
 // updated is what a write becomes.
@@ -104,7 +106,7 @@ func (u *updating) run() (updated, error) {
 	given := u.findGiven()
 
 	// Take those values out of each version where nobody owns them, and give them afresh.
-	fromWrite, err := u.passOver(u.write, given)
+	fromWrite, err := u.passOverWrite(given)
 	fromStored, storedErr := u.passOver(u.stored, given)
 	if err != nil || storedErr != nil {
 		// A pass that ran out of time says nothing about the templates, and a tenant can make its request late.
@@ -202,6 +204,8 @@ type given struct {
 	results []*jsontree.Node
 	// inForce holds the entries that take part in the update, and that the write names or matches.
 	inForce []*catalog.Entry
+	// readsOperation says that a where has run which can tell a create from an update.
+	readsOperation bool
 }
 
 // findGiven also runs the templates with onUpdate Ignore that the object has. Their values then do
@@ -220,6 +224,7 @@ func (u *updating) findGiven() given {
 			a.preselected = u.hadPolicies()
 		}
 		p, err := a.settle()
+		g.readsOperation = g.readsOperation || a.inputs.where != nil && a.inputs.where.readsOperation
 		if err != nil {
 			continue
 		}
@@ -264,7 +269,7 @@ func (u *updating) admissionOf(object *jsontree.Node, arrival authorship.Arrival
 	request := u.admission.request
 	request.Object = object
 	a := u.admission.engine.newAdmission(u.admission.ctx, request, arrival, &Result{})
-	a.counts, a.namedBefore = counts, u.namedBefore()
+	a.counts, a.namedBefore, a.replay = counts, u.namedBefore(), u.replay
 	if u.withoutTenants {
 		a.counts = func(entry *catalog.Entry, isNamed bool) bool { return !u.leavesOut(entry) && counts(entry, isNamed) }
 	}

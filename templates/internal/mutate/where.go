@@ -30,6 +30,8 @@ type whereInputs struct {
 	oldObject            *jsontree.Node
 	// cost is that of all passes so far.
 	cost uint64
+	// readsOperation says that a where has run which can tell a create from an update.
+	readsOperation bool
 }
 
 func (a *admission) whereInputs() *whereInputs {
@@ -82,7 +84,16 @@ func (v *overrideValues) decide(where *condition.Where, part *jsontree.Node, ite
 	if holds, known := v.answers[asked]; known || v.whereLimit != nil {
 		return holds
 	}
-	holds, cost, err := v.pass.admission.whereInputs().evaluator.Holds(v.pass.admission.ctx, where, v.scopeOf(part, item))
+	a := v.pass.admission
+	inputs, scope := a.whereInputs(), v.scopeOf(part, item)
+	inputs.readsOperation = inputs.readsOperation || where.ReadsOperation
+	switch {
+	case a.replay.standsFor(anyUpdate, v.step, where):
+		return true
+	case a.replay.standsFor(theCreate, v.step, where):
+		scope.OldObject, scope.Request = func() *jsontree.Node { return nil }, a.requestAsCreate
+	}
+	holds, cost, err := inputs.evaluator.Holds(a.ctx, where, scope)
 	v.whereLimit = v.pass.chargeWhere(v.step, cost)
 	if errors.Is(err, condition.ErrWhereCost) {
 		// No later round can fix this, and it says more than a shared budget that it has also used up.

@@ -94,3 +94,84 @@ templates:
       - {path: /spec/containers/*/workingDir, value: "{{ with image .item.image }}/{{ .registry }} {{ .repository }} {{ .tag }} {{ .suffix }}{{ end }}"}
 pod: {spec: {containers: [{name: bare, image: redis}, {name: port, image: "registry.example.com:5000/team/app:v2"}]}}
 want: {spec: {containers: [{workingDir: "/docker.io library/redis latest "}, {workingDir: "/registry.example.com:5000 team/app v2 :v2"}]}}
+---
+name: an image that is no reference refuses the object
+templates: {t: {goTemplate: true, overrides: [{patch: [{path: /spec/containers/*/workingDir, value: "/{{ (image .item.image).tag }}"}]}]}}
+pod: {spec: {containers: [{name: app, image: "Upper:1"}]}}
+refused: [no image reference]
+---
+name: the cluster's version works with semverCompare
+only: cluster
+templates: {t: {goTemplate: true, template: {spec: {hostname: '{{ if semverCompare ">=1.25" .cluster.version }}new{{ end }}'}}}}
+want: {spec: {hostname: new}}
+---
+name: operations with different where expressions may share a path
+patch:
+- {path: /spec/containers/*/workingDir, value: /a, where: "item.name == 'a'"}
+- {path: /spec/containers/*/workingDir, value: /other, where: "item.name != 'a'"}
+pod: {spec: {containers: [{name: a, image: "a:1"}, {name: b, image: "b:1"}]}}
+want: {spec: {containers: [{workingDir: /a}, {workingDir: /other}]}}
+---
+name: where skips a test, or narrows the items that it compares
+templates:
+  t:
+    overrides:
+    - patch: [{op: test, path: /spec/hostname, value: other, where: "false"}, {path: /metadata/labels/skipped, value: "yes"}]
+    - patch: [{op: test, path: /spec/containers/*/tty, value: true, where: "item.name == 'a'"}, {path: /metadata/labels/narrowed, value: "yes"}]
+    - patch: [{op: test, path: /spec/containers/*/tty, value: true, where: "item.name == 'c'"}, {path: /metadata/labels/none, value: "yes"}]
+pod: {spec: {containers: [{name: a, image: "a:1", tty: true}, {name: b, image: "b:1"}]}}
+want: {metadata: {labels: {skipped: "yes", narrowed: "yes", none: null}}}
+---
+name: the where of a remove may read what it removes
+patch:
+- {op: remove, path: /metadata/labels/debug, where: "object.metadata.labels.debug == 'true'"}
+- {op: remove, path: /spec/containers/*/workingDir, where: "item.workingDir == '/tmp'"}
+- {op: remove, path: "/spec/containers/*/args/[=-v]", where: "item == '-v'"}
+pod:
+  metadata: {labels: {debug: "true", kept: "true"}}
+  spec: {containers: [{name: a, image: "a:1", workingDir: /tmp, args: [-v, -w]}, {name: b, image: "b:1"}, {name: c, image: "c:1", workingDir: /c}]}
+want: {metadata: {labels: {debug: null}}, spec: {containers: [{workingDir: null, args: [-w]}, {name: b}, {workingDir: /c}]}}
+---
+name: where guards a position that the list may lack
+patch: [{path: /spec/containers/1/tty, value: true, where: "size(object.spec.containers) > 1"}]
+want: {spec: {containers: [{tty: null}]}}
+---
+name: where guards a manifest on top
+templates:
+  t:
+    overrides:
+    - {where: "object.spec.terminationGracePeriodSeconds == 30", template: {spec: {terminationGracePeriodSeconds: 5}}}
+    - {where: "object.spec.?hostPID.orValue(false)", template: {spec: {hostname: host}}}
+want: {spec: {terminationGracePeriodSeconds: 5, hostname: null}}
+---
+name: on a sandbox, where sees the pod template with the sandbox's name
+patch: [{path: /spec/containers/*/tty, value: true, where: "object.metadata.name == 'case' && item == object.spec.containers[1]"}]
+object: {apiVersion: agents.x-k8s.io/v1, kind: Sandbox, spec: {podTemplate: {spec: {containers: [{name: a, image: "a:1"}, {name: b, image: "b:1"}]}}}}
+want: {spec: {podTemplate: {spec: {containers: [{tty: null}, {tty: true}]}}}}
+---
+name: where picks items in a kind without a schema, and writes nothing where the list is a map
+templates:
+  t:
+    target: {group: test.example, kind: Blob}
+    overrides: [{patch: [{path: /spec/list/*/large, value: true, where: "item.size > 1"}, {path: /spec/map/*/large, value: true, where: "item.size > 1"}]}]
+object: {apiVersion: test.example/v1, kind: Blob, spec: {list: [{size: 1}, {size: 2}], map: {size: 2}}}
+want: {spec: {list: [{large: null}, {large: true}], map: {"*": null}}}
+---
+name: a where that fails refuses the object
+patch: [{path: /spec/containers/*/tty, value: true, where: "item.workingDir == '/w'"}]
+refused: ['"t"', "spec.overrides[0].patch[0].where failed", "no such key: workingDir", has()]
+---
+name: a where that gives no boolean refuses the object
+templates: {t: {overrides: [{where: object.spec.dnsPolicy, patch: [{path: /spec/hostname, value: h}]}]}}
+refused: ["spec.overrides[0].where must give a boolean"]
+---
+name: where is checked when saved
+templates:
+  t:
+    overrides:
+    - {where: has(item.name), patch: [{path: /spec/containers/*/tty, value: true}]}
+    - patch:
+      - {op: add, path: /spec/tolerations/-, value: {key: a, operator: Exists}, where: "item.key == 'a'"}
+      - {path: /spec/hostname, value: h, where: "size(object.spec.containers)"}
+      - {path: /spec/subdomain, value: s, where: "object.spec ="}
+invalid: [an entry picks none, /spec/tolerations/- picks none, must give a boolean, compilation failed]
