@@ -1,18 +1,28 @@
 // Package patch converts the mutate block of one Kyverno rule into the parts of a template.
+//
+// Both forms of patch are first read into edits: one change each, with a path and with guards. The
+// edits are then written in the plainest form that means the same. That is the partial object underneath
+// for a default, a manifest on top, an operation, or at last a templateText.
 package patch
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
 // Input is one rule's mutation of one kind.
 type Input struct {
 	// Mutate is the rule's mutate block. Only patchStrategicMerge, patchesJson6902 and foreach are read.
 	Mutate *jsontree.Node
+	// Rule is the whole rule, whose context and preconditions show what must be read before it changes.
+	Rule *jsontree.Node
 	// Target is the kind of the objects. A kind that is not built in is a custom one, or any kind if it is "*".
 	Target v1alpha1.Target
 	// Scope gives the variables their meaning, and has the rule's context.
@@ -51,6 +61,95 @@ type MalformedError struct {
 func (e *MalformedError) Error() string { return e.Message }
 
 // Convert converts a mutate block. The error is a [*MalformedError], or else the reason to decline the rule.
-func Convert(Input) (Result, error) {
-	return Result{}, errors.New("this mutation is not converted")
+func Convert(input Input) (Result, error) {
+	result, err := newConverter(input, false).convert()
+	if err != nil || !result.GoTemplate {
+		return result, err
+	}
+	// Only now is it known that the rule's plain text needs escaping.
+	return newConverter(input, true).convert()
+}
+
+// converter is the state of one conversion.
+type converter struct {
+	Input
+	notes
+	root path
+	// escapes says that the template has goTemplate.
+	escapes bool
+	// asText says that the batch under way is for a templateText, where each item has a variable of its own.
+	asText bool
+	// loops are those around the patch under way, outermost first.
+	loops []*loop
+	// names counts the uses of each variable's name.
+	names map[string]int
+}
+
+// notes is what a conversion finds out on its way. An attempt that fails takes its own back.
+type notes struct {
+	differences []string
+	facts       []expr.Facts
+	usesGo      bool
+}
+
+func newConverter(input Input, escapes bool) *converter {
+	shape := kube.ShapeOf(schema.Builtin(input.Target.Group, input.Target.Kind), "")
+	return &converter{Input: input, root: rootPath(shape), escapes: escapes, names: map[string]int{}}
+}
+
+func (c *converter) differ(format string, args ...any) {
+	c.differences = appendNew(c.differences, fmt.Sprintf(format, args...))
+}
+
+func (c *converter) convert() (Result, error) {
+	batches, err := c.batches()
+	if err != nil {
+		return Result{}, err
+	}
+	if batches = slices.DeleteFunc(batches, func(b batch) bool { return len(b.edits) == 0 }); len(batches) == 0 {
+		return Result{}, errors.New("its patch changes nothing, in Kyverno either")
+	}
+	var result Result
+	if only := &batches[0]; len(batches) == 1 && !c.OnTop && !only.reads(*only) {
+		for _, g := range only.guards {
+			result.Conditions = appendNew(result.Conditions, g.cel)
+		}
+		only.guards = nil
+	}
+	c.asText = false
+	if result.Template, err = c.manifestOf(c.takeDefaults(batches), false); err != nil {
+		return Result{}, err
+	}
+	for _, b := range batches {
+		c.asText = b.asText
+		entries, err := c.overridesOf(b)
+		if err != nil {
+			return Result{}, err
+		}
+		result.Overrides = append(result.Overrides, entries...)
+	}
+	result.GoTemplate, result.Facts = c.usesGo, joinFacts(c.facts)
+	result.Differences = appendNew(c.differences, result.Facts.Differences...)
+	return result, nil
+}
+
+func joinFacts(all []expr.Facts) expr.Facts {
+	var joined expr.Facts
+	for _, facts := range all {
+		joined.Object, joined.Paths = joined.Object || facts.Object, append(joined.Paths, facts.Paths...)
+		joined.Operation, joined.OldObject = joined.Operation || facts.Operation, joined.OldObject || facts.OldObject
+		joined.User, joined.Namespace = joined.User || facts.User, joined.Namespace || facts.Namespace
+		joined.ConfigMaps = appendNew(joined.ConfigMaps, facts.ConfigMaps...)
+		joined.Differences = appendNew(joined.Differences, facts.Differences...)
+	}
+	return joined
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
 }

@@ -1,0 +1,56 @@
+package patch
+
+import (
+	"slices"
+)
+
+// inheritedSettings are the fields that a template does not set on a container if its Pod has them.
+var inheritedSettings = []string{"runAsUser", "runAsGroup", "runAsNonRoot", "seccompProfile", "appArmorProfile", "seLinuxOptions", "windowsOptions"}
+
+// takeDefaults moves the fills that mean the same underneath out of the batches, and returns them.
+func (c *converter) takeDefaults(batches []batch) []edit {
+	var defaults []edit
+	remaining := make([][]edit, len(batches))
+	for i, b := range batches {
+		for j, e := range b.edits {
+			if c.OnTop || b.asText || len(b.guards) > 0 || !isDefault(e) || dependsOnOrder(batches, i, j) {
+				remaining[i] = append(remaining[i], e)
+				continue
+			}
+			defaults = append(defaults, e)
+			if e.path.shape().FilledIn(nil) != nil || slices.Contains(e.path.parent().shape().DerivedDefaults(), e.path.last().key) {
+				c.differ("The default for %s now applies. Kyverno never set it, since the API server fills in that field first.", e.path)
+			}
+			if e.path.shape().InPod() {
+				c.differ("A default that would make a Pod invalid or leave it no node is left out, with a warning.")
+			}
+		}
+	}
+	for i := range batches {
+		batches[i].edits = remaining[i]
+	}
+	return defaults
+}
+
+func isDefault(e edit) bool {
+	keys := e.path.keys()
+	isInherited := e.path.innermostItem() > 0 && slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(inheritedSettings, key) })
+	return e.verb == fill && len(e.guards) == 0 && fitsManifest(e) && !isInherited
+}
+
+// dependsOnOrder reports whether an edit must keep its place among the rule's others. What goes
+// underneath comes before all overrides, and is computed again from their results.
+func dependsOnOrder(batches []batch, ofBatch, at int) bool {
+	e := batches[ofBatch].edits[at]
+	for i, b := range batches {
+		if i <= ofBatch && e.writesAny(allOf(b.guards...).reads) {
+			return true
+		}
+		for j, other := range b.edits {
+			if (i != ofBatch || j != at) && (e.collides(other) || e.reads(other) || i <= ofBatch && other.reads(e)) {
+				return true
+			}
+		}
+	}
+	return false
+}

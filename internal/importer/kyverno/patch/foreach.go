@@ -1,0 +1,293 @@
+package patch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// maxEdits bounds what constant lists inside each other can unroll to.
+const maxEdits = 2000
+
+// loop is a foreach on its way through one list. A foreach over several joined lists has a loop for each.
+type loop struct {
+	// cursor is nil for one element of a constant list, which needs no loop in the output.
+	cursor *cursor
+	// list gives the elements.
+	list operand
+	// parent is the cursor of the outer element that holds the list, if one does.
+	parent *cursor
+	// siblings are the places of the items of all lists that the foreach joins.
+	siblings    [][]string
+	sameIndexes bool
+	descends    bool
+	// guards are the preconditions.
+	guards []guard
+}
+
+// visits reports whether the elements are the items of this list.
+func (l *loop) visits(list path) bool {
+	isFlat := l.cursor != nil && l.cursor.keys != nil && list[list.innermostItem()].cursor == l.parent
+	return isFlat && slices.Equal(l.cursor.keys, append(list.keys(), kube.Star))
+}
+
+func (l *loop) hasSiblingThatVisits(list path) bool {
+	return slices.ContainsFunc(l.siblings, func(keys []string) bool { return slices.Equal(keys, append(list.keys(), kube.Star)) })
+}
+
+// visitsOtherContainers reports whether the elements are containers from a list beside this one, whose
+// names no item of this one can have.
+func (l *loop) visitsOtherContainers(list path) bool {
+	keys := list.keys()
+	return list.shape().List().Containers && len(l.cursor.keys) == len(keys)+1 &&
+		strings.HasSuffix(strings.ToLower(l.cursor.keys[len(keys)-1]), "containers")
+}
+
+func (c *converter) innermostCursor() *cursor {
+	for _, l := range slices.Backward(c.loops) {
+		if l.cursor != nil {
+			return l.cursor
+		}
+	}
+	return nil
+}
+
+func (c *converter) loopOf(item *cursor) *loop {
+	if at := slices.IndexFunc(c.loops, func(l *loop) bool { return l.cursor == item }); at >= 0 {
+		return c.loops[at]
+	}
+	return nil
+}
+
+// loopThatGives returns the loop whose element's field of the same key is the member's value, or nil.
+func (c *converter) loopThatGives(m member) *loop {
+	if m.value.computed == nil {
+		return nil
+	}
+	field, isField := m.value.computed.Field()
+	if !isField || field.Depth < 0 || field.Depth >= len(c.loops) || !slices.Equal(field.Path, []string{m.key}) || c.loops[field.Depth].cursor == nil {
+		return nil
+	}
+	return c.loops[field.Depth]
+}
+
+// patchOf converts the patch of a mutate block or of a foreach. Kyverno takes the first that is there.
+func (c *converter) patchOf(block *jsontree.Node, scope expr.Scope, where []string) ([]edit, error) {
+	in := func(keys ...string) []string { return slices.Concat(where, keys) }
+	if nested := block.Get("foreach"); nested.Len() > 0 {
+		var edits []edit
+		for i, inner := range nested.Items() {
+			more, err := c.foreach(inner, scope, in("foreach", strconv.Itoa(i)))
+			if err != nil {
+				return nil, err
+			}
+			edits = append(edits, more...)
+		}
+		return edits, nil
+	}
+	if patch := block.Get("patchStrategicMerge"); !patch.IsNull() {
+		return c.strategicMerge(patch, scope, in("patchStrategicMerge"))
+	}
+	if patch := block.Get("patchesJson6902"); !patch.IsNull() {
+		return c.jsonPatch(patch, scope, in("patchesJson6902"))
+	}
+	return nil, &MalformedError{where, "it has no patch: add patchStrategicMerge, patchesJson6902 or foreach"}
+}
+
+func (c *converter) foreach(block *jsontree.Node, scope expr.Scope, where []string) ([]edit, error) {
+	if block.Get("list").Kind() != jsontree.String || strings.TrimSpace(block.TextOf("list")) == "" {
+		return nil, &MalformedError{where, "a foreach needs a list: add one, such as request.object.spec.containers"}
+	}
+	order := block.TextOf("order")
+	if order != "" && order != "Ascending" && order != "Descending" {
+		return nil, &MalformedError{append(slices.Clone(where), "order"), "the order of a foreach is Ascending or Descending"}
+	}
+	descends := order == "Descending" || order == "" && !block.Get("patchStrategicMerge").IsNull()
+	list, err := scope.List(block.TextOf("list"))
+	if err != nil {
+		return nil, err
+	}
+	var edits []edit
+	for _, r := range c.runsOf(list, block, descends) {
+		more, err := c.run(r, block, scope, where)
+		if err != nil {
+			return nil, err
+		}
+		if edits = append(edits, more...); len(edits) > maxEdits {
+			return nil, fmt.Errorf("its foreach makes over %d changes", maxEdits)
+		}
+	}
+	return edits, nil
+}
+
+// run is a loop before its block is converted.
+type run struct {
+	loop    *loop
+	element expr.Element
+	// filter holds for the items of the list that are elements.
+	filter expr.Condition
+}
+
+func (c *converter) runsOf(list expr.List, block *jsontree.Node, descends bool) []run {
+	var runs []run
+	if constant := list.Value.Constant(); constant != nil {
+		elements := constant.Items()
+		if constant.Kind() != jsontree.Array {
+			elements = []*jsontree.Node{constant}
+		}
+		for i, element := range elements {
+			if !element.IsNull() {
+				runs = append(runs, run{loop: &loop{}, element: expr.ConstantElement(element, i)})
+			}
+		}
+		if descends {
+			slices.Reverse(runs)
+		}
+		return runs
+	}
+
+	var siblings [][]string
+	for _, walk := range list.Walks {
+		at, isFlat := c.pathOf(walk.Field)
+		if !isFlat {
+			runs = nil
+			break
+		}
+		l := &loop{list: c.lookUp(at).or("[]"), parent: at[at.innermostItem()].cursor, sameIndexes: list.SameIndexes, descends: descends}
+		l.cursor = &cursor{binding: c.bindingFor(at.last().key, block, list.SameIndexes), keys: append(at.keys(), kube.Star), isElement: true}
+		element, filter := walk.Element(l.cursor.binding)
+		runs, siblings = append(runs, run{l, element, filter}), append(siblings, l.cursor.keys)
+	}
+	for _, r := range runs {
+		r.loop.siblings = siblings
+	}
+	if len(runs) > 0 {
+		return runs
+	}
+
+	l := &loop{cursor: &cursor{binding: c.bindingFor("element", block, true)}, descends: descends}
+	l.list.cel, l.list.celErr = list.Value.CEL()
+	l.list.cel = "(" + l.list.cel + ")"
+	l.list.code, l.list.goErr = list.Value.Go()
+	l.list.reads = list.Value.Facts().Paths
+	if readsElement(&list.Value) {
+		l.list.item, l.list.readsElement = c.innermostCursor(), true
+	}
+	c.facts = append(c.facts, list.Value.Facts())
+	return []run{{loop: l, element: list.Element(l.cursor.binding)}}
+}
+
+// pathOf returns the path of a list, unless it stands for the lists of many items.
+func (c *converter) pathOf(list expr.Field) (path, bool) {
+	at := c.root
+	if list.Depth >= 0 {
+		outer := c.loops[list.Depth].cursor
+		if outer == nil || outer.keys == nil {
+			return nil, false
+		}
+		for _, key := range outer.keys[:len(outer.keys)-1] {
+			if key == kube.Star {
+				at = at.item(step{kind: everyItem})
+			} else {
+				at = at.field(key)
+			}
+		}
+		at = at.item(step{kind: everyItem, cursor: outer})
+	}
+	for _, key := range list.Path {
+		index, err := strconv.Atoi(key)
+		switch {
+		case key == kube.Star, index < 0:
+			return nil, false
+		case err == nil:
+			at = at.item(step{kind: atPosition, index: index})
+		default:
+			at = at.field(key)
+		}
+	}
+	return at, true
+}
+
+func (c *converter) bindingFor(list string, block *jsontree.Node, hasIndex bool) expr.Binding {
+	switch {
+	case c.asText:
+		name := c.newName(list)
+		binding := expr.Binding{Go: "$" + name}
+		if hasIndex && strings.Contains(block.String(), "elementIndex") {
+			binding.GoIndex = binding.Go + "Index"
+		}
+		return binding
+	case block.Get("foreach").Len() > 0:
+		return expr.Binding{} // An override sees only the innermost item.
+	}
+	return expr.Item
+}
+
+// run converts a foreach's block for one loop.
+func (c *converter) run(r run, block *jsontree.Node, scope expr.Scope, where []string) ([]edit, error) {
+	l := r.loop
+	c.loops = append(c.loops, l)
+	defer func() { c.loops = c.loops[:len(c.loops)-1] }()
+
+	scope = scope.WithElement(r.element).WithContext(block.Get("context"))
+	preconditions, err := scope.Preconditions(block.Get("preconditions"))
+	if err != nil {
+		return nil, err
+	}
+	l.guards = c.guardsOf(r.filter.And(preconditions), c.innermostCursor())
+	if allOf(l.guards...).neverHolds() {
+		return nil, nil
+	}
+	edits, err := c.patchOf(block, scope, where)
+	if err != nil {
+		return nil, err
+	}
+	edits = guarded(edits, l.guards...)
+	for i := range edits {
+		if l.cursor != nil && !edits[i].path.passes(l.cursor) {
+			if err := c.repeat(&edits[i], l); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return edits, nil
+}
+
+// repeat adapts an edit that a loop makes for each element, but not to the element. If the edit is the
+// same each time, it is enough that there is an element.
+func (c *converter) repeat(e *edit, l *loop) error {
+	if e.readsElement() || len(e.ranges) > 0 {
+		if !c.asText {
+			return errNeedsText
+		}
+		e.ranges = slices.Insert(e.ranges, 0, l)
+		return nil
+	}
+	var onElement, others []guard
+	for _, g := range e.guards {
+		if g.readsElement && (g.item == l.cursor || g.item == nil || c.loopOf(g.item) == nil) {
+			onElement = append(onElement, g)
+		} else {
+			others = append(others, g)
+		}
+	}
+	some := c.some(l.list, l.cursor, allOf(onElement...))
+	some.readsElement = l.list.item != nil
+	if l.cursor.binding.CEL == "" && len(onElement) > 0 {
+		some.celErr = cmp.Or(some.celErr, errTwoItems)
+	}
+	// The test of an element may also read an item that the edit's path picks.
+	for _, g := range onElement {
+		if g.item != l.cursor && g.item != nil {
+			some.item, some.celErr = g.item, errTwoItems
+		}
+	}
+	e.guards = append(others, some)
+	return nil
+}
