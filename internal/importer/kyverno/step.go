@@ -70,7 +70,7 @@ func (r *rule) step(on request, earlier []step) (step, error) {
 		return s, nil
 	}
 	scope := expr.NewScope(schema.Builtin(on.kind.Group, on.kind.Kind)).WithOperation(on.operation).WithContext(r.tree.Get("context"))
-	s.input = patch.Input{Mutate: r.tree.Get("mutate"), Target: on.kind.target(), Scope: scope}
+	s.input = patch.Input{Rule: r.tree, Mutate: r.tree.Get("mutate"), Target: on.kind.target(), Scope: scope}
 	if err := s.addPreconditions(r.tree.Get("preconditions")); err != nil {
 		return s, err
 	}
