@@ -11,6 +11,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/mutate"
 )
 
@@ -32,8 +33,10 @@ type Info struct {
 	UID        types.UID
 	Generation int64
 
-	Target runtimeschema.GroupKind
-	// Resource is the target's plural, or empty while its CRD is missing.
+	// Targets are the kinds that the template is for, in the order that they were written. There is at least one.
+	Targets []Target
+	// Target and Resource repeat one of Targets: the first whose kind exists, or else the first.
+	Target   runtimeschema.GroupKind
 	Resource string
 	Revision string
 	// Size is the bytes that a BaseTemplate counts toward its namespace's budget. It is 0 for one that is
@@ -53,6 +56,13 @@ type Info struct {
 	OnUpdate v1alpha1.OnUpdate
 	// Audit is set for a template that changes nothing, and Builtin for one of the library.
 	Audit, Builtin bool
+}
+
+// Target is one of the kinds that a template is for.
+type Target struct {
+	Kind runtimeschema.GroupKind
+	// Resource is the kind's plural, or empty while its CRD is missing.
+	Resource string
 }
 
 // Ready reports whether the template can be used.
@@ -95,7 +105,9 @@ func infoOf(entry *catalog.Entry) Info {
 		Line:       definition.LineOf(),
 		UID:        definition.UID,
 		Generation: definition.Generation,
+		Targets:    convertAll(t.Variants(), targetOf),
 		Target:     t.Target,
+		Resource:   targetOf(t).Resource,
 		Revision:   entry.Revision,
 		Problems:   convertAll(entry.Problems, problemOf),
 		Warnings:   convertAll(t.Warnings, problemOf),
@@ -114,10 +126,15 @@ func infoOf(entry *catalog.Entry) Info {
 			info.Match.FailurePolicy = v1alpha1.FailurePolicyIgnore
 		}
 	}
-	if t.Kind != nil {
-		info.Resource = t.Kind.Resource
-	}
 	return info
+}
+
+func targetOf(t *compile.Template) Target {
+	target := Target{Kind: t.Target}
+	if t.Kind != nil {
+		target.Resource = t.Kind.Resource
+	}
+	return target
 }
 
 // AnnotationKeys returns every annotation that names templates.

@@ -29,6 +29,10 @@ type Problem struct {
 // FieldDropped is the Reason of a warning that a field is left out because the API server would not keep it.
 const FieldDropped = string(source.FieldDropped)
 
+// MissingTarget is the Reason for a kind that no CRD defines. It is only a warning if the template has
+// another kind that exists.
+const MissingTarget = string(source.MissingTarget)
+
 func problemOf(p source.Problem) Problem {
 	return Problem{
 		Template: p.Template, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message,

@@ -11,7 +11,7 @@ import (
 // Review returns the problems that saving a template in the cluster would bring, or deleting it if
 // spec is nil. The namespace is empty for a ClusterBaseTemplate. Any problem that is not Pending is
 // a reason to refuse, and the template's warnings are among the Pending ones. The extra CRDs count
-// as part of the catalog: give the target's, if the catalog may lack it.
+// as part of the catalog: give those of the targets, if the catalog may lack them.
 func (c *Catalog) Review(namespace, name string, spec *v1alpha1.TemplateSpec, extra ...*CRD) []Problem {
 	key, before := source.Key{Namespace: namespace, Name: name}, c.engine.Catalog
 	after := newCatalog(c.engine, before.AfterChange(key, spec, kindsOf(extra))).engine

@@ -53,7 +53,7 @@ type lookups struct {
 	classes    map[string]*lookup[map[string]string]
 	firstCall  lookup[*templates.Catalog]
 	latest     lookup[*templates.Catalog]
-	crd        lookup[*templates.CRD]
+	crds       lookup[[]*templates.CRD]
 	schemas    lookup[struct{}]
 	chart      lookup[[]string]
 }
@@ -208,21 +208,29 @@ type schemaReader interface {
 	ReadSchemas(ctx context.Context, kinds ...schema.GroupKind)
 }
 
-// readSchemaOf has the latest catalog know a kind as the API server does. Its only error is errPending.
-func (l *lookups) readSchemaOf(kind schema.GroupKind) error {
+// readSchemasOf has the latest catalog know a kind as the API server does. Its only error is errPending.
+func (l *lookups) readSchemasOf(kinds []schema.GroupKind) error {
 	reader, ok := l.catalogs.(schemaReader)
 	if !ok {
 		return nil
 	}
 	_, err := l.schemas.get(l, func(ctx context.Context) (struct{}, error) {
-		reader.ReadSchemas(ctx, kind)
+		reader.ReadSchemas(ctx, kinds...)
 		return struct{}{}, nil
 	})
 	return err
 }
 
-// definitionOf returns the CRD of a template's target. It is nil if there is none, or while the call is pending.
-func (l *lookups) definitionOf(kind schema.GroupKind) *templates.CRD {
-	crd, _ := l.crd.get(l, func(ctx context.Context) (*templates.CRD, error) { return l.catalogs.CRD(ctx, kind), nil })
-	return crd
+// definitionsOf returns the CRDs of those of a template's targets that have one. It is nil while the call is pending.
+func (l *lookups) definitionsOf(kinds []schema.GroupKind) []*templates.CRD {
+	crds, _ := l.crds.get(l, func(ctx context.Context) ([]*templates.CRD, error) {
+		var found []*templates.CRD
+		for _, kind := range kinds {
+			if crd := l.catalogs.CRD(ctx, kind); crd != nil {
+				found = append(found, crd)
+			}
+		}
+		return found, nil
+	})
+	return crds
 }

@@ -33,7 +33,7 @@ type Registration struct {
 	// Audits are the names of the cluster templates that change nothing. An outage does not refuse an
 	// object that names only these, except in AuditsAppliedIn, where a BaseTemplate gives one an effect.
 	Audits, AuditsAppliedIn []string
-	// Policies are the templates whose match is in force.
+	// Policies are the templates whose match is in force, each once for each of its kinds.
 	Policies []Policy
 	// ExcludedNamespaces are where no match applies.
 	ExcludedNamespaces []string
@@ -53,11 +53,13 @@ type Policy struct {
 	Audit bool
 }
 
-// Template is what the registration of updates needs to know of a template.
+// Template is what the registration of updates needs to know of a template, for one of its kinds.
 type Template struct {
 	// Namespace is empty for all but BaseTemplates.
 	Name, Namespace string
 	Kind            schema.GroupKind
+	// IsFurtherKind marks each kind of a template after its first, which tells it from a higher layer.
+	IsFurtherKind bool
 	// OnUpdate is the setting in force. Empty is Keep.
 	OnUpdate v1alpha1.OnUpdate
 	// Audit says that the template changes nothing, and NotReady that it cannot be used.

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/registration"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -46,7 +47,7 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 	// A policy that was saved a moment ago must already protect its parents. Tenants cannot break
 	// one, so they cause no reads.
 	if req.Namespace == "" {
-		if target, ok := targetOf(req.Object.Raw); ok && lookups.readSchemaOf(target) != nil {
+		if targets := targetsOf(req.Object.Raw); len(targets) > 0 && lookups.readSchemasOf(targets) != nil {
 			return starting // This answer is thrown away, and the review runs again after the read.
 		}
 		var err error
@@ -72,15 +73,26 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 	return reviewSave(catalog, req.Namespace, template, lookups)
 }
 
-// targetOf returns the target that a template names, if it names one and can be read.
-func targetOf(template []byte) (schema.GroupKind, bool) {
+// targetsOf returns the kinds that a template names, if it can be read.
+func targetsOf(template []byte) []schema.GroupKind {
 	var stored struct {
-		Spec struct{ Target *schema.GroupKind }
+		Spec struct {
+			Target  *v1alpha1.Target
+			Targets []v1alpha1.Target
+		}
 	}
-	if json.Unmarshal(template, &stored) != nil || stored.Spec.Target == nil {
-		return schema.GroupKind{}, false
+	if json.Unmarshal(template, &stored) != nil {
+		return nil
 	}
-	return *stored.Spec.Target, true
+	return writtenTargets(&v1alpha1.TemplateSpec{Target: stored.Spec.Target, Targets: stored.Spec.Targets})
+}
+
+// writtenTargets is empty for a template that is for Pods by default.
+func writtenTargets(spec *v1alpha1.TemplateSpec) []schema.GroupKind {
+	if spec.Target == nil && len(spec.Targets) == 0 {
+		return nil
+	}
+	return kube.TargetsOf(spec)
 }
 
 func reviewSave(catalog *templates.Catalog, namespace string, template storedTemplate, lookups *lookups) response {
@@ -90,9 +102,13 @@ func reviewSave(catalog *templates.Catalog, namespace string, template storedTem
 		return refused(http.StatusBadRequest, fmt.Sprintf("template %q: spec: %v", name, err))
 	}
 	problems := catalog.Review(namespace, name, &spec)
-	if spec.Target != nil && slices.ContainsFunc(problems, func(p templates.Problem) bool { return p.Pending }) {
-		if crd := lookups.definitionOf(schema.GroupKind{Group: spec.Target.Group, Kind: spec.Target.Kind}); crd != nil {
-			problems = catalog.Review(namespace, name, &spec, crd)
+	if targets := writtenTargets(&spec); len(targets) > 0 && slices.ContainsFunc(problems, func(p templates.Problem) bool { return p.Pending }) {
+		// Any other kind is refused in a BaseTemplate, so a tenant causes few reads.
+		if namespace != "" {
+			targets = slices.DeleteFunc(targets, func(kind schema.GroupKind) bool { return catalog.PodTemplatePath(kind) == nil })
+		}
+		if crds := lookups.definitionsOf(targets); len(crds) > 0 {
+			problems = catalog.Review(namespace, name, &spec, crds...)
 		}
 	}
 	return responseTo(problems)

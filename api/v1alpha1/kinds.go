@@ -76,7 +76,7 @@ type TemplateStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Target is the kind that the template is shaped like.
+	// Target is the kind that the template is shaped like. Several are separated by commas.
 	// +optional
 	Target string `json:"target,omitempty"`
 

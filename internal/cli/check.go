@@ -52,9 +52,11 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 		}
 		count++
 		for _, warning := range slices.Concat(template.Warnings, catalog.Try(cmd.Context(), template.Namespace, template.Name)) {
-			warn(cmd, "%v", warning)
+			if warning.Reason != templates.MissingTarget {
+				warn(cmd, "%v", warning)
+			}
 		}
-		for _, problem := range template.Problems {
+		for _, problem := range offlineProblems(template) {
 			// What seems to be missing may be in a path that could not be read.
 			if unread == nil || !problem.Pending {
 				errs = append(errs, problem)
@@ -74,6 +76,18 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), count, "templates are valid")
 	}
 	return err
+}
+
+// offlineProblems adds to a template's problems each of its kinds whose CRD is missing. A cluster does
+// without such a kind, but here it means that the template cannot be tried on it.
+func offlineProblems(template templates.Info) []templates.Problem {
+	problems := slices.Clone(template.Problems)
+	for _, warning := range template.Warnings {
+		if warning.Reason == templates.MissingTarget {
+			problems = append(problems, warning)
+		}
+	}
+	return problems
 }
 
 // suggestImport returns nil unless the template is another tool's policy, which was read as a plain

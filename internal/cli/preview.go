@@ -122,11 +122,11 @@ func (f *previewFlags) newPreviewer(cmd *cobra.Command, documents []*manifest.Do
 	return p, nil
 }
 
-// problemsOf joins the problems of every template that is not Ready.
+// problemsOf joins the problems of every template that is not Ready, or that lacks a CRD.
 func problemsOf(catalog *templates.Catalog) error {
 	var errs []error
 	for _, template := range catalog.Templates() {
-		for _, problem := range template.Problems {
+		for _, problem := range offlineProblems(template) {
 			errs = append(errs, problem)
 		}
 	}
@@ -263,7 +263,7 @@ func (p *previewer) warnOfBrokenTemplates() {
 		}
 	}
 	for _, template := range p.catalog.Templates() {
-		for _, problem := range template.Problems {
+		for _, problem := range offlineProblems(template) {
 			if !shown[problem] {
 				warn(p.cmd, "%v", problem)
 			}

@@ -152,8 +152,10 @@ func pointersTo[T any](items []T) []*T {
 func (c *Cluster) withTargets(ctx context.Context, crds []*templates.CRD, files *templates.Catalog) []*templates.CRD {
 	kinds := sets.New[schema.GroupKind]()
 	for _, info := range files.Templates() {
-		if info.Resource == "" {
-			kinds.Insert(info.Target)
+		for _, target := range info.Targets {
+			if target.Resource == "" {
+				kinds.Insert(target.Kind)
+			}
 		}
 	}
 	for kind := range kinds {

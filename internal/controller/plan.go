@@ -69,15 +69,19 @@ func (p *plan) follow(catalog *templates.Catalog, names Names, caBundle []byte) 
 	}
 }
 
-// isRegistered is false for a template whose kind does not exist, or would put the webhook in front of templates.
-func isRegistered(info templates.Info) bool {
-	return info.Resource != "" && info.Target.Group != v1alpha1.GroupVersion.Group
-}
-
-func registeredTemplate(info templates.Info) registration.Template {
-	return registration.Template{
-		Name: info.Name, Namespace: info.Namespace, Kind: info.Target, OnUpdate: info.OnUpdate, Audit: info.Audit, NotReady: !info.Ready(),
+// registeredKinds returns the template once for each of its kinds. It leaves out a kind that does not
+// exist, and one that would put the webhook in front of templates.
+func registeredKinds(info templates.Info) []registration.Template {
+	var registered []registration.Template
+	for _, target := range info.Targets {
+		if target.Resource != "" && target.Kind.Group != v1alpha1.GroupVersion.Group {
+			registered = append(registered, registration.Template{
+				Name: info.Name, Namespace: info.Namespace, Kind: target.Kind, IsFurtherKind: len(registered) > 0,
+				OnUpdate: info.OnUpdate, Audit: info.Audit, NotReady: !info.Ready(),
+			})
+		}
 	}
+	return registered
 }
 
 func (p *plan) readCluster(names Names) {
@@ -100,20 +104,19 @@ func (p *plan) readCluster(names Names) {
 	audits := map[string]bool{}
 	p.strictPolicies = nil
 	for _, info := range p.catalog.TemplatesIn("") {
-		if !isRegistered(info) {
-			continue
-		}
-		next.Updates = append(next.Updates, registeredTemplate(info))
-		next.Kinds = append(next.Kinds, info.Target)
-		next.Templates[info.Target] = append(next.Templates[info.Target], info.Name)
-		audits[info.Name] = info.Audit
-		if info.Match == nil {
-			continue
-		}
-		policy := registration.Policy{Name: info.Name, Kind: info.Target, Match: *info.Match, Audit: info.Audit}
-		next.Policies = append(next.Policies, policy)
-		if info.UID != "" && policy.IsStrict() {
-			p.strictPolicies = append(p.strictPolicies, info)
+		for _, template := range registeredKinds(info) {
+			next.Updates = append(next.Updates, template)
+			next.Kinds = append(next.Kinds, template.Kind)
+			next.Templates[template.Kind] = append(next.Templates[template.Kind], info.Name)
+			audits[info.Name] = info.Audit
+			if info.Match == nil {
+				continue
+			}
+			policy := registration.Policy{Name: info.Name, Kind: template.Kind, Match: *info.Match, Audit: info.Audit}
+			next.Policies = append(next.Policies, policy)
+			if info.UID != "" && policy.IsStrict() && !template.IsFurtherKind {
+				p.strictPolicies = append(p.strictPolicies, info)
+			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(audits)) {
@@ -129,8 +132,8 @@ func (p *plan) readCluster(names Names) {
 func (p *plan) readTenant(namespace string) {
 	var next registration.Tenant
 	for _, info := range p.catalog.TemplatesIn(namespace) {
-		if isRegistered(info) {
-			next.Add(registeredTemplate(info), info.Match, p.clusterNames.Has(info.Name))
+		for _, template := range registeredKinds(info) {
+			next.Add(template, info.Match, p.clusterNames.Has(info.Name))
 		}
 	}
 	if next.Equal(p.tenants[namespace]) {

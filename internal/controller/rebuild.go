@@ -17,6 +17,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/fair"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/templates"
 )
 
@@ -151,11 +152,13 @@ func targetsOf(files *templates.Catalog, cluster []*v1alpha1.ClusterBaseTemplate
 		}
 	}
 	for _, info := range files.Templates() {
-		add(info.Target)
+		for _, target := range info.Targets {
+			add(target.Kind)
+		}
 	}
 	for _, template := range cluster {
-		if target := template.Spec.Target; target != nil {
-			add(schema.GroupKind{Group: target.Group, Kind: target.Kind})
+		for _, kind := range kube.TargetsOf(&template.Spec) {
+			add(kind)
 		}
 	}
 	return kinds

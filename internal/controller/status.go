@@ -122,7 +122,7 @@ func (c *Cluster) statusChanges(ctx context.Context, catalog *templates.Catalog,
 		}
 		before := *status
 		status.Conditions = slices.Clone(status.Conditions)
-		status.ObservedGeneration, status.Target, status.Revision = info.Generation, info.Target.String(), info.Revision
+		status.ObservedGeneration, status.Target, status.Revision = info.Generation, spellTargets(info), info.Revision
 		status.Mode = modeOf(template)
 		meta.SetStatusCondition(&status.Conditions, readyCondition(info))
 		setWarningCondition(&status.Conditions, info)
@@ -147,6 +147,15 @@ func (c *Cluster) writeStatus(ctx context.Context, change statusChange) error {
 	}
 	c.recordEvent(updated, change)
 	return nil
+}
+
+// spellTargets has no spaces, so that it stays one column of kubectl get.
+func spellTargets(info templates.Info) string {
+	kinds := make([]string, len(info.Targets))
+	for i, target := range info.Targets {
+		kinds[i] = target.Kind.String()
+	}
+	return strings.Join(kinds, ",")
 }
 
 func emptyTemplate(namespace string) (client.Object, *v1alpha1.TemplateStatus) {

@@ -25,6 +25,14 @@ type Entry struct {
 	where *condition.Where
 }
 
+// Skipping returns the entry with more containers that * skips.
+func (e Entry) Skipping(containers []string) Entry {
+	if len(containers) > 0 {
+		e.skipContainers = slices.Concat(e.skipContainers, containers)
+	}
+	return e
+}
+
 type operation struct {
 	verb     string
 	text     string // The path as messages show it.

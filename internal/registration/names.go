@@ -14,11 +14,13 @@ import (
 // maxTenantBytes is the most that one namespace's names take of a list.
 const maxTenantBytes = 1000
 
-// Template is what the registration of updates needs to know of a template.
+// Template is what the registration of updates needs to know of a template, for one of its kinds.
 type Template struct {
 	// Namespace is empty for all but BaseTemplates.
 	Name, Namespace string
 	Kind            schema.GroupKind
+	// IsFurtherKind marks each kind of a template after its first, which tells it from a higher layer.
+	IsFurtherKind bool
 	// OnUpdate is the setting in force. Empty is Keep.
 	OnUpdate v1alpha1.OnUpdate
 	// Audit says that the template changes nothing, and NotReady that it cannot be used.
@@ -29,7 +31,9 @@ type templateID struct{ namespace, name string }
 
 // knownTemplate is a template with what its match, if it has one, says about an outage.
 type knownTemplate struct {
-	template                  Template
+	template Template
+	// kinds are all of the template's kinds.
+	kinds                     []schema.GroupKind
 	isPolicy, isLenientPolicy bool
 }
 
@@ -51,7 +55,12 @@ func (t knownTemplate) blocksEveryUpdate() bool { return t.blocksIfNamed() && t.
 func (c Config) knownTemplates() map[templateID]knownTemplate {
 	templates := make(map[templateID]knownTemplate, len(c.Updates))
 	for _, template := range c.Updates {
-		templates[templateID{namespace: template.Namespace, name: template.Name}] = knownTemplate{template: template}
+		id := templateID{namespace: template.Namespace, name: template.Name}
+		var kinds []schema.GroupKind
+		if template.IsFurtherKind {
+			kinds = templates[id].kinds
+		}
+		templates[id] = knownTemplate{template: template, kinds: append(kinds, template.Kind)}
 	}
 	for _, policy := range c.Policies {
 		id := templateID{namespace: policy.Namespace, name: policy.Name}
@@ -70,15 +79,15 @@ type nameTests struct {
 	tenants []knownTemplate
 	// foreign holds the names of other kinds' templates, where the group must not be sent for them.
 	foreign []string
+	group   kindGroup
 	// limit is the most bytes in a list.
 	limit int
 }
 
 func newNameTests(templates map[templateID]knownTemplate, group kindGroup, limit int) nameTests {
-	n := nameTests{cluster: map[string]knownTemplate{}, limit: limit}
+	n := nameTests{cluster: map[string]knownTemplate{}, group: group, limit: limit}
 	for id, known := range templates {
-		// A Pod template can be named on a sandbox.
-		isUsable := slices.Contains(group.kinds, known.template.Kind) || known.template.Kind == podKind && !group.ownNamesOnly
+		isUsable := slices.ContainsFunc(known.kinds, group.takesTemplatesFor)
 		switch {
 		case isUsable && id.namespace == "":
 			n.cluster[id.name] = known
@@ -90,6 +99,20 @@ func newNameTests(templates map[templateID]knownTemplate, group kindGroup, limit
 	}
 	slices.Sort(n.foreign)
 	return n
+}
+
+// takesTemplatesFor reports whether the group's objects can have a template for the kind. A Pod
+// template can be named on a sandbox.
+func (g kindGroup) takesTemplatesFor(kind schema.GroupKind) bool {
+	return slices.Contains(g.kinds, kind) || kind == podKind && !g.ownNamesOnly
+}
+
+// leavesKindsTo reports whether some of the group's objects get the cluster's template, because the
+// tenant's layer over it does not cover their kind.
+func (n nameTests) leavesKindsTo(beneath, layer knownTemplate) bool {
+	return !layer.template.NotReady && slices.ContainsFunc(beneath.kinds, func(kind schema.GroupKind) bool {
+		return n.group.takesTemplatesFor(kind) && !slices.Contains(layer.kinds, kind)
+	})
 }
 
 // nameQuery is a question about the template that a name stands for.
@@ -130,6 +153,8 @@ func (n nameTests) test(query nameQuery) string {
 			namespaces = append(namespaces, namespace)
 		case holdsBeneath && beneath.isPolicy:
 			// A tenant cannot take an object out of a cluster policy.
+		case holdsBeneath && n.leavesKindsTo(beneath, known):
+			// The name must stay on the list for those kinds.
 		case holdsBeneath || !isLayered && !query.isRare:
 			tenantNo[namespace] = append(tenantNo[namespace], namespace+"/"+name)
 		}

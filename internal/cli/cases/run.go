@@ -181,6 +181,12 @@ func (c *Case) compile(options templates.Options, paths []string) (*templates.Ca
 		for _, problem := range template.Problems {
 			errs = append(errs, problem)
 		}
+		for _, warning := range template.Warnings {
+			// Without the CRD of one of its kinds, a case could pass because the template does nothing.
+			if warning.Reason == templates.MissingTarget {
+				errs = append(errs, warning)
+			}
+		}
 	}
 	return catalog, errors.Join(errs...)
 }

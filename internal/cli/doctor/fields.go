@@ -31,7 +31,7 @@ func (in *Install) checkFields(ctx context.Context) (findings []Finding) {
 				findings = append(findings, warning("objects do without it until the template or the cluster changes", "%v", problem))
 			}
 		}
-		if info.Builtin || !info.Ready() || info.Target != kube.Pod || unchecked != nil {
+		if info.Builtin || !info.Ready() || !slices.ContainsFunc(info.Targets, isPod) || unchecked != nil {
 			continue
 		}
 		dropped, err := in.droppedInDryRun(ctx, catalog, info)
@@ -45,6 +45,8 @@ func (in *Install) checkFields(ctx context.Context) (findings []Finding) {
 	}
 	return append(findings, unchecked...)
 }
+
+func isPod(target templates.Target) bool { return target.Kind == kube.Pod }
 
 // droppedInDryRun returns the fields that a template gives a plain Pod and that the API server does not keep.
 func (in *Install) droppedInDryRun(ctx context.Context, catalog *templates.Catalog, info templates.Info) ([]string, error) {

@@ -110,8 +110,10 @@ func reachedKinds(catalogs ...*templates.Catalog) []schema.GroupKind {
 		}
 		more := catalog.SandboxKinds()
 		for _, info := range catalog.Templates() {
-			if info.Namespace == "" && info.Resource != "" && info.Target.Group != v1alpha1.GroupVersion.Group {
-				more = append(more, info.Target)
+			for _, target := range info.Targets {
+				if info.Namespace == "" && target.Resource != "" && target.Kind.Group != v1alpha1.GroupVersion.Group {
+					more = append(more, target.Kind)
+				}
 			}
 		}
 		for _, kind := range more {

@@ -34,6 +34,8 @@ type node struct {
 	Properties  fields           `json:"properties,omitempty"`
 	Others      any              `json:"additionalProperties,omitempty"` // false or a *node
 	Items       *node            `json:"items,omitempty"`
+	Contains    *node            `json:"contains,omitempty"`
+	Not         *node            `json:"not,omitempty"`
 	AnyOf       []*node          `json:"anyOf,omitempty"`
 	AllOf       []*node          `json:"allOf,omitempty"`
 	If          *node            `json:"if,omitempty"`
@@ -89,16 +91,18 @@ func has(key string, value *node) *node {
 	return &node{Required: []string{key}, Properties: fields{key: value}}
 }
 
-// targets holds for the spec of a template that is shaped like the kind.
+// targets holds for the spec of a template that has the kind among its targets.
 func targets(kind *schema.Kind) *node {
 	target := has("kind", &node{Enum: []string{kind.Kind}})
 	target.Properties["group"] = &node{Enum: []string{kind.Group}}
 	if kind.Group != "" {
 		target.Required = append(target.Required, "group")
-	} else if kind.Kind == "Pod" {
-		return &node{Properties: fields{"target": target}}
 	}
-	return has("target", target)
+	ways := []*node{has("target", target), has("targets", &node{Type: []string{"array"}, Contains: target})}
+	if kind.Group == "" && kind.Kind == "Pod" {
+		ways = append(ways, &node{Not: &node{AnyOf: []*node{has("target", &node{Type: []string{"object"}}), has("targets", &node{Type: []string{"array"}})}}})
+	}
+	return &node{AnyOf: ways}
 }
 
 // define builds a named schema once, also one that contains itself.

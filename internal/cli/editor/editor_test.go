@@ -49,7 +49,12 @@ func TestTheSchemaAgreesWithTheCRDAndReachesIntoPods(t *testing.T) {
 	spec := root.AllOf[0].Then.Properties["spec"].AllOf
 	compare("spec", crds[0].Root.At("spec", "versions").Items()[0].At("schema", "openAPIV3Schema", "properties", "spec"), spec[0])
 
-	withoutTarget := spec[1+slices.IndexFunc(spec[1:], func(n *node) bool { return len(n.If.Required) == 0 })]
+	withoutTarget := spec[1+slices.IndexFunc(spec[1:], func(n *node) bool { return n.If.AnyOf[len(n.If.AnyOf)-1].Not != nil })]
 	compare("template", jsontree.MustParse(`{"properties":{"spec":{"properties":{"containers":{"items":{"properties":{"image":{}}}}}}}}`),
 		withoutTarget.Then.Properties["template"])
+
+	inTargets := spec[1+slices.IndexFunc(spec[1:], func(n *node) bool {
+		return slices.Contains(n.If.AnyOf[1].Properties["targets"].Contains.Properties["kind"].Enum, "Service")
+	})]
+	compare("template", jsontree.MustParse(`{"properties":{"spec":{"properties":{"sessionAffinity":{}}}}}`), inTargets.Then.Properties["template"])
 }

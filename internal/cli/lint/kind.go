@@ -21,8 +21,10 @@ func KindsOf(catalog *templates.Catalog) Kinds {
 	known := catalog.SandboxKinds()
 	for _, template := range catalog.Templates() {
 		// A target whose CRD is missing may be the one that is misspelt.
-		if template.Resource != "" {
-			known = append(known, template.Target)
+		for _, target := range template.Targets {
+			if target.Resource != "" {
+				known = append(known, target.Kind)
+			}
 		}
 	}
 	for _, name := range append(schema.BuiltinKinds(), "List") {

@@ -22,7 +22,9 @@ func (c *Cluster) compileForAPIServer(ctx context.Context, compiler *templates.C
 	}
 	var kinds []schema.GroupKind
 	for _, info := range earlier.Templates() {
-		kinds = append(kinds, info.Target)
+		for _, target := range info.Targets {
+			kinds = append(kinds, target.Kind)
+		}
 	}
 	err = reader.Include(ctx, kinds...)
 	server := *reader.Server()

@@ -139,8 +139,10 @@ func (c *Cluster) addChartFiles(ctx context.Context, contents *templates.Content
 func (c *Cluster) addCRDs(ctx context.Context, contents *templates.Contents, catalog *templates.Catalog) error {
 	kinds := catalog.SandboxKinds()
 	for _, info := range catalog.Templates() {
-		if info.Resource == "" && !slices.Contains(kinds, info.Target) {
-			kinds = append(kinds, info.Target)
+		for _, target := range info.Targets {
+			if target.Resource == "" && !slices.Contains(kinds, target.Kind) {
+				kinds = append(kinds, target.Kind)
+			}
 		}
 	}
 	for _, kind := range kinds {

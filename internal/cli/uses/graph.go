@@ -187,7 +187,9 @@ func (g *Graph) policyKinds() map[schema.GroupKind]bool {
 	for key, layers := range g.layers {
 		for _, layer := range layers {
 			if layer.Match != nil && g.depends(key) {
-				kinds[layer.Target] = true
+				for _, target := range layer.Targets {
+					kinds[target.Kind] = true
+				}
 			}
 		}
 	}
@@ -198,8 +200,10 @@ func (g *Graph) policyKinds() map[schema.GroupKind]bool {
 // among them also if the caller may not read its CRD, which leaves its templates not Ready.
 func (g *Graph) targets() (kinds []schema.GroupKind) {
 	for _, key := range g.sortedKeys() {
-		if target := g.top(key).Target; g.depends(key) && !target.Empty() {
-			kinds = append(kinds, target)
+		for _, target := range g.top(key).Targets {
+			if g.depends(key) && !target.Kind.Empty() {
+				kinds = append(kinds, target.Kind)
+			}
 		}
 	}
 	return kinds

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
@@ -18,7 +17,7 @@ type budget map[string]int
 // compile returns the compiled template if its namespace has room for it, and otherwise one that is not
 // Ready and holds nothing. A template that is left out takes no room, so a smaller one after it may fit.
 // cached is what an earlier catalog had for the same definition, or nil.
-func (b budget) compile(definition *source.Definition, cached *compile.Template, kind *schema.Kind, settings *compile.Settings, configMaps *compile.ConfigMaps) *compile.Template {
+func (b budget) compile(definition *source.Definition, cached *compile.Template, schemas compile.Schemas, settings *compile.Settings, configMaps *compile.ConfigMaps) *compile.Template {
 	t, used := cached, b[definition.Key.Namespace]
 	var size compile.Size
 	if t != nil {
@@ -27,7 +26,7 @@ func (b budget) compile(definition *source.Definition, cached *compile.Template,
 		size = compile.SizeOf(definition)
 	}
 	if (t == nil || t.Omitted) && used+size.Total() <= compile.NamespaceBudget {
-		t = compile.WithSize(definition, size, kind, settings, configMaps)
+		t = compile.WithSize(definition, size, schemas, settings, configMaps)
 		size = t.Size
 	}
 	if used+size.Total() <= compile.NamespaceBudget {
@@ -42,7 +41,7 @@ func (b budget) compile(definition *source.Definition, cached *compile.Template,
 	if t != nil && t.Omitted && t.Problems[0] == problem {
 		return t
 	}
-	return compile.Omit(definition, kind, settings, size, problem)
+	return compile.Omit(definition, schemas, settings, size, problem)
 }
 
 // overBudget takes the words for what the namespace's other templates use.

@@ -125,11 +125,15 @@ func (b *builder) buildCluster() {
 // countTargets follows the replacement of a group.
 func (c *Catalog) countTargets(before, after *group) {
 	for _, entry := range after.all() {
-		c.targeted[entry.Template.Target]++
+		for _, t := range entry.Template.Variants() {
+			c.targeted[t.Target]++
+		}
 	}
 	for _, entry := range before.all() {
-		if c.targeted[entry.Template.Target]--; c.targeted[entry.Template.Target] == 0 {
-			delete(c.targeted, entry.Template.Target)
+		for _, t := range entry.Template.Variants() {
+			if c.targeted[t.Target]--; c.targeted[t.Target] == 0 {
+				delete(c.targeted, t.Target)
+			}
 		}
 	}
 }
@@ -139,7 +143,7 @@ func (b *builder) compileAll(definitions []*source.Definition) []*compile.Templa
 	templates := make([]*compile.Template, len(definitions))
 	sizes := budget{}
 	for i, definition := range definitions {
-		templates[i] = sizes.compile(definition, b.compiledEarlier(definition), b.catalog.KindOf(definition.Target()), b.catalog.settings, b.configMaps)
+		templates[i] = sizes.compile(definition, b.compiledEarlier(definition), b.catalog.KindOf, b.catalog.settings, b.configMaps)
 	}
 	return templates
 }

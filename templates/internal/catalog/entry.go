@@ -17,12 +17,14 @@ import (
 type Entry struct {
 	Key      source.Key
 	Template *compile.Template
-	// Beneath is the entry of the same name in the next lower layer, or nil.
+	// Beneath is the entry of the same name in the next lower layer, or nil. It may be another kind's variant.
 	Beneath *Entry
 
 	// Merges are the parts that merge, lowest first, and Overrides those whose overrides run, in
 	// that order. Both are empty while the entry is not Ready.
 	Merges, Overrides []Part
+	// HasExemptions says that some part has containers in Exempt.
+	HasExemptions bool
 	// Match is the template's own, or the one that it keeps from a lower layer.
 	Match *compile.Match
 	// IsPolicy says that Match is in force.
@@ -37,6 +39,8 @@ type Entry struct {
 	// Problems are the template's own, and those of linking it.
 	Problems []source.Problem
 
+	// variants is nil unless the template has several targets.
+	variants []*Entry
 	// extendsDepth counts the levels of parents.
 	extendsDepth int
 	// linked is set once the entry has its parts.
@@ -52,6 +56,14 @@ type Part struct {
 	Replaced bool
 	// RunsAgain marks overrides that run at this position even if they have run earlier.
 	RunsAgain bool
+	// Exempt are the containers that the children through which the template was reached take out of
+	// its reach, with skipContainersInParents.
+	Exempt []string
+}
+
+// hasRoleOf reports whether two parts differ at most in their exemptions.
+func (p Part) hasRoleOf(other Part) bool {
+	return p.Template == other.Template && p.Audit == other.Audit && p.Replaced == other.Replaced && p.RunsAgain == other.RunsAgain
 }
 
 // UsableIn is the spec.usableIn of one template.

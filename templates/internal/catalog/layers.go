@@ -16,7 +16,7 @@ import (
 //   - the cluster template's usableIn still holds, beside the tenant's own;
 //   - the cluster template's overrides still run, after the tenant's;
 //   - the cluster template's match stays with the cluster template, which remains a policy of its own;
-//   - the target stays the same, so that those overrides keep their meaning.
+//   - it adds no kind to the targets, so that those overrides keep their meaning.
 //
 // A cluster template is trusted, and may change all of these.
 
@@ -37,8 +37,6 @@ func (l *linker) checkLayer(e *Entry) bool {
 		return false
 	}
 
-	changesTarget := lower.Template.Target != e.Template.Target && !lower.Template.Definition.Kindless
-	mayChangeTarget := behavior != v1alpha1.BehaviorMerge && !e.Key.IsTenant()
 	switch {
 	case e.Key.IsTenant() && lower.Key == e.Key:
 		e.reject(source.NameTaken, namePath, "is defined twice in its namespace's layer, also in %s: keep one", lower.Template.Definition.Location())
@@ -53,13 +51,33 @@ func (l *linker) checkLayer(e *Entry) bool {
 		return false
 	case !lower.Ready():
 		e.waitForBroken(lower, behaviorPath)
-	case changesTarget && !mayChangeTarget:
-		e.reject(source.Invalid, []string{"spec", "target"},
-			"is %s, and the template beneath targets %s: give both one target", e.Template.Target, lower.Template.Target)
+	case !e.hasTargetsThatFit(lower):
+		e.reject(source.Invalid, definition.TargetsPath(),
+			"is %s, and the template beneath targets %s: %s", e.SpellTargets(), lower.SpellTargets(), e.fixForTargets(lower, "give both the same kinds"))
 	default:
 		return true
 	}
 	return false
+}
+
+// hasTargetsThatFit reports whether a layer's kinds are allowed over those of the template beneath it.
+func (e *Entry) hasTargetsThatFit(lower *Entry) bool {
+	switch {
+	case lower.Template.Definition.Kindless:
+		return true
+	case e.Key.IsTenant():
+		return lower.covers(e)
+	case e.Template.Definition.Behavior() == v1alpha1.BehaviorMerge, e.Template.Audit && (e.variants != nil || lower.variants != nil):
+		// Everything of the lower layer is to stay, so none of its kinds may go.
+		return lower.covers(e) && e.covers(lower)
+	}
+	return true
+}
+
+// lowerLayer returns the variant of Beneath that the entry builds on. Where a layer replaces one for
+// other kinds, any will do, since only labels and annotations stay.
+func (e *Entry) lowerLayer() *Entry {
+	return cmp.Or(e.Beneath.Variant(e.Template.Target), e.Beneath)
 }
 
 func (e *Entry) takeFromLowerLayer() {
@@ -69,9 +87,9 @@ func (e *Entry) takeFromLowerLayer() {
 		e.OnUpdate = e.Beneath.OnUpdate
 	}
 	if merges {
-		e.mergeOver(e.Beneath)
+		e.mergeOver(e.lowerLayer())
 	} else {
-		e.replace(e.Beneath)
+		e.replace(e.lowerLayer())
 	}
 }
 
@@ -117,7 +135,7 @@ func (e *Entry) keepClusterOverridesLast() {
 	if !e.Key.IsTenant() || e.Beneath == nil {
 		return
 	}
-	for _, part := range e.Beneath.Overrides {
+	for _, part := range e.lowerLayer().Overrides {
 		part.RunsAgain = true
 		e.Overrides = append(e.Overrides, part)
 	}

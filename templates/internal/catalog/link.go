@@ -60,6 +60,7 @@ func (b *builder) linkTenant(templates []*compile.Template) *group {
 func (l *linker) addEntry(t *compile.Template) *Entry {
 	// Clipping makes an append copy the problems, which the template shares with other catalogs.
 	entry := &Entry{Key: t.Key, Template: t, Beneath: l.lookup(t.Key.Name), Problems: slices.Clip(t.Problems)}
+	entry.addVariants()
 	l.group.add(entry)
 	return entry
 }
@@ -77,7 +78,7 @@ func (l *linker) linkAll() *group {
 	return l.group
 }
 
-// link gives the entry its parts, lowest first: the lower layer's, the parents', and then its own.
+// link gives each of the entry's variants its parts, lowest first: the lower layer's, the parents', and then its own.
 // If the entry is part of a cycle, it is still unlinked when this returns.
 func (l *linker) link(e *Entry) {
 	if e.linked {
@@ -90,29 +91,44 @@ func (l *linker) link(e *Entry) {
 	l.waiting = append(l.waiting, e)
 
 	t := e.Template
-	e.Match, e.OnUpdate = t.Match, cmp.Or(t.OnUpdate, v1alpha1.OnUpdateKeep)
-	if t.UsableIn != nil {
-		e.UsableIn = []UsableIn{{Owner: t, Namespaces: t.UsableIn}}
+	for _, variant := range e.Variants() {
+		variant.takeOwnSettings()
 	}
 	if e.Beneath != nil {
 		l.link(e.Beneath)
 	}
 	if l.checkLayer(e) {
-		e.takeFromLowerLayer()
+		for _, variant := range e.Variants() {
+			variant.takeFromLowerLayer()
+		}
 	}
 	for i, name := range t.Definition.Extends() {
 		l.addParent(e, []string{"spec", "extends", strconv.Itoa(i)}, name)
 	}
-	own := Part{Template: t, Audit: t.Audit}
-	e.Merges, e.Overrides = append(e.Merges, own), append(e.Overrides, own)
-	e.keepClusterOverridesLast()
+	for _, variant := range e.Variants() {
+		variant.addOwnPart()
+	}
 
 	e.Revision = e.revision()
-	if !e.Ready() {
-		e.Merges, e.Overrides = nil, nil
+	for _, variant := range e.Variants() {
+		variant.takeStatusOf(e)
 	}
 	l.waiting = l.waiting[:len(l.waiting)-1]
-	e.linked = true
+}
+
+func (e *Entry) takeOwnSettings() {
+	t := e.Template
+	e.Match, e.OnUpdate = t.Match, cmp.Or(t.OnUpdate, v1alpha1.OnUpdateKeep)
+	if t.UsableIn != nil {
+		e.UsableIn = []UsableIn{{Owner: t, Namespaces: t.UsableIn}}
+	}
+}
+
+func (e *Entry) addOwnPart() {
+	own := Part{Template: e.Template, Audit: e.Template.Audit}
+	e.Merges, e.Overrides = append(e.Merges, own), append(e.Overrides, own)
+	e.keepClusterOverridesLast()
+	e.HasExemptions = slices.ContainsFunc(e.Merges, Part.hasExemptions) || slices.ContainsFunc(e.Overrides, Part.hasExemptions)
 }
 
 func rejectCycle(cycle []*Entry) {

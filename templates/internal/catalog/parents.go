@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,14 +28,16 @@ func (l *linker) addParent(e *Entry, at []string, name string) {
 		return
 	}
 
-	child := e.Template
 	if parent.Template.Definition.Kindless {
-		if problems := parent.Template.CheckAgainst(child.Shape("")); len(problems) > 0 {
-			e.reject(source.Invalid, at, "the parent %q does not fit a %s: %s", name, child.Target.Kind, source.Summarize(problems))
-			return
+		for _, child := range e.Template.Variants() {
+			if problems := parent.Template.CheckAgainst(child.Shape("")); len(problems) > 0 {
+				e.reject(source.Invalid, at, "the parent %q does not fit a %s: %s", name, child.Target.Kind, source.Summarize(problems))
+				return
+			}
 		}
-	} else if parent.Template.Target != child.Target {
-		e.reject(source.Invalid, at, "the parent %q targets %s, and this template %s: give both one target", name, parent.Template.Target, child.Target)
+	} else if !parent.covers(e) {
+		e.reject(source.Invalid, at, "the parent %q targets %s, and this template %s: %s",
+			name, parent.SpellTargets(), e.SpellTargets(), e.fixForTargets(parent, "give the parent each of this template's kinds"))
 		return
 	}
 	if parent.extendsDepth >= maxExtendsDepth {
@@ -42,13 +45,30 @@ func (l *linker) addParent(e *Entry, at []string, name string) {
 		return
 	}
 
+	for _, variant := range e.Variants() {
+		// A kindless parent serves every kind.
+		if !variant.takeFromParent(cmp.Or(parent.Variant(variant.Template.Target), parent)) {
+			e.rejectExemptions()
+			return
+		}
+	}
+}
+
+// takeFromParent reports false if that would exempt too many containers.
+func (e *Entry) takeFromParent(parent *Entry) bool {
+	merges, mergesFit := e.exemptFrom(parent.Merges)
+	overrides, overridesFit := e.exemptFrom(parent.Overrides)
+	if !mergesFit || !overridesFit {
+		return false
+	}
 	e.extendsDepth = max(e.extendsDepth, parent.extendsDepth+1)
-	e.Merges = inherit(e.Merges, parent.Merges, child.Audit)
-	e.Overrides = inherit(e.Overrides, parent.Overrides, child.Audit)
+	e.Merges = inherit(e.Merges, merges, e.Template.Audit)
+	e.Overrides = inherit(e.Overrides, overrides, e.Template.Audit)
 	// A tenant must not get around a template's usableIn by extending it.
 	if e.Key.IsTenant() {
 		e.addUsableIn(parent.UsableIn)
 	}
+	return true
 }
 
 func (l *linker) suggestParent(e *Entry, name string) string {
@@ -87,10 +107,13 @@ func (b *builder) nearestInCluster(missing, child string) []string {
 func inherit(have, parents []Part, audit bool) []Part {
 	for _, part := range parents {
 		part.Audit = part.Audit || audit
-		at := slices.Index(have, part)
+		at := slices.IndexFunc(have, part.hasRoleOf)
 		if at < 0 {
 			have = append(have, part)
-		} else if part.RunsAgain {
+			continue
+		}
+		part.Exempt = ExemptInBoth(have[at].Exempt, part.Exempt)
+		if have[at] = part; part.RunsAgain {
 			have = append(slices.Delete(have, at, at+1), part)
 		}
 	}

@@ -21,12 +21,15 @@ func (g *group) indexPolicies() {
 	byKind := map[runtimeschema.GroupKind][]*Entry{}
 	for _, top := range g.topByName {
 		for entry := top; entry != nil; entry = entry.Beneath {
-			if entry.Ready() && entry.Match != nil {
-				// An entry that was taken over from an earlier catalog has the mark, and is being read.
-				if !entry.IsPolicy {
-					entry.IsPolicy = true
+			for _, variant := range entry.Variants() {
+				if !variant.Ready() || variant.Match == nil {
+					continue
 				}
-				byKind[entry.Template.Target] = append(byKind[entry.Template.Target], entry.asPolicy())
+				// An entry that was taken over from an earlier catalog has the mark, and is being read.
+				if !variant.IsPolicy {
+					variant.IsPolicy = true
+				}
+				byKind[variant.Template.Target] = append(byKind[variant.Template.Target], variant.asPolicy())
 			}
 			// Neither a broken layer nor one in Audit mode switches off the cluster policy beneath it.
 			// Beneath a tenant's layer lies a cluster template, which has its turn in its own group.

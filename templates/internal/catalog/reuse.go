@@ -23,13 +23,15 @@ func (b *builder) compiledEarlier(definition *source.Definition) *compile.Templa
 			continue
 		}
 		for entry := earlier.Get(definition.Key); entry != nil && entry.Key == definition.Key; entry = entry.Beneath {
-			if t := entry.Template; t.Definition.Same(definition) && b.hasSameKind(t.Target, t.Kind) {
+			if t := entry.Template; t.Definition.Same(definition) && !slices.ContainsFunc(t.Variants(), b.hasOtherKind) {
 				return t
 			}
 		}
 	}
 	return nil
 }
+
+func (b *builder) hasOtherKind(t *compile.Template) bool { return !b.hasSameKind(t.Target, t.Kind) }
 
 // hasSameKind reports whether an earlier schema of the target equals this catalog's. All of an API
 // server's schemas are parsed again when a template first targets a kind, so pointers do not tell.

@@ -43,6 +43,11 @@ func (c *compiler) checkMistakes() {
 				[]string{strconv.Quote(name) + " is taken as a name, not as a glob: list each whole name"})
 		}
 	}
+	if at := []string{"spec", "skipContainersInParents"}; t.SkipContainersInParents && len(t.SkipContainers) == 0 {
+		c.warnOfFaults(at, []string{"does nothing without skipContainers: list the containers there, or delete it"})
+	} else if t.SkipContainersInParents && len(c.spec.Extends) == 0 {
+		c.warnOfFaults(at, []string{"does nothing without extends, since a lower layer is no parent: name a parent, or delete it"})
+	}
 	// The other checks rely on the limits and the shapes that compiling enforces.
 	if len(t.Problems) > 0 {
 		return

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -37,21 +39,36 @@ type compiler struct {
 }
 
 // Compile never fails: whatever is wrong is in the template's Problems, all of it at once.
-// The kind is the target's, or nil if it is not known.
+// The definition has one target, whose schema is kind, or nil if it is not known.
 func Compile(definition *source.Definition, kind *schema.Kind, settings *Settings, configMaps *ConfigMaps) *Template {
-	return WithSize(definition, SizeOf(definition), kind, settings, configMaps)
+	return WithSize(definition, SizeOf(definition), func(runtimeschema.GroupKind) *schema.Kind { return kind }, settings, configMaps)
 }
 
-// WithSize is [Compile] for a caller that has already asked [SizeOf] whether the template may fit.
-func WithSize(definition *source.Definition, size Size, kind *schema.Kind, settings *Settings, configMaps *ConfigMaps) *Template {
+// WithSize is [Compile] for any number of targets, and for a caller that has already asked [SizeOf]
+// whether the template may fit. It returns the main variant.
+func WithSize(definition *source.Definition, size Size, schemas Schemas, settings *Settings, configMaps *ConfigMaps) *Template {
+	t := forEachTarget(definition, schemas, func(target runtimeschema.GroupKind, kind *schema.Kind) *Template {
+		return compileVariant(definition, size, target, kind, settings, configMaps)
+	})
+	for _, variant := range t.variants {
+		if variant != t {
+			t.Size.Derived += variant.Size.Derived
+		}
+	}
+	t.shareFindings()
+	return t
+}
+
+func compileVariant(definition *source.Definition, size Size, target runtimeschema.GroupKind, kind *schema.Kind, settings *Settings, configMaps *ConfigMaps) *Template {
 	t, spec := newTemplate(definition, settings), definition.Spec
-	t.Target, t.Kind, t.Size.Written = definition.Target(), kind, size.Written
+	t.Target, t.Kind, t.Size.Written = target, kind, size.Written
 	c := &compiler{settings: settings, spec: spec, template: t}
 	c.reportUnder(nil, definition.DecodeProblems)
 	if spec == nil || !c.hashSpec() {
 		return t
 	}
 
+	c.checkTargetList()
 	c.checkTarget()
 	c.checkEnum(string(spec.Lists), []string{"Merge", "Replace"}, "spec", "lists")
 	c.checkEnum(string(spec.Mode), []string{"Apply", "Audit"}, "spec", "mode")
@@ -60,7 +77,7 @@ func WithSize(definition *source.Definition, size Size, kind *schema.Kind, setti
 	t.OnUpdate = spec.OnUpdate
 	t.Audit = spec.Mode == v1alpha1.ModeAudit
 	t.ReplaceLists = spec.Lists == v1alpha1.ListsReplace
-	t.SkipContainers = spec.SkipContainers
+	t.SkipContainers, t.SkipContainersInParents = spec.SkipContainers, spec.SkipContainersInParents
 
 	c.compileMatch()
 	c.compileListKeys()

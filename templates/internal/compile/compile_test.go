@@ -28,7 +28,7 @@ func compileSpec(t *testing.T, settings *Settings, spec string) *Template {
 	if err != nil {
 		t.Fatal(err)
 	}
-	target := file.Definitions[0].Target()
+	target := file.Definitions[0].Targets()[0]
 	return Compile(file.Definitions[0], schema.Builtin(target.Group, target.Kind), settings, nil)
 }
 

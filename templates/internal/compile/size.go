@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/condition"
@@ -85,7 +86,8 @@ func SizeOf(definition *source.Definition) Size {
 			size += condition.Size(written.Expression, NamespaceBudget-size)
 		}
 	}
-	return Size{Written: size}
+	// The template is compiled once for each of its kinds.
+	return Size{Written: size * len(definition.Targets())}
 }
 
 func sizeOfWhere(text string, limit int) int {
@@ -153,11 +155,14 @@ func (t *Template) derivedSize() (size int) {
 
 // Omit returns what stands in a catalog for a template that its namespace has no room for. It holds
 // nothing compiled, shows of the spec only how the template meets others, and has this one problem.
-func Omit(definition *source.Definition, kind *schema.Kind, settings *Settings, size Size, problem source.Problem) *Template {
-	t := newTemplate(definition.Cut(), settings)
-	t.Target, t.Kind, t.Size, t.Omitted, t.Problems = definition.Target(), kind, size, true, []source.Problem{problem}
-	if definition.Spec != nil {
-		t.OnUpdate = definition.Spec.OnUpdate
-	}
-	return t
+func Omit(definition *source.Definition, schemas Schemas, settings *Settings, size Size, problem source.Problem) *Template {
+	cut := definition.Cut()
+	return forEachTarget(definition, schemas, func(target runtimeschema.GroupKind, kind *schema.Kind) *Template {
+		t := newTemplate(cut, settings)
+		t.Target, t.Kind, t.Size, t.Omitted, t.Problems = target, kind, size, true, []source.Problem{problem}
+		if definition.Spec != nil {
+			t.OnUpdate = definition.Spec.OnUpdate
+		}
+		return t
+	})
 }

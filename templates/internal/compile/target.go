@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,11 +20,38 @@ func CanTarget(group string) bool {
 	return group != "admissionregistration.k8s.io" && group != v1alpha1.GroupVersion.Group
 }
 
+// checkTargetList checks spec.targets as a whole.
+func (c *compiler) checkTargetList() {
+	targets, at := c.spec.Targets, []string{"spec", "targets"}
+	switch {
+	case targets == nil:
+	case c.spec.Target != nil:
+		c.report(at, "stands beside target: keep one of them, and list every kind in targets")
+	case len(targets) == 0:
+		c.report(at, "is empty: list at least one kind, or leave targets out for Pods")
+	case len(targets) > kube.MaxTargets:
+		c.report(at, "is over the limit of %d kinds: split the template", kube.MaxTargets)
+	default:
+		for i, target := range targets {
+			if slices.Contains(targets[:i], target) {
+				c.report(append(at, strconv.Itoa(i)), "lists %s a second time: keep one", runtimeschema.GroupKind(target))
+			}
+		}
+	}
+}
+
+// checkTarget checks the kind that this variant is for.
 func (c *compiler) checkTarget() {
-	t, at := c.template, []string{"spec", "target"}
+	t, at := c.template, c.template.Definition.TargetsPath()
+	position := slices.Index(c.spec.Targets, v1alpha1.Target(t.Target))
+	if position >= 0 {
+		at = append(at, strconv.Itoa(position))
+	}
 	// Kubernetes requires a dot in the group of a CRD.
 	mayBeCustom := strings.Contains(t.Target.Group, ".")
 	switch {
+	case t.Target.Kind == "" && position >= 0:
+		c.report(at, "has no kind: give one")
 	case t.Target.Kind == "":
 		c.report(at, "has no kind: give one, or leave target out for Pods")
 	case t.Key.IsTenant() && t.Target != kube.Pod && c.settings.Sandboxes[t.Target] == nil:

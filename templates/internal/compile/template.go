@@ -18,7 +18,7 @@ import (
 	"github.com/undercoat-dev/undercoat/templates/internal/source"
 )
 
-// Template is one definition, checked and compiled. It knows nothing of other templates.
+// Template is one definition, checked and compiled for one kind. It knows nothing of other templates.
 //
 // Catalogs and concurrent requests share it, so nothing that it shows changes after [Compile] has returned,
 // and nothing in it leads back to a compiler.
@@ -68,10 +68,15 @@ type Template struct {
 	GoTemplate     bool
 	ReplaceLists   bool
 	SkipContainers []string
+	// SkipContainersInParents says that SkipContainers also holds for what the template extends.
+	SkipContainersInParents bool
 	// MayBeDropped says that the template may write a value which the API server would not keep.
 	MayBeDropped bool
 	// OnlyMetadata marks the result of [Template.CutToMetadata].
 	OnlyMetadata bool
+
+	// variants is set in the main variant of a definition with several targets.
+	variants []*Template
 
 	reservedAnnotations []string
 	server              *kube.Server
@@ -119,7 +124,7 @@ var labelsAndAnnotations = [][]string{{"metadata", "labels"}, {"metadata", "anno
 // annotations. A catalog may call it any number of times.
 func (t *Template) CutToMetadata() *Template {
 	cut := *t
-	cut.OnlyMetadata, cut.weakTree = true, nil
+	cut.OnlyMetadata, cut.weakTree, cut.variants = true, nil, nil
 	cut.Overrides, cut.Overlays, cut.Problems, cut.Warnings = nil, nil, nil, nil
 	whole := t.Partial()
 	cut.setPartial(Partial{Root: LabelsAndAnnotations(whole.Root), Computed: whole.Computed.Only(labelsAndAnnotations...)})

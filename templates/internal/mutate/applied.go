@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -110,7 +111,11 @@ func withoutRepeats[T comparable](values []T) []T {
 
 // appliedEarlier returns the entries whose current revision the object's annotation names as its own.
 func (a *admission) appliedEarlier() []*catalog.Entry {
-	return a.catalog.AppliedIn(withoutInherited(a.object, inheritedOf(a.object)).At(appliedPath...).Text(), a.namespace)
+	entries := a.catalog.AppliedIn(withoutInherited(a.object, inheritedOf(a.object)).At(appliedPath...).Text(), a.namespace)
+	for i, entry := range entries {
+		entries[i] = cmp.Or(entry.Variant(a.kind), entry.Variant(kube.Pod), entry)
+	}
+	return entries
 }
 
 // recordOverridden adds the overridden annotation, to an object whose manifest may be sent again and

@@ -30,15 +30,23 @@ func newCredits(actual *pass, entries []*catalog.Entry, unmatched sets.Set[*cata
 	}
 	c := credits{adding: map[uint64][]*catalog.Entry{}, replacing: map[uint64][]*catalog.Entry{}}
 	for _, entry := range entries {
-		for _, part := range withoutRepeats(slices.Concat(entry.Merges, entry.Overrides)) {
+		for _, part := range slices.Concat(entry.Merges, entry.Overrides) {
 			if id := part.Template.ID; part.Replaced || unmatched.Has(entry) {
-				c.replacing[id] = append(c.replacing[id], entry)
+				c.replacing[id] = appendUnlessLast(c.replacing[id], entry)
 			} else if !inForce.Has(id) {
-				c.adding[id] = append(c.adding[id], entry)
+				c.adding[id] = appendUnlessLast(c.adding[id], entry)
 			}
 		}
 	}
 	return c
+}
+
+// appendUnlessLast adds an entry once, although a template is usually two of its parts.
+func appendUnlessLast(entries []*catalog.Entry, entry *catalog.Entry) []*catalog.Entry {
+	if len(entries) > 0 && entries[len(entries)-1] == entry {
+		return entries
+	}
+	return append(entries, entry)
 }
 
 // failuresOf returns the first failure of each entry that has one in a joint trial's error.

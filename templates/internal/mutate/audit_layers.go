@@ -30,13 +30,18 @@ func (p *pass) auditedEntries() (entries, unmatched []*catalog.Entry) {
 		if policy.Key.IsTenant() || !policy.Changes() {
 			continue
 		}
-		for layer := p.admission.catalog.Lookup("", policy.Key.Name); layer != nil && layer.Template != policy.Template; layer = layer.Beneath {
+		for layer := p.admission.topLayerOf(policy); layer != nil && layer.Template != policy.Template; layer = layer.Beneath.For(p.admission.kind) {
 			if layer.Ready() && layer.Template.Audit && !hasTemplateOf(layers, layer) && !p.hasFailedToMatch(layer) {
 				unmatched = append(unmatched, layer)
 			}
 		}
 	}
 	return append(entries, unmatched...), unmatched
+}
+
+// topLayerOf returns the highest of the cluster's templates that have a policy's name.
+func (a *admission) topLayerOf(policy *catalog.Entry) *catalog.Entry {
+	return a.catalog.Lookup("", policy.Key.Name).For(a.kind)
 }
 
 // hasFailedToMatch reports whether an error, which has been warned of, leaves open if the layer matches.
@@ -54,7 +59,7 @@ func (p *pass) isBeneathTriedLayer(policy *catalog.Entry) bool {
 		return false
 	}
 	// Few policies have a layer above them, and only those pay for the search.
-	if top := p.admission.catalog.Lookup("", policy.Key.Name); top == nil || top.Template == policy.Template {
+	if top := p.admission.topLayerOf(policy); top == nil || top.Template == policy.Template {
 		return false
 	}
 	for layer := range p.auditing {
@@ -62,7 +67,7 @@ func (p *pass) isBeneathTriedLayer(policy *catalog.Entry) bool {
 			continue
 		}
 		for lower := layer.Beneath; lower != nil; lower = lower.Beneath {
-			if lower.Template == policy.Template {
+			if lower.For(p.admission.kind).Template == policy.Template {
 				return true
 			}
 		}

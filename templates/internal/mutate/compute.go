@@ -124,7 +124,7 @@ func (s step) toMerge(root *jsontree.Node, variants compute.Variants) merge.Part
 		Variants:       variants,
 		PodTemplateAt:  s.at,
 		ReplaceLists:   s.template.ReplaceLists,
-		SkipContainers: s.template.SkipContainers,
+		SkipContainers: s.skipContainers(),
 	}
 }
 
@@ -148,7 +148,7 @@ func (p *pass) newEvaluation(s step, sofar *jsontree.Node) *compute.Evaluation {
 		Session:        p.computeSession(),
 		Scope:          compute.Scope{Object: s.partOf(sofar), Params: s.params.Values, Other: p.admission.input},
 		Place:          strconv.Itoa(len(s.at)),
-		SkipContainers: s.template.SkipContainers,
+		SkipContainers: s.skipContainers(),
 	}
 }
 

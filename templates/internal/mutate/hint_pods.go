@@ -125,7 +125,7 @@ func (a *admission) faultsOfNames() (faults []error, ignored []string) {
 		return []error{err}, nil
 	}
 	for _, name := range names {
-		entry := a.catalog.Lookup(a.namespace, name)
+		entry := a.lookup(name)
 		_, applies, err := a.place(name, entry)
 		if applies {
 			err = a.checkUsable(name, entry)

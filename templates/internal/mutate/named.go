@@ -29,7 +29,7 @@ func (a *admission) namedTemplates() ([]placedEntry, error) {
 	}
 	var named []placedEntry
 	for _, name := range names {
-		entry := a.catalog.Lookup(a.namespace, name)
+		entry := a.lookup(name)
 		if entry != nil && a.counts != nil && !a.counts(entry, true) {
 			continue
 		}
@@ -49,6 +49,11 @@ func (a *admission) namedTemplates() ([]placedEntry, error) {
 		}
 	}
 	return named, nil
+}
+
+// lookup returns what a name means for the object's namespace and kind, or nil.
+func (a *admission) lookup(name string) *catalog.Entry {
+	return a.catalog.Lookup(a.namespace, name).For(a.kind)
 }
 
 func (a *admission) checkUsable(name string, entry *catalog.Entry) error {
@@ -127,7 +132,7 @@ func (a *admission) place(name string, entry *catalog.Entry) (at []string, appli
 			return nil, false, fmt.Errorf("template %q does not fit a %s: %s", name, a.kind.Kind, source.Summarize(problems))
 		}
 	case t.Target != a.kind:
-		return nil, false, fmt.Errorf("template %q targets %s, and this is a %s: name a template for that kind", name, t.Target, a.kind)
+		return nil, false, fmt.Errorf("template %q targets %s, and this is a %s: name a template for that kind", name, entry.SpellTargets(), a.kind)
 	}
 	return nil, true, nil
 }
@@ -181,6 +186,10 @@ func (a *admission) toleratesBadName(entry *catalog.Entry, fault error) bool {
 }
 
 func (a *admission) isMeantFor(entry *catalog.Entry, owner runtimeschema.GroupKind) bool {
+	if entry.Template.Target == kube.Pod && !entry.Template.Definition.Kindless {
+		// The template is for this Pod, whatever other kinds it has.
+		return false
+	}
 	ownerIsSandbox := a.catalog.Settings().Sandboxes[owner] != nil
-	return entry.Template.Target == owner || entry.Template.Definition.Kindless && ownerIsSandbox
+	return entry.For(owner).Template.Target == owner || entry.Template.Definition.Kindless && ownerIsSandbox
 }

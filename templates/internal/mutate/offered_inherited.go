@@ -9,6 +9,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/merge"
+	"github.com/undercoat-dev/undercoat/templates/internal/catalog"
 )
 
 // inheritedPartials returns what the object's inherited templates offer to it today, lowest first.
@@ -39,7 +40,7 @@ func (a *admission) fromPodTemplate() []appliedItem {
 // offeredToPodTemplate names a template on a sandbox that holds the object's pod template, since the
 // template may target a sandbox kind, and returns what it offers to that pod template.
 func (a *admission) offeredToPodTemplate(name string) *jsontree.Node {
-	entry := a.catalog.Lookup(a.namespace, name)
+	entry := a.inheritedEntry(name)
 	if entry == nil || !entry.Ready() {
 		return nil
 	}
@@ -72,6 +73,25 @@ func (a *admission) offeredToPodTemplate(name string) *jsontree.Node {
 		return nil
 	}
 	return offered.At(at...)
+}
+
+// inheritedEntry returns the variant of a template that the object's pod template most likely got: that
+// for the object's owner, that for the object or for Pods, or else that for any sandbox.
+func (a *admission) inheritedEntry(name string) *catalog.Entry {
+	top, sandboxes := a.catalog.Lookup(a.namespace, name), a.catalog.Settings().Sandboxes
+	if top == nil {
+		return nil
+	}
+	if owner, _ := kube.ControllerOf(a.object); sandboxes[owner] != nil && top.For(owner).Template.Target == owner {
+		return top.For(owner)
+	}
+	entry := top.For(a.kind)
+	for _, variant := range slices.Concat([]*catalog.Entry{entry}, entry.Variants()) {
+		if kind := variant.Template.Target; kind == kube.Pod || sandboxes[kind] != nil {
+			return variant
+		}
+	}
+	return entry
 }
 
 // asInherited returns a copy of an offer in which each value's origin says that it is inherited.

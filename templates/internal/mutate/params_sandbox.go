@@ -72,7 +72,7 @@ func (p *pass) namedOnPodTemplate() []*catalog.Entry {
 	names, _ := a.namesIn(p.result.At(a.podTemplateAt...))
 	var entries []*catalog.Entry
 	for _, name := range names {
-		if entry := a.catalog.Lookup(a.namespace, name); entry != nil && !a.isNamed(entry) {
+		if entry := a.catalog.Lookup(a.namespace, name).For(kube.Pod); entry != nil && !a.isNamed(entry) {
 			entries = append(entries, entry)
 		}
 	}

@@ -40,6 +40,8 @@ type step struct {
 	template *compile.Template
 	at       []string
 	params   *generator.Set
+	// exempt are the containers that the template skips beside its own skipContainers.
+	exempt []string
 	// partial is set for a step that merges. Holding it keeps the template's expressions the same ones from
 	// round to round, and the pass's session remembers values by expression.
 	partial compile.Partial
@@ -47,6 +49,7 @@ type step struct {
 
 func (p *pass) newPlan() (*plan, error) {
 	plan := &plan{merges: p.mergeSteps(), overrides: p.overrideSteps(), builders: p.admission.engine.Builders}
+	p.exemptContainers(plan)
 	plan.readsObject = len(plan.builders) > 0
 	plan.computes = plan.readsObject
 	var listKeys *kube.ListKeys
@@ -122,7 +125,7 @@ func (p *pass) mergeSteps() []step {
 func (a *admission) isNamedThroughTenantLayer(policy *catalog.Entry) bool {
 	isPolicy := func(part catalog.Part) bool { return part.Template == policy.Template }
 	return slices.ContainsFunc(a.named, func(named placedEntry) bool {
-		return named.entry.Beneath == policy && slices.ContainsFunc(named.entry.Merges, isPolicy)
+		return named.entry.Beneath.Variant(a.kind) == policy && slices.ContainsFunc(named.entry.Merges, isPolicy)
 	})
 }
 
@@ -158,16 +161,20 @@ func (p *pass) appendSteps(steps []step, seen sets.Set[*compile.Template], place
 		return steps
 	}
 	for _, part := range parts {
-		counts := !part.Audit
-		if p.auditing.Has(placed.entry) {
-			counts = !part.Replaced
-		}
-		if counts && (!seen.Has(part.Template) || part.RunsAgain) {
+		if p.countsPart(placed.entry, part) && (!seen.Has(part.Template) || part.RunsAgain) {
 			seen.Insert(part.Template)
 			steps = append(steps, step{template: part.Template, at: placed.at})
 		}
 	}
 	return steps
+}
+
+// countsPart reports whether a part of an entry has a say in this pass.
+func (p *pass) countsPart(entry *catalog.Entry, part catalog.Part) bool {
+	if p.auditing.Has(entry) {
+		return !part.Replaced
+	}
+	return !part.Audit
 }
 
 // rank is higher for the value that wins a conflict.

@@ -115,7 +115,7 @@ func (a *admission) splitUse() (forObject, forPods []string) {
 		return a.request.Use, nil
 	}
 	for _, name := range a.request.Use {
-		entry := a.catalog.Lookup(a.namespace, name)
+		entry := a.lookup(name)
 		if entry == nil {
 			forPods = append(forPods, name)
 			continue

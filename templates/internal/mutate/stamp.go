@@ -55,7 +55,7 @@ func paramsOf(object *jsontree.Node) string {
 // stampFor returns those items of a sandbox's applied annotation that concern its Pods.
 func (a *admission) stampFor(sandbox *jsontree.Node) string {
 	own := slices.DeleteFunc(ownApplied(sandbox).items, func(item appliedItem) bool {
-		entry := a.catalog.Lookup(a.namespace, item.name)
+		entry := a.lookup(item.name)
 		if entry == nil || !entry.Ready() {
 			// What such a template held is not known any more, so the stamp stays as it was.
 			return !newAppliedList(parseInherited(a.stampOf(a.request.OldObject).Text())).hasName(item.name)

@@ -20,11 +20,25 @@ import (
 
 var minimalPodSpec = jsontree.MustParse(`{"containers":[{"name":"app","image":"app:1"}]}`)
 
-// Try runs a template on a minimal object, and warns of computed values that never settle or that
+// Try runs a template on a minimal object of each of its kinds, and warns of computed values that never settle or that
 // pass a limit. The warnings are Pending problems, since real objects may fare better.
 func (e *Engine) Try(ctx context.Context, key source.Key) []source.Problem {
 	entry := e.Catalog.Get(key)
-	if entry == nil || !entry.Ready() || entry.Template.Kind == nil {
+	if entry == nil {
+		return nil
+	}
+	var warnings []source.Problem
+	for _, variant := range entry.Variants() {
+		// One warning is enough, and a template that uses up its budget should not do so for every kind.
+		if warnings = e.tryVariant(ctx, variant); len(warnings) > 0 {
+			break
+		}
+	}
+	return warnings
+}
+
+func (e *Engine) tryVariant(ctx context.Context, entry *catalog.Entry) []source.Problem {
+	if !entry.Ready() || entry.Template.Kind == nil {
 		return nil
 	}
 	if !slices.ContainsFunc(entry.Merges, func(part catalog.Part) bool { return part.Template.GoTemplate }) {

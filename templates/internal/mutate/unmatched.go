@@ -45,8 +45,8 @@ func (a *admission) visiblePolicies() []*catalog.Entry {
 		visible = slices.Concat(visible, a.catalog.EntriesIn(a.namespace))
 	}
 	for _, entry := range visible {
-		if !entry.Ready() && entry.Template.Match != nil && entry.Template.Target == a.kind {
-			policies = append(policies, entry)
+		if variant := entry.Variant(a.kind); variant != nil && !variant.Ready() && variant.Template.Match != nil {
+			policies = append(policies, variant)
 		}
 	}
 	return policies

@@ -130,7 +130,7 @@ func (u *updating) mayKeepOlderValue(entry *catalog.Entry, o *outcome) bool {
 // itemWithoutPass decides on a template that the stored object has, and that had no part in the update.
 func (u *updating) itemWithoutPass(item appliedItem, o *outcome) (_ appliedItem, stays bool) {
 	a := u.admission
-	entry := a.catalog.Lookup(a.namespace, item.name)
+	entry := a.lookup(item.name)
 	isNamed, wasNamed := slices.Contains(o.names, item.name), slices.Contains(o.namedBefore, item.name)
 	switch {
 	case wasNamed && !isNamed:

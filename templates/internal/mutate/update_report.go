@@ -63,7 +63,7 @@ func (u *updating) warnOfMissingTemplates() {
 		if slices.Contains(namedBefore, item.name) && !slices.Contains(names, item.name) {
 			continue
 		}
-		if entry := a.catalog.Lookup(a.namespace, item.name); entry == nil {
+		if entry := a.lookup(item.name); entry == nil {
 			a.result.warn("template %q does not exist any more, so the update passes without it", item.name)
 		} else if !entry.Ready() {
 			a.result.warn("template %q is not Ready, so the update passes without it: %s", item.name, source.Summarize(entry.Problems))

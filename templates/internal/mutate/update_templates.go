@@ -15,7 +15,7 @@ func (u *updating) has(entry *catalog.Entry) bool { return u.had.hasName(entry.K
 
 // isSentForUpdates is false for a template with onUpdate Ignore, which must have no effect on a write.
 func (u *updating) isSentForUpdates(item appliedItem) bool {
-	entry := u.admission.catalog.Lookup(u.admission.namespace, item.name)
+	entry := u.admission.lookup(item.name)
 	return entry == nil || entry.OnUpdate != v1alpha1.OnUpdateIgnore
 }
 
@@ -52,7 +52,7 @@ func (u *updating) asksForCurrent(inForce []*catalog.Entry) bool {
 func (u *updating) dropsMissingTemplate() bool {
 	a := u.admission
 	return u.write.At(appliedPath...) == nil && slices.ContainsFunc(u.had.items, func(item appliedItem) bool {
-		entry := a.catalog.Lookup(a.namespace, item.name)
+		entry := a.lookup(item.name)
 		return entry == nil || !entry.Ready()
 	})
 }
@@ -85,8 +85,8 @@ func (u *updating) policiesNamed(name string) []*catalog.Entry {
 	var policies []*catalog.Entry
 	for _, key := range []source.Key{{Name: name}, {Namespace: a.namespace, Name: name}} {
 		for entry := a.catalog.Get(key); entry != nil; entry = entry.Beneath {
-			if entry.IsPolicy && !entry.Template.Audit && entry.Template.Target == a.kind && !u.leavesOut(entry) {
-				policies = append(policies, entry)
+			if policy := entry.Variant(a.kind); policy != nil && policy.IsPolicy && !policy.Template.Audit && !u.leavesOut(policy) {
+				policies = append(policies, policy)
 			}
 		}
 	}

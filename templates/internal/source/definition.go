@@ -85,12 +85,12 @@ func FromCluster(meta *metav1.ObjectMeta, namespace string, spec *v1alpha1.Templ
 	}
 }
 
-// Cut returns a copy whose spec has only the target and the behavior.
+// Cut returns a copy whose spec has only the targets and the behavior.
 func (d *Definition) Cut() *Definition {
 	cut := *d
 	cut.whole = d
 	if d.Spec != nil {
-		cut.Spec = &v1alpha1.TemplateSpec{Target: d.Spec.Target, Behavior: d.Spec.Behavior}
+		cut.Spec = &v1alpha1.TemplateSpec{Target: d.Spec.Target, Targets: d.Spec.Targets, Behavior: d.Spec.Behavior}
 	}
 	return &cut
 }
@@ -167,12 +167,15 @@ func fromPlainManifest(name string, document *manifest.Document) *Definition {
 	return d
 }
 
-// Target returns the kind that the template is shaped like.
-func (d *Definition) Target() runtimeschema.GroupKind {
-	if d.Spec == nil || d.Spec.Target == nil {
-		return kube.Pod
+// Targets returns the kinds that the template is shaped like. There is at least one.
+func (d *Definition) Targets() []runtimeschema.GroupKind { return kube.TargetsOf(d.Spec) }
+
+// TargetsPath returns the field that names the template's kinds.
+func (d *Definition) TargetsPath() []string {
+	if d.Spec != nil && len(d.Spec.Targets) > 0 {
+		return []string{"spec", "targets"}
 	}
-	return runtimeschema.GroupKind{Group: d.Spec.Target.Group, Kind: d.Spec.Target.Kind}
+	return []string{"spec", "target"}
 }
 
 // Extends returns the names of the template's parents.

@@ -800,6 +800,7 @@ spec:
                 type: string
               target:
                 description: Target is the kind that the template is shaped like.
+                  Several are separated by commas.
                 type: string
             type: object
         type: object
