@@ -34,6 +34,7 @@ require (
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/distribution/reference v0.6.0
+	github.com/kyverno/go-jmespath v0.4.1-0.20231124160150-95e59c162877
 )
 
 require github.com/opencontainers/go-digest v1.0.0 // indirect

@@ -1,0 +1,331 @@
+package expr
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/undercoat-dev/undercoat/internal/importer/draft"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
+
+// precedence says how tightly a piece of CEL binds.
+type precedence uint8
+
+const (
+	celChoice precedence = iota
+	celOr
+	celAnd
+	celRelation
+	celPrimary
+)
+
+type celCode struct {
+	text       string
+	precedence precedence
+}
+
+func (c celCode) atLeast(p precedence) string {
+	if c.precedence < p {
+		return "(" + c.text + ")"
+	}
+	return c.text
+}
+
+func (c celCode) operand() string { return c.atLeast(celPrimary) }
+
+func celOf(p precedence, pieces ...string) celCode { return celCode{strings.Join(pieces, ""), p} }
+
+// celWriter writes terms as CEL. It uses no function that is newer than the oldest API server that
+// Undercoat supports, since match.conditions run there.
+type celWriter struct {
+	names
+	// known holds the tests that are true where the code being written runs.
+	known []*term
+	// anyOrder is set where the order of a list does not matter.
+	anyOrder bool
+	err      error
+}
+
+// writeCEL returns a term as an expression.
+func writeCEL(t *term) (string, error) {
+	w := &celWriter{names: newNames(t, func(b Binding) string { return b.CEL })}
+	if t.typ == Bool {
+		return w.test(t).text, w.err
+	}
+	return w.value(t).text, w.err
+}
+
+func (w *celWriter) lacks(what string) celCode {
+	w.err = cmp.Or(w.err, fmt.Errorf("CEL has nothing for %s", what))
+	return celCode{}
+}
+
+// test is value for a place where the compiler must see that the result is a boolean.
+func (w *celWriter) test(t *term) celCode {
+	if t.op == opGet || t.op == opElement || t.op == opVariable {
+		return celOf(celRelation, w.value(t).operand(), " == true")
+	}
+	return w.value(t)
+}
+
+func (w *celWriter) value(t *term) celCode {
+	switch t.op {
+	case opConstant:
+		return w.constant(t)
+	case opInput, opElement, opIndex, opVariable:
+		return w.root(t)
+	case opGet:
+		return w.get(t)
+	case opHas:
+		return w.has(t)
+	case opAnd, opOr:
+		return w.junction(t)
+	case opNot:
+		return w.not(t.args[0])
+	case opIf:
+		return w.choice(t)
+	case opList:
+		return celOf(celPrimary, "[", strings.Join(w.alike(t.args), ", "), "]")
+	case opObject:
+		return w.object(t.args)
+	case opJoin, opConcat:
+		return celOf(celRelation, strings.Join(mapped(t.args, func(part *term) string { return w.value(part).operand() }), " + "))
+	case opEach:
+		return w.each(t)
+	case opExists:
+		return w.exists(t)
+	case opCall:
+		return w.call(t)
+	case opFlatten:
+		return w.lacks("a flattened list")
+	}
+	return w.lacks("this value")
+}
+
+func (w *celWriter) constant(t *term) celCode {
+	switch t.typ {
+	case String:
+		return celOf(celPrimary, draft.Quote(t.constant.Text()))
+	case Array:
+		return celOf(celPrimary, "[", strings.Join(w.alike(mapped(t.constant.Items(), constant)), ", "), "]")
+	case Object:
+		return w.object(constantPairs(t.constant))
+	case Number:
+		if _, isInt := t.constant.Int(); !isInt {
+			number, _ := t.number()
+			return celOf(celPrimary, strconv.FormatFloat(number, 'f', -1, 64), map[bool]string{true: ".0"}[!strings.Contains(t.constant.String(), ".")])
+		}
+	}
+	return celOf(celPrimary, t.constant.String())
+}
+
+func constantPairs(object *jsontree.Node) (pairs []*term) {
+	for _, member := range object.Members() {
+		pairs = append(pairs, textOf(member.Key), constant(member.Value))
+	}
+	return pairs
+}
+
+func (w *celWriter) object(pairs []*term) celCode {
+	var members []*term
+	for pair := range slices.Chunk(pairs, 2) {
+		members = append(members, pair[1])
+	}
+	entries := w.alike(members)
+	for i := range entries {
+		entries[i] = w.value(pairs[2*i]).text + ": " + entries[i]
+	}
+	return celOf(celPrimary, "{", strings.Join(entries, ", "), "}")
+}
+
+// alike writes the items of a literal, which Kubernetes wants to be of one type.
+func (w *celWriter) alike(items []*term) []string {
+	isPlain := len(items) == 1 && items[0].typ != Null || !slices.ContainsFunc(items, func(item *term) bool {
+		_, isInt := item.constant.Int()
+		return !item.isConstant() || item.typ != items[0].typ || item.typ != String && !isInt
+	})
+	return mapped(items, func(item *term) string {
+		if isPlain {
+			return w.value(item).text
+		}
+		return "dyn(" + w.value(item).text + ")"
+	})
+}
+
+func (w *celWriter) junction(t *term) celCode {
+	defer func(known []*term) { w.known = known }(w.known)
+	separator, level := " && ", celAnd
+	if t.op == opOr {
+		separator, level = " || ", celOr
+	}
+	var parts []celCode
+	for _, group := range groupAlternatives(t) {
+		if len(group.constants) > 1 {
+			in := celOf(celRelation, w.value(group.subject).operand(), " in ", w.value(listOf(group.constants...)).text)
+			if t.op == opAnd {
+				in = celOf(celRelation, "!", in.operand())
+			}
+			parts = append(parts, in)
+			continue
+		}
+		parts = append(parts, w.value(group.test))
+		if t.op == opAnd {
+			w.known = append(w.known, group.test)
+		} else {
+			w.known = append(w.known, not(group.test))
+		}
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return celOf(level, strings.Join(mapped(parts, func(part celCode) string { return part.atLeast(celRelation) }), separator))
+}
+
+func (w *celWriter) not(t *term) celCode {
+	switch t.primitive {
+	case equals:
+		return w.equality(t, " != ")
+	case truthy:
+		return w.truth(t.args[0], false)
+	}
+	return celOf(celRelation, "!", w.value(t).operand())
+}
+
+func (w *celWriter) choice(t *term) celCode {
+	test, then, otherwise := t.args[0], t.args[1], t.args[2]
+	if isPresenceOf(test, then) {
+		if optional, isOptional := w.path(then); isOptional {
+			return celOf(celPrimary, optional, ".orValue(", w.value(otherwise).text, ")")
+		}
+	}
+	branch := func(value, fact *term) string {
+		defer func(known []*term) { w.known = known }(w.known)
+		w.known = append(w.known, fact)
+		if then.typ == String && otherwise.typ == String {
+			return w.value(value).atLeast(celRelation)
+		}
+		return "dyn(" + w.value(value).text + ")"
+	}
+	return celOf(celChoice, w.value(test).atLeast(celOr), " ? ", branch(then, test), " : ", branch(otherwise, not(test)))
+}
+
+// loop writes a macro over a list, or over the keys of a map.
+func (w *celWriter) loop(t *term, macro string, bodies ...*term) celCode {
+	list := t.args[0]
+	if list.primitive == keys && (w.anyOrder || t.op == opExists) {
+		list = list.args[0]
+	}
+	over := w.value(list).operand()
+	defer func(anyOrder bool) { w.anyOrder = anyOrder }(w.anyOrder)
+	w.anyOrder = false
+	name, release := w.declare(t, func(word string) string { return word[:1] })
+	defer release()
+	written := mapped(bodies, func(body *term) string { return w.value(body).text })
+	return celOf(celPrimary, over, ".", macro, "(", name, ", ", strings.Join(written, ", "), ")")
+}
+
+func (w *celWriter) each(t *term) celCode {
+	switch keep, result := t.args[1], t.args[2]; {
+	case result.is(t.variable):
+		return w.loop(t, "filter", keep)
+	case keep.is(always):
+		return w.loop(t, "map", result)
+	default:
+		return w.loop(t, "map", keep, result)
+	}
+}
+
+func (w *celWriter) exists(t *term) celCode {
+	if sought := soughtBy(t.args[1], t.variable); sought != nil {
+		return celOf(celRelation, w.value(sought).operand(), " in ", w.value(t.args[0]).operand())
+	}
+	return w.loop(t, "exists", t.args[1])
+}
+
+var placeholder = regexp.MustCompile(`#[0-9]`)
+
+func (w *celWriter) call(t *term) celCode {
+	switch t.primitive {
+	case openText:
+		if value := t.args[0]; value.op != opGet || isKnown(w.known, isThere(value)) {
+			return celOf(celPrimary, "string(", w.value(value).text, ")")
+		}
+	case truthy:
+		return w.truth(t.args[0], true)
+	case equals:
+		return w.equality(t, " == ")
+	case hasType:
+		return w.hasType(t.args[0], testedType(t.args))
+	case size:
+		defer func(anyOrder bool) { w.anyOrder = anyOrder }(w.anyOrder)
+		w.anyOrder = true
+		if counted := t.args[0]; counted.op == opFlatten {
+			return celOf(celPrimary, w.value(each(counted.args[0], func(list *term) (keep, result *term) { return always, size.of(list) })).operand(), ".sum()")
+		}
+	}
+	format := t.primitive.cel
+	if format == "" {
+		return w.lacks(t.name)
+	}
+	var text strings.Builder
+	written := 0
+	for _, at := range placeholder.FindAllStringIndex(format, -1) {
+		arg := t.args[format[at[0]+1]-'0']
+		code := w.value(arg)
+		if t.primitive == quantityOrder && arg.alphabet == quantityText {
+			code = celOf(celPrimary, "string(", code.text, ")") // A manifest may give a quantity as a number.
+		}
+		if rest := format[at[1]:]; strings.HasPrefix(rest, ")") || strings.HasPrefix(rest, ",") {
+			code.precedence = celPrimary
+		}
+		text.WriteString(format[written:at[0]] + code.operand())
+		written = at[1]
+	}
+	text.WriteString(format[written:])
+	switch {
+	case !t.primitive.loose:
+		return celCode{text.String(), celPrimary}
+	case t.typ == Bool:
+		return celCode{text.String(), celRelation}
+	}
+	return celCode{text.String(), celChoice}
+}
+
+func (w *celWriter) equality(t *term, operator string) celCode {
+	a, b := t.args[0], t.args[1]
+	left := w.value(a).operand()
+	// The compiler refuses to compare two types that it knows to differ, even int and double.
+	_, isInt := b.constant.Int()
+	isWhole := isInt && (isCount(a) || a.primitive == quantityOrder)
+	if a.typ == Number && a.op != opGet && !isWhole || a.typ.isStructure() && a.op != opGet {
+		left = "dyn(" + w.value(a).text + ")"
+	}
+	return celOf(celRelation, left, operator, w.value(b).operand())
+}
+
+func (w *celWriter) truth(value *term, holds bool) celCode {
+	pick := func(ifTrue, ifFalse string) string { return map[bool]string{true: ifTrue, false: ifFalse}[holds] }
+	switch code := w.value(value); {
+	case value.typ == String:
+		return celOf(celRelation, code.operand(), pick(" != ", " == "), `""`)
+	case value.typ.isStructure():
+		return celOf(celRelation, "size(", code.text, ")", pick(" > 0", " == 0"))
+	default:
+		return celOf(celRelation, pick("!(", ""), code.operand(), ` in [dyn(null), dyn(false), dyn(""), dyn([]), dyn({})]`, pick(")", ""))
+	}
+}
+
+func (w *celWriter) hasType(value *term, typ Type) celCode {
+	of := "type(" + w.value(value).text + ") == "
+	switch typ {
+	case Null:
+		return celOf(celRelation, w.value(value).operand(), " == null")
+	case Number:
+		return celOf(celOr, of, "int || ", of, "double")
+	}
+	return celOf(celRelation, of, map[Type]string{Bool: "bool", String: "string", Array: "list", Object: "map"}[typ])
+}
