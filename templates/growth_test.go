@@ -46,6 +46,10 @@ func overriding(operations string) []string {
 	return []string{everyPod + `overrides: [{patch: [` + operations + `]}]`}
 }
 
+func onTop(manifest string) []string {
+	return []string{everyPod + `overrides: [{` + manifest + `}]`}
+}
+
 var crowds = []crowd{
 	{name: "labels and env", specs: []string{everyPod + labelAndEnv}},
 	{name: "all in Audit", specs: []string{inAudit + everyPod + labelAndEnv}},
@@ -65,6 +69,8 @@ var crowds = []crowd{
 	{name: "overridden labels", specs: overriding(`{op: add, path: /metadata/labels/l#, value: v}`)},
 	{name: "overridden env", specs: overriding(`{op: add, path: /spec/containers/*/env/-, value: {name: E#, value: v}}`)},
 	{name: "overridden tolerations", specs: overriding(`{op: add, path: /spec/tolerations/-, value: {key: k#, operator: Exists}}`)},
+	{name: "labels and env on top", specs: onTop(labelAndEnv)},
+	{name: "tolerations on top", specs: onTop(`template: {spec: {tolerations: [{key: k#, operator: Exists}]}}`)},
 	{name: "conflicts with the Pod", specs: inPodSpec(`containers: [{name: app, ports: [{name: web, containerPort: 1#}]}]`)},
 	{name: "conflicts with each other", specs: inPodSpec(`containers: [{name: app, ports: [{name: taken, containerPort: 1#}]}]`)},
 	{name: "mounts without a volume", specs: inPodSpec(`containers: [{name: "*", volumeMounts: [{name: v#, mountPath: /v#}]}]`)},
@@ -73,6 +79,7 @@ var crowds = []crowd{
 	{name: "skipped for a parent", specs: []string{everyPod + labelAndEnv, ignoring + `extends: [bad-parent], ` + labelAndEnv}},
 	{name: "a where on labels", specs: overriding(`{path: /metadata/labels/l#, value: w, where: "!has(object.metadata.labels.l#)"}`)},
 	{name: "a where on items", specs: overriding(`{op: add, path: /spec/containers/*/env/-, value: {name: E#, value: v}, where: "item.image != 'i#'"}`)},
+	{name: "containers on top", isCostly: true, specs: onTop(`template: {spec: {containers: [{name: c#, image: i}]}}`)},
 	{name: "overridden args", isCostly: true, specs: overriding(`{op: add, path: /spec/containers/*/args/-, value: --a#}`)},
 	{name: "overrides of merged labels", isCostly: true, specs: []string{overriding(`{op: add, path: /metadata/labels/l#, value: w}`)[0] + `, ` + labelAndEnv}},
 	{name: "one variable that all define and use", isCostly: true, specs: inPodSpec(`containers: [{name: "*", env: [{name: A, value: v}, {name: B#, value: "$(A)"}]}]`)},

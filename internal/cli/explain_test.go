@@ -49,6 +49,7 @@ func TestExplainShowsWhatLost(t *testing.T) {
 		{"to the author", hostname, "", podWith("hostname: mine", ""), "spec.hostname: low" + from + "the object, which has mine"},
 		{"to a higher template", hostname, "template: {spec: {hostname: high}}", podWith("", ""), "spec.hostname: low" + from + "template high (t.yaml:9), which has high"},
 		{"to an override", hostname, "overrides: [{patch: [{path: /spec/hostname, value: top}]}]", podWith("", ""), "spec.hostname: low" + from + "override of high (t.yaml:9), which has top"},
+		{"to a manifest on top", hostname, "overrides: [{template: {spec: {\n  hostname: top}}}]", podWith("", ""), "spec.hostname: low" + from + "override of high (t.yaml:10), which has top"},
 		{"to a removal", hostname, "overrides: [{patch: [{op: remove, path: /spec/hostname}]}]", podWith("", ""), "spec.hostname: low" + from + "override of high, which removes it"},
 		{
 			"to a conflict", inEvery("resources: {limits: {memory: 1Mi}}"), "", podWith("", "resources: {requests: {memory: 1Gi}}"),

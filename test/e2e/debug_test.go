@@ -70,3 +70,16 @@ func TestKubectlDebugGetsWhatFitsTheStoredPod(t *testing.T) {
 	kubetest.WantTree(t, container.Get("volumeMounts"), nil)
 	check(t, mentions(stderr, "the Pod has no volume second"))
 }
+
+func TestKubectlDebugGetsAManifestOnTop(t *testing.T) {
+	ns := newNamespace(t, "debug-on-top")
+	check(t, apply(ns, template("BaseTemplate", "top", `{goTemplate: true, overrides: [{template: {spec: {
+		containers: [{name: "*", workingDir: /app}],
+		ephemeralContainers: [{name: "*", image: 'mirror.example/{{ base .item.image }}', securityContext: {runAsUser: 7}}]}}}]}`)).err)
+	awaitReady(t, "True", "-n", ns, "basetemplate", "top")
+	check(t, apply(ns, pod("p", "top")).err)
+	container, _ := addDebugContainer(t, ns, "general")
+	check(t, reply{object: container}.has("image", "mirror.example/busybox:1.37"))
+	kubetest.WantTree(t, container.Get("securityContext"), kubetest.Tree(t, `{capabilities: {add: [SYS_PTRACE]}, runAsUser: 7}`))
+	kubetest.WantTree(t, container.Get("workingDir"), nil)
+}

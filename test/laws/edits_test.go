@@ -30,6 +30,14 @@ var operations = []operation{
 	{"remove", "/spec/containers/[name=app]/workingDir", ""},
 }
 
+// manifests are merged on top before the operations. Like those, they never make an object invalid.
+var manifests = []string{
+	`{"metadata": {"labels": {"forced": "EDITION"}}, "spec": {"containers": [{"name": "*", "imagePullPolicy": "Always"}]}}`,
+	`{"spec": {"containers": [{"name": "*", "image": "EDITION.example/{{ .item.image | base }}"}]}}`,
+	`{"spec": {"containers": [{"name": "app", "workingDir": "/EDITION", "env": [{"name": "LEVEL", "value": "EDITION"}]}]}}`,
+	`{"spec": {"tolerations": [{"key": "top-EDITION", "operator": "Exists"}]}}`,
+}
+
 // The editions tell a template's values before and after its edit.
 const firstEdition, editedEdition = "first", "second"
 
@@ -38,7 +46,9 @@ type drawnTemplate struct {
 	name       string
 	pod        tree
 	operations []operation
-	edition    string
+	// manifest is one of manifests, or "".
+	manifest string
+	edition  string
 	// targetsPods is set where the template is for Pods, and named on a sandbox.
 	targetsPods, overridesReplicas bool
 }
@@ -77,8 +87,15 @@ func (t drawnTemplate) resource(k kind, onUpdate string) tree {
 		patch = append(patch, tree{"path": "/spec/replicas", "value": 3})
 	}
 	spec := tree{"target": tree{"group": k.group, "kind": k.name}, "goTemplate": true, "template": k.around(pod)}
+	var overrides []any
+	if manifest, err := decode([]byte(strings.ReplaceAll(t.manifest, "EDITION", t.edition))); err == nil {
+		overrides = append(overrides, tree{"template": k.around(manifest)})
+	}
 	if len(patch) > 0 {
-		spec["overrides"] = []any{tree{"patch": patch}}
+		overrides = append(overrides, tree{"patch": patch})
+	}
+	if len(overrides) > 0 {
+		spec["overrides"] = overrides
 	}
 	if onUpdate != "" {
 		spec["onUpdate"] = onUpdate

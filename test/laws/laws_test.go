@@ -44,7 +44,11 @@ func TestGeneratedPairsKeepTheLaws(t *testing.T) {
 	// The pairs are split between two servers, so that the second costs only its start.
 	families := (pairs + podsPerFamily - 1) / podsPerFamily
 	split := max(families*2/3, 1)
-	t.Run("on a usual server", func(t *testing.T) { runFamilies(t, startServer(t), seed, 0, split) })
+	t.Run("on a usual server", func(t *testing.T) {
+		s := startServer(t)
+		runFamilies(t, s, seed, 0, split)
+		t.Run("on top", func(t *testing.T) { runFamiliesOnTop(t, s, seed, max(families/4, 1)) })
+	})
 	t.Run("with more plugins and gates", func(t *testing.T) {
 		s := startServerWith(t, true)
 		checkAlwaysPull(t, s)

@@ -229,6 +229,10 @@ func (r *updateTrial) saveTemplates(ctx context.Context, f *family) error {
 		t := drawnTemplate{name: fmt.Sprint(r.prefix, f.number, suffix), pod: pod, edition: firstEdition, targetsPods: f.kind.isCustom() && g.IntN(3) > 0}
 		if suffix == "a" {
 			t.operations, t.overridesReplicas = drawOperations(g), g.IntN(3) == 0
+			// The number of kinds is even, so an odd period gives each kind its turn.
+			if turn := f.number % (len(manifests) + 3); turn < len(manifests) {
+				t.manifest = manifests[turn]
+			}
 		}
 		f.templates = append(f.templates, t)
 		if err := r.applyTemplate(ctx, f.kind, t); err != nil {

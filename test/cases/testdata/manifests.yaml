@@ -251,3 +251,69 @@ templates:
     overrides: [{templateText: 'metadata: {annotations: { {{ .object.metadata.annotations.key }}: other }}'}]
 pod: {metadata: {annotations: {key: undercoat.dev/template}}}
 refused: ["overrides[0].templateText", steers Undercoat]
+---
+name: a custom kind's lists follow its schema and listKeys
+templates:
+  t:
+    target: {group: test.example, kind: Fleet}
+    listKeys: [{path: /spec/shifts, keys: [id]}]
+    overrides:
+    - template:
+        spec:
+          regions: [us, eu]
+          steps: []
+          selector: {matchLabels: {top: a}}
+          groups: [{name: "*", weight: 5}, {name: partial, weight: 2}, {name: whole, size: 1}]
+          shifts: [{id: "*", hours: 8}]
+object:
+  apiVersion: test.example/v1
+  kind: Fleet
+  spec: {regions: [eu, asia], steps: [own], selector: {matchLabels: {own: a}}, groups: [{name: own, size: 3, weight: 9}], shifts: [{id: a, hours: 12}]}
+want:
+  spec:
+    regions: [eu, asia, us]
+    steps: []
+    selector: {matchLabels: {top: a, own: null}}
+    groups: [{name: own, size: 3, weight: 5}, {name: whole, size: 1, weight: 5}]
+    shifts: [{id: a, hours: 8}]
+---
+name: with lists Replace a custom kind's items go, unless there is only a star
+templates:
+  t:
+    target: {group: test.example, kind: Fleet}
+    lists: Replace
+    listKeys: [{path: /spec/shifts, keys: [id]}]
+    overrides: [{template: {spec: {regions: [us], groups: [{name: top, size: 1}], shifts: [{id: "*", hours: 8}]}}}]
+object: {apiVersion: test.example/v1, kind: Fleet, spec: {regions: [eu], groups: [{name: own, size: 3}], shifts: [{id: a, hours: 12}]}}
+want: {spec: {regions: [us], groups: [{name: top}], shifts: [{id: a, hours: 8}]}}
+---
+name: a kind that takes each variable once has it extended in place
+templates:
+  t:
+    target: {group: test.example, kind: Runner}
+    overrides: [{template: {spec: {containers: [{name: "*", env: [{name: OPTS, value: "$(OPTS) -more"}]}]}}}]
+object: {apiVersion: test.example/v1, kind: Runner, spec: {containers: [{name: app, env: [{name: OPTS, value: -own}]}]}}
+want: {spec: {containers: [{env: [{name: OPTS, value: -own -more}]}]}}
+---
+name: a Pod template's manifest reaches the pod template of a sandbox
+templates:
+  t:
+    goTemplate: true
+    overrides: [{template: {spec: {runtimeClassName: top, containers: [{name: "*", workingDir: "/{{ .item.name }}"}]}}}]
+object:
+  apiVersion: agents.x-k8s.io/v1
+  kind: Sandbox
+  spec: {podTemplate: {spec: {runtimeClassName: own, containers: [{name: app, image: "app:1", workingDir: /own}]}}}
+want: {spec: {podTemplate: {spec: {runtimeClassName: top, containers: [{workingDir: /app}]}}}}
+---
+name: text that sets a value only where it is missing settles
+templates:
+  t:
+    goTemplate: true
+    overrides: [{templateText: "{{ if not .object.spec.hostname }}spec: {hostname: set}{{ end }}"}]
+want: {spec: {hostname: set}}
+---
+name: a variable that the top sets and then extends settles
+templates: {t: {overrides: [{template: {spec: {containers: [{name: "*", env: [{name: A, value: top}, {name: A, value: "$(A) more"}, {name: B, value: "$(A)"}]}]}}}]}}
+pod: {spec: {containers: [{name: app, image: "app:1", env: [{name: A, value: own}]}]}}
+want: {spec: {containers: [{env: [{value: top}, {value: "$(A) more"}, {name: B}]}]}}
