@@ -33,6 +33,8 @@ const (
 	// A step of a path can be two bytes of text. In listKeys it becomes a map.
 	bytesPerPathStep    = 128
 	bytesPerListKeyStep = 512
+	// bytesPerManifest covers what an override keeps beside the values of its template and templateText.
+	bytesPerManifest = 1 << 10
 	// bytesPerParent covers the problem that a name in extends gives if it cannot be used. The parent
 	// itself is shared, and counts where it is defined.
 	bytesPerParent  = 3 << 10
@@ -69,6 +71,9 @@ func SizeOf(definition *source.Definition) Size {
 	size := bytesPerTemplate + len(data)*copiesOfText + sizeOfValues(data, spec.GoTemplate) + len(spec.Extends)*bytesPerParent
 	for _, entry := range spec.Overrides {
 		size += sizeOfWhere(entry.Where, NamespaceBudget-size)
+		if entry.Template != nil || entry.TemplateText != "" {
+			size += bytesPerManifest
+		}
 		for _, operation := range entry.Patch {
 			size += strings.Count(operation.Path, "/")*bytesPerPathStep + sizeOfWhere(operation.Where, NamespaceBudget-size)
 		}
