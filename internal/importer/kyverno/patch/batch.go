@@ -78,6 +78,7 @@ func (c *converter) tryBatch(convert func(expr.Scope) ([]edit, error), asText bo
 	if err != nil {
 		return batch{}, err
 	}
+	edits = c.withEmptyValues(edits)
 	for i := range edits {
 		if err := c.makeRepeatable(&edits[i]); err != nil {
 			return batch{}, err

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,8 +92,8 @@ func (e edit) writesAny(places [][]string) bool {
 // collides reports whether the order of two edits matters because of what they write.
 func (e edit) collides(other edit) bool { return overlap(e.path.keys(), other.path.keys()) }
 
-// itemSelection finds where translated code takes fields from the item.
-var itemSelection = regexp.MustCompile(`\bitem\b((?:\.\??\w+|\[\??"[^"]*"\])*)`)
+// selections matches the fields that translated code takes from a variable, one after the other.
+const selections = `\b((?:\.\??\w+|\[\??"[^"]*"\])*)`
 
 var selectedKey = regexp.MustCompile(`\.\??(\w+)|"([^"]*)"`)
 
@@ -103,18 +104,19 @@ func readsOf(facts expr.Facts, code string, element *cursor) [][]string {
 	if !facts.Element || element == nil || element.keys == nil {
 		return reads
 	}
-	var selections [][]string
-	for _, selection := range itemSelection.FindAllStringSubmatch(code, -1) {
+	var selected [][]string
+	variable := regexp.MustCompile(`\b` + strings.TrimLeft(cmp.Or(element.binding.Go, "item"), ".$") + selections)
+	for _, selection := range variable.FindAllStringSubmatch(code, -1) {
 		keys := slices.Clone(element.keys)
 		for _, key := range selectedKey.FindAllStringSubmatch(selection[1], -1) {
 			keys = append(keys, key[1]+key[2])
 		}
-		selections = append(selections, withoutMethod(keys, code))
+		selected = append(selected, withoutMethod(keys, code))
 	}
-	for _, keys := range selections {
+	for _, keys := range selected {
 		// A parent that is tested on the way to a field is not read whole.
 		isOnTheWay := func(longer []string) bool { return len(longer) > len(keys) && slices.Equal(longer[:len(keys)], keys) }
-		if !slices.ContainsFunc(selections, isOnTheWay) {
+		if !slices.ContainsFunc(selected, isOnTheWay) {
 			reads = append(reads, keys)
 		}
 	}

@@ -84,7 +84,7 @@ func (p *jsonPatcher) convert(operation *jsontree.Node) error {
 	}
 	v := constantValue(jsontree.NewNull())
 	if written := operation.Get("value"); written != nil {
-		if v, err = (reader{substitute: p.text.substitute}).read(written, nil); err != nil {
+		if v, err = (reader{substitute: p.text.scope.Substitute, restore: p.text.restore}).read(written, nil); err != nil {
 			return err
 		}
 	}

@@ -98,14 +98,13 @@ func cutVariable(text string) (before, variable, after string) {
 	return text, "", ""
 }
 
-// substitute translates a parsed string, with the variables back in their places.
-func (t *patchText) substitute(text string, _ []string) (expr.Value, error) {
-	restored := placeholder.ReplaceAllStringFunc(strings.ReplaceAll(text, "{{", `\{{`), func(mark string) string {
+// restore returns a parsed string with the variables back in their places.
+func (t *patchText) restore(text string) string {
+	return placeholder.ReplaceAllStringFunc(strings.ReplaceAll(text, "{{", `\{{`), func(mark string) string {
 		// An escape in the YAML can spell a placeholder too.
 		if at, err := strconv.Atoi(strings.Trim(mark, placeholderMarks)); err == nil && at < len(t.variables) {
 			return t.variables[at]
 		}
 		return mark
 	})
-	return t.scope.Substitute(restored, nil)
 }

@@ -44,7 +44,9 @@ func mergesAlong(e edit) bool {
 		s, parent := e.path[at], e.path[at-1].shape
 		if s.kind != atKey {
 			rule := parent.List()
-			if s.kind == atPosition || rule.Join != kube.ByField || s.kind == namedItem && len(rule.Keys) > 1 {
+			// A manifest would add a named item that is missing, unless it is a container with no image.
+			mayAdd := s.kind == namedItem && (!rule.Containers || e.path.last().key == "image")
+			if s.kind == atPosition || rule.Join != kube.ByField || mayAdd {
 				return false
 			}
 			continue
@@ -157,6 +159,10 @@ func (c *converter) nodeOf(v *value, at kube.Shape) (*jsontree.Node, error) {
 		return jsontree.NewArray(items...), nil
 	}
 	node := jsontree.NewObject()
+	// People write an item's name first, and a JSON patch has lost its order in parsing.
+	if v.get("name") != nil {
+		node = node.With("name", jsontree.NewNull())
+	}
 	for _, m := range v.members {
 		if m.computedKey != nil {
 			return nil, errNeedsText

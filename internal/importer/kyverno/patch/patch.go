@@ -62,27 +62,39 @@ func (e *MalformedError) Error() string { return e.Message }
 
 // Convert converts a mutate block. The error is a [*MalformedError], or else the reason to decline the rule.
 func Convert(input Input) (Result, error) {
-	result, err := newConverter(input, false).convert()
+	var chosen options
+	result, err := newConverter(input, chosen).convert()
+	if errors.Is(err, errUnsettled) {
+		chosen.guardsAffixes = true
+		result, err = newConverter(input, chosen).convert()
+	}
 	if err != nil || !result.GoTemplate {
 		return result, err
 	}
-	// Only now is it known that the rule's plain text needs escaping.
-	return newConverter(input, true).convert()
+	chosen.escapes = true
+	return newConverter(input, chosen).convert()
 }
 
 // converter is the state of one conversion.
 type converter struct {
 	Input
 	notes
+	options
 	root path
-	// escapes says that the template has goTemplate.
-	escapes bool
 	// asText says that the batch under way is for a templateText, where each item has a variable of its own.
 	asText bool
 	// loops are those around the patch under way, outermost first.
 	loops []*loop
 	// names counts the uses of each variable's name.
 	names map[string]int
+}
+
+// options are what only an earlier conversion of the same rule can tell.
+type options struct {
+	// escapes says that the template has goTemplate, so that plain text needs escaping.
+	escapes bool
+	// guardsAffixes says that a value keeps growing unless the constant text around it stops that.
+	guardsAffixes bool
 }
 
 // notes is what a conversion finds out on its way. An attempt that fails takes its own back.
@@ -92,9 +104,9 @@ type notes struct {
 	usesGo      bool
 }
 
-func newConverter(input Input, escapes bool) *converter {
+func newConverter(input Input, chosen options) *converter {
 	shape := kube.ShapeOf(schema.Builtin(input.Target.Group, input.Target.Kind), "")
-	return &converter{Input: input, root: rootPath(shape), escapes: escapes, names: map[string]int{}}
+	return &converter{Input: input, root: rootPath(shape), options: chosen, names: map[string]int{}}
 }
 
 func (c *converter) differ(format string, args ...any) {
@@ -109,6 +121,10 @@ func (c *converter) convert() (Result, error) {
 	if batches = slices.DeleteFunc(batches, func(b batch) bool { return len(b.edits) == 0 }); len(batches) == 0 {
 		return Result{}, errors.New("its patch changes nothing, in Kyverno either")
 	}
+	c.asText = false
+	if err := c.checkSettles(batches); err != nil {
+		return Result{}, err
+	}
 	var result Result
 	if only := &batches[0]; len(batches) == 1 && !c.OnTop && !only.reads(*only) {
 		for _, g := range only.guards {
@@ -116,7 +132,6 @@ func (c *converter) convert() (Result, error) {
 		}
 		only.guards = nil
 	}
-	c.asText = false
 	if result.Template, err = c.manifestOf(c.takeDefaults(batches), false); err != nil {
 		return Result{}, err
 	}

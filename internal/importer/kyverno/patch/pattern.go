@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -21,7 +22,7 @@ import (
 func (c *converter) matches(at path, pattern *value) (guard, error) {
 	test, err := c.fits(at, pattern)
 	// Absence reads as empty text, so a pattern that wants some text needs no test of its own for it.
-	if text := pattern.text(); at.schemaType() == schema.String && !test.alwaysHolds() && strings.Trim(text, "* ") != "" && !strings.ContainsAny(text, "!|<>") {
+	if text := pattern.text(); (at.schemaType() == schema.String || at.schemaType() == schema.Boolean) && !test.alwaysHolds() && strings.Trim(text, "* ") != "" && !strings.ContainsAny(text, "!|<>") {
 		return test, err
 	}
 	return allOf(c.present(at), test), err
@@ -142,6 +143,11 @@ func (c *converter) equals(at path, text string) (guard, error) {
 	_, err := resource.ParseQuantity(text)
 	if kind := at.schemaType(); err == nil && kind != schema.String && kind != schema.Boolean {
 		return c.compares(at, "==", text)
+	}
+	if at.schemaType() == schema.Boolean && (text == "true" || text == "false") {
+		g := guard(c.asString(at))
+		g.cel, g.code.Pipeline = c.lookUp(at).or(strconv.FormatBool(text == "false")).cel+" == "+text, "eq "+draft.Quote(text)+" "+g.code.Pipeline
+		return g, nil
 	}
 	isName := at.isAlwaysThere() && (at.last().key == "name" || at.last().key == "image")
 	if strings.Trim(text, "*") == "" && text != "" || isName && (text == "?*" || text == "*?") {

@@ -36,7 +36,7 @@ func (p *jsonPatcher) locate(pointer string, makesParents bool) (location, error
 	at := location{path: p.root}
 	tokens := strings.Split(pointer[1:], "/")
 	for i, token := range tokens {
-		translated, err := p.text.substitute(jsontree.UnescapeKey(token), nil)
+		translated, err := p.text.scope.Substitute(p.text.restore(jsontree.UnescapeKey(token)), nil)
 		if err != nil {
 			return at, err
 		}

@@ -48,15 +48,18 @@ func (c *converter) wrapping(e edit) (prefix, suffix string, isWrapped bool) {
 	for _, segment := range e.value.computed.Segments() {
 		switch constant := segment.Constant(); {
 		case constant == nil:
-			variables = append(variables, segment)
+			variables, suffix = append(variables, segment), ""
 		case len(variables) == 0:
 			prefix += constant.Text()
 		default:
 			suffix += constant.Text()
 		}
 	}
-	if len(variables) != 1 || prefix+suffix == "" {
+	if len(variables) != 1 && !c.guardsAffixes || prefix+suffix == "" {
 		return "", "", false
+	}
+	if c.guardsAffixes {
+		return prefix, suffix, e.writesAny(e.valueReads())
 	}
 	field, isField := variables[0].Field()
 	keys := e.path.keys()

@@ -95,11 +95,16 @@ func (c *converter) pickOf(list path, item *value) (*step, *value) {
 	// A plain name is a step of its own, unless a condition has to look into the item.
 	if at := slices.IndexFunc(item.members, func(m member) bool { return m.anchor == conditional && m.key == "name" }); at >= 0 {
 		name, rest := item.members[at].value, withoutMember(item, item.members[at])
-		if plainName.MatchString(name.text()) && !numberRange.MatchString(name.text()) && !rest.hasAnchor(conditional, addIfAbsent) && !c.asText && len(c.loops) == 0 {
+		if plainName.MatchString(name.text()) && !numberRange.MatchString(name.text()) && !hasOwnAnchors(rest) && !c.asText && len(c.loops) == 0 {
 			return &step{kind: namedItem, key: "name", name: name}, rest
 		}
 	}
 	return &step{kind: everyItem, cursor: c.newCursor(list, c.asText)}, item
+}
+
+// hasOwnAnchors reports whether a map has anchors outside its lists.
+func hasOwnAnchors(v *value) bool {
+	return slices.ContainsFunc(v.members, func(m member) bool { return m.anchor != noAnchor || hasOwnAnchors(m.value) })
 }
 
 func (c *converter) noteSelectionBy(m member, list path) {
@@ -200,6 +205,7 @@ func (c *converter) noteNewItem(list path, e *edit) {
 		// Nothing but the key is left, so an item that is there stays as it is.
 		m := e.value.members[0]
 		isThere, _ := c.someItem(list, func(item path) (guard, error) { return c.isEqual(item.field(m.key), m.value), nil })
+		isThere.reads = nil // The patch's other items have other keys.
 		e.guards = append(e.guards, isThere.not())
 	default:
 		c.differ("An item of %s with the same key is replaced whole, where Kyverno keeps the fields that the patch does not name.", list)

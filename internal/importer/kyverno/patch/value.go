@@ -18,6 +18,8 @@ type value struct {
 	computed *expr.Value
 	members  []member
 	items    []*value
+	// hasEmptyFallback says that the computed value is written to be the empty string at times.
+	hasEmptyFallback bool
 }
 
 type member struct {
@@ -50,6 +52,8 @@ func (a anchor) isCondition() bool { return a == conditional || a == global }
 type reader struct {
 	// substitute translates a string that stands at a path of the object.
 	substitute func(text string, path []string) (expr.Value, error)
+	// restore, which may be nil, gives a string back the variables that were taken out of it.
+	restore    func(string) string
 	hasAnchors bool
 }
 
@@ -91,14 +95,18 @@ func (r reader) readString(node *jsontree.Node, path []string) (*value, error) {
 	if r.substitute == nil {
 		return &value{kind: jsontree.String, scalar: node}, nil
 	}
-	substituted, err := r.substitute(node.Text(), path)
+	text := node.Text()
+	if r.restore != nil {
+		text = r.restore(text)
+	}
+	substituted, err := r.substitute(text, path)
 	if err != nil {
 		return nil, err
 	}
 	if constant := substituted.Constant(); constant != nil {
 		return reader{hasAnchors: r.hasAnchors}.read(constant, nil)
 	}
-	return &value{kind: jsontree.String, computed: &substituted}, nil
+	return &value{kind: jsontree.String, computed: &substituted, hasEmptyFallback: emptyFallback.MatchString(text)}, nil
 }
 
 func (r reader) readKey(key string) (member, error) {
