@@ -1,0 +1,162 @@
+package gatekeeper
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/glob"
+	"github.com/undercoat-dev/undercoat/internal/importer/draft"
+)
+
+// groupByOrder puts mutators that interfere, also through others, into one group. The groups keep the order given.
+// Both tools repeat until nothing changes, so between groups the order makes no difference.
+func groupByOrder(mutators []*mutator) [][]*mutator {
+	var groups [][]*mutator
+	isGrouped := map[*mutator]bool{}
+	for _, first := range mutators {
+		if isGrouped[first] {
+			continue
+		}
+		isGrouped[first] = true
+		members := []int{slices.Index(mutators, first)}
+		for next := 0; next < len(members); next++ {
+			for at, other := range mutators {
+				if !isGrouped[other] && mutators[members[next]].interferesWith(other) {
+					isGrouped[other], members = true, append(members, at)
+				}
+			}
+		}
+		var group []*mutator
+		for _, at := range slices.Sorted(slices.Values(members)) {
+			group = append(group, mutators[at])
+		}
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+// interferesWith reports whether the result can depend on which of two mutators runs first.
+func (m *mutator) interferesWith(other *mutator) bool {
+	if !m.reach().overlaps(other.reach()) || !m.sharesKindWith(other) {
+		return false
+	}
+	inNamespaces := !slices.ContainsFunc(m.selections, func(s selection) bool { return !s.isNamespaced() })
+	return !m.spec.Match.excludes(other.spec.Match, inNamespaces)
+}
+
+// reach returns the part of an object that the mutator writes or needs to be absent. An item that it
+// can append to a list whose order has a meaning makes that the whole list.
+func (m *mutator) reach() location {
+	reach := m.path()
+	for i, s := range reach {
+		if !s.isKeyed() || i <= m.mustExist {
+			continue
+		}
+		list := reach[i-1].name
+		if list == "initContainers" && i == len(reach)-1 || list == "env" && m.value != nil && strings.Contains(m.value.String(), "$(") {
+			return reach[:i]
+		}
+	}
+	return reach
+}
+
+func (m *mutator) sharesKindWith(other *mutator) bool {
+	return slices.ContainsFunc(m.selections, func(s selection) bool {
+		return slices.ContainsFunc(other.selections, func(o selection) bool { return s.target == o.target })
+	})
+}
+
+// excludes reports whether two matches plainly have no object in common, as when they want two values of one
+// label. Their lists of namespaces count only for kinds that are in namespaces.
+func (m match) excludes(other match, inNamespaces bool) bool {
+	hasWildcard := func(name string) bool { return strings.Contains(name, "*") }
+	isShared := func(name string) bool { return slices.Contains(other.Namespaces, name) }
+	if len(m.Namespaces) > 0 && len(other.Namespaces) > 0 && !slices.ContainsFunc(m.Namespaces, isShared) &&
+		!slices.ContainsFunc(slices.Concat(m.Namespaces, other.Namespaces), hasWildcard) && inNamespaces {
+		return true
+	}
+	for key, value := range cmp.Or(m.LabelSelector, &metav1.LabelSelector{}).MatchLabels {
+		if wanted, has := cmp.Or(other.LabelSelector, &metav1.LabelSelector{}).MatchLabels[key]; has && wanted != value {
+			return true
+		}
+	}
+	return false
+}
+
+// runAfter makes the overrides of later run after those of earlier. Policies run in the order of their
+// number of selector terms and then of their names, so where that is wrong, later gets terms that always hold.
+func runAfter(later, earlier []draft.Template) {
+	const note = "Policies with more selector terms run later. The term on " + corev1.LabelMetadataName + " always holds, and only keeps Gatekeeper's order."
+	for i := range later {
+		template := &later[i]
+		for _, other := range earlier {
+			for cmp.Or(cmp.Compare(terms(template.Spec.Match), terms(other.Spec.Match)), cmp.Compare(template.Name, other.Name)) <= 0 {
+				selector := cmp.Or(template.Spec.Match.NamespaceSelector, &metav1.LabelSelector{})
+				selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpExists})
+				template.Spec.Match.NamespaceSelector = selector
+				addDifference(template, note)
+			}
+		}
+	}
+}
+
+// terms counts as the engine does when it orders policies.
+func terms(match *v1alpha1.Match) int {
+	count := 0
+	for _, selector := range []*metav1.LabelSelector{match.NamespaceSelector, match.ObjectSelector} {
+		if selector != nil {
+			count += len(selector.MatchLabels) + len(selector.MatchExpressions)
+		}
+	}
+	for _, globs := range [][]string{match.Names, match.Namespaces} {
+		if !glob.NewList(globs).IsEmpty() {
+			count++
+		}
+	}
+	return count
+}
+
+// noteLabelsFrom states a difference where the mutator asks for the absence of a label that an earlier one
+// adds. Gatekeeper tests each mutator's match in its turn, and Undercoat tests all on the object as it arrives.
+func (m *mutator) noteLabelsFrom(all []*mutator) {
+	for _, other := range all {
+		isEarlier := cmp.Or(cmp.Compare(other.kind, m.kind), cmp.Compare(other.name, m.name)) < 0
+		if other.kind != assignMetadata || other.location[1].name != "labels" || !isEarlier {
+			continue
+		}
+		for _, term := range cmp.Or(m.spec.Match.LabelSelector, &metav1.LabelSelector{}).MatchExpressions {
+			if term.Key == other.location[2].name && (term.Operator == metav1.LabelSelectorOpDoesNotExist || term.Operator == metav1.LabelSelectorOpNotIn) {
+				m.differences = append(m.differences, fmt.Sprintf("The label %s no longer keeps this off an object when it comes from %s.", term.Key, other.rule.Name))
+			}
+		}
+	}
+}
+
+// schemaConflict returns an error if another mutator gives a list on the way another key, or takes it for
+// a map or a set. Gatekeeper then runs neither, so a template would start to change objects.
+func (m *mutator) schemaConflict(all []*mutator) error {
+	for _, other := range all {
+		if m.sharesKindWith(other) && (m.contradicts(other) || other.contradicts(m)) {
+			return fmt.Errorf("its location and that of %s disagree on a list or its key, so Gatekeeper runs neither: import the one that you want without the other", other.rule.Name)
+		}
+	}
+	return nil
+}
+
+func (m *mutator) contradicts(other *mutator) bool {
+	for i, s := range m.location {
+		if i == len(other.location) {
+			return other.kind == modifySet || other.kind == assignImage
+		}
+		if o := other.location[i]; s.isItem != o.isItem || s.name != o.name {
+			return s.isItem || o.isItem
+		}
+	}
+	return false
+}
