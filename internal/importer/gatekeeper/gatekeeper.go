@@ -7,7 +7,6 @@ package gatekeeper
 
 import (
 	"cmp"
-	"errors"
 	"reflect"
 	"slices"
 	"strconv"
@@ -51,14 +50,6 @@ func Convert(documents []*manifest.Document) ([]draft.Conversion, error) {
 
 func leftBehind(rule draft.Rule, reason string) draft.Conversion {
 	return draft.Conversion{Rules: []draft.Rule{rule}, Outcome: draft.LeftBehind, Reason: reason}
-}
-
-// whyDeclined returns nil for a mutator that a template can stand for.
-func (m *mutator) whyDeclined(all []*mutator) error {
-	if m.spec.Parameters.Assign.ExternalData != nil {
-		return errors.New("externalData asks a provider over the network, which a template cannot do")
-	}
-	return cmp.Or(m.unselectable, m.whyNoPointer(), m.whyNeverRuns(), m.schemaConflict(all), m.whyNoVariable())
 }
 
 // convertGroup converts mutators whose order matters, or a single one. Those that select the same objects

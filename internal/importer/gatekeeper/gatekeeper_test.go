@@ -243,6 +243,13 @@ func TestWhatIsNotConvertedSaysWhy(t *testing.T) {
 	}
 }
 
+func TestABadValueDeclinesOnlyItsOwnMutator(t *testing.T) {
+	conversions, err := importertest.Convert(t, assign("a", "spec.hostname", "[a]"), assign("b", "spec.hostname", "b"))
+	if err != nil || len(conversions) != 2 || !strings.Contains(conversions[0].Reason, "does not fit a Pod") || conversions[1].Outcome != draft.Converted {
+		t.Errorf("got %+v, %v", conversions, err)
+	}
+}
+
 func TestAMalformedMutatorGetsItsLine(t *testing.T) {
 	for _, test := range [][2]string{
 		{assign("m", "spec.containers[name].tty", "true"), "6: Assign m: spec.location: needs a dot"},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 const noContainerAdded = "Where the named container is missing nothing changes. Gatekeeper added one without a usable image."
@@ -56,7 +57,7 @@ func (w writer) createOperations() []v1alpha1.Operation {
 		}
 		if rule.Tolerations {
 			w.differ(coveredToleration)
-		} else if len(rule.Keys) > 0 && (len(rule.Keys) > 1 || rule.Keys[0].Field != s.name) {
+		} else if len(rule.Keys) > 0 && !slices.ContainsFunc(rule.Keys, func(key kube.Key) bool { return key.Field == s.name }) {
 			w.differ(replacesSameKey(list.last().name, rule.Keys[0].Field))
 		}
 		tests := append(w.existenceTests(list), lacksItem(list, s))

@@ -63,7 +63,7 @@ func specSchema(kind string) *schema.Schema {
 	case modifySet:
 		parameters["operation"], parameters["values"] = oneOf("merge", "prune"), object(fields{"fromList": list(anything)})
 	default:
-		parameters["assign"] = object(fields{"value": anything, "fromMetadata": object(fields{"field": text}), "externalData": anything})
+		parameters["assign"] = object(fields{"value": anything, "fromMetadata": object(fields{"field": text}), "externalData": {Type: schema.Object, Open: true}})
 	}
 	return object(spec)
 }

@@ -1,9 +1,7 @@
 package gatekeeper
 
 import (
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/importer/draft"
@@ -131,35 +129,4 @@ func (w writer) wrap(i int, value *jsontree.Node) *jsontree.Node {
 		}
 	}
 	return steps.wrap(i, value)
-}
-
-// whyNeverRuns returns an error for path tests under which Gatekeeper changes nothing, which is likely a mistake.
-func (m *mutator) whyNeverRuns() error {
-	if m.mustNotExist != none && (m.prunes() || slices.ContainsFunc(m.location[m.mustNotExist:], step.isGlob)) {
-		return errors.New("it changes nothing, since it needs the items of a list that must not exist: correct its pathTests, or delete it")
-	}
-	return nil
-}
-
-// whyNoPointer returns an error for a name that a path or a partial manifest would read as something else.
-func (m *mutator) whyNoPointer() error {
-	for _, s := range m.location {
-		isSpecial := s.name == kube.Star || s.name == "-" || s.name == "" || strings.HasPrefix(s.name, "[")
-		if isSpecial || s.isKeyed() && (strings.ContainsAny(s.name, ".=") || s.value.Text() == kube.Star) {
-			return errors.New("its location has a name that an override's path cannot spell")
-		}
-	}
-	return nil
-}
-
-// whyNoVariable returns an error for an Assign that replaces a variable with one that refers to its own name.
-func (m *mutator) whyNoVariable() error {
-	at := m.location.afterLastItem() - 1
-	if m.kind != assign || m.value == nil || at < 1 || m.location[at-1].name != "env" || !m.location[at].isKeyed() || m.mustNotExist != none && m.mustNotExist <= at {
-		return nil
-	}
-	if kube.RefersToItself(m.location.wrap(at, m.value)) {
-		return errors.New("it replaces a variable with one that refers to its own name, which an override would add after the old one instead")
-	}
-	return nil
 }
