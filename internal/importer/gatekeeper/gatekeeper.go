@@ -6,7 +6,6 @@
 package gatekeeper
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strconv"
@@ -28,10 +27,7 @@ func Reads(kind runtimeschema.GroupKind) bool { return strings.HasSuffix(kind.Gr
 // Convert converts the mutators among the documents, and leaves the other kinds behind.
 func Convert(documents []*manifest.Document) ([]draft.Conversion, error) {
 	mutators, conversions, err := readAll(documents)
-	// This is the order in which Gatekeeper runs them.
-	slices.SortStableFunc(mutators, func(a, b *mutator) int {
-		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name))
-	})
+	slices.SortStableFunc(mutators, compareOrder)
 	var convertible []*mutator
 	for _, m := range mutators {
 		if m.spec.Match.Source == "Generated" {
@@ -41,6 +37,9 @@ func Convert(documents []*manifest.Document) ([]draft.Conversion, error) {
 		} else {
 			convertible = append(convertible, m)
 		}
+	}
+	for _, m := range convertible {
+		m.noteEffectsOf(convertible)
 	}
 	for _, group := range groupByOrder(convertible) {
 		conversions = append(conversions, convertGroup(group)...)

@@ -70,6 +70,8 @@ func TestMutatorsChangeAPodAsInGatekeeper(t *testing.T) {
 			`containers: [{name: a, image: old, tty: true}], initContainers: [{name: i}]`, `containers: [{name: a, image: new}], initContainers: [{name: i}, {name: z, image: z}]`},
 		{"a variable is appended", onTop, []string{assign("m", each+".env[name: B]", "{name: B, value: b}")},
 			`containers: [{name: a, env: [{name: A, value: a}]}]`, `containers: [{name: a, env: [{name: A, value: a}, {name: B, value: b}]}]`},
+		{"a list that must exist is not created", pointers, []string{mutator("Assign", "m", each+".env[name: B]", "assign: {value: {name: B}}"+pathTest("MustExist", each+".env"))},
+			`containers: [{name: a, env: [{name: A}]}, {name: b}]`, `containers: [{name: a, env: [{name: A}, {name: B}]}, {name: b}]`},
 		{"an item on the way is created", pointers, []string{assign("m", each+".ports[containerPort: 80].name", "web")},
 			`containers: [{name: a, ports: [{containerPort: 80, hostPort: 8}]}, {name: b}]`,
 			`containers: [{name: a, ports: [{containerPort: 80, hostPort: 8, name: web}]}, {name: b, ports: [{containerPort: 80, name: web}]}]`},
@@ -198,6 +200,7 @@ func TestACustomKindDoesNotWaitForOthers(t *testing.T) {
 }
 
 func TestKnownDifferencesAreStated(t *testing.T) {
+	const podKind = `kinds: [{apiGroups: [""], kinds: [Pod]}]`
 	for difference, document := range map[string]string{
 		"A request that the API server copied":  assign("m", each+".resources.limits.cpu", "2"),
 		"A pull policy that the API server":     mutator("AssignImage", "m", each+".image", `assignTag: ":1"`),
@@ -205,6 +208,9 @@ func TestKnownDifferencesAreStated(t *testing.T) {
 		"A Pod that is bound to a node":         ifAbsent("m", "spec.nodeSelector.a", "b"),
 		"Where the named container is missing":  assign("m", "spec.containers[name: a].tty", "true"),
 		"A toleration is not added":             mutator("ModifySet", "m", "spec.tolerations", "values: {fromList: [{key: a}]}"),
+		"A list that ModifySet p empties":       ifAbsent("m", each+".args", "[a]") + "\n---\n" + mutator("ModifySet", "p", each+".args", "operation: prune, values: {fromList: [b]}"),
+		"Where the label seen comes from":       strings.Join([]string{label("l", "a", podKind), ifAbsent("m", "spec.hostname", "m", "match: {labelSelector: {matchLabels: {seen: a}}}"), ifAbsent("o", "spec.hostname", "o")}, "\n---\n"),
+		"The label seen no longer keeps":        label("l", "a", podKind) + "\n---\n" + label("m", "b", podKind+", labelSelector: {matchExpressions: [{key: seen, operator: DoesNotExist}]}"),
 		"A new item of env replaces":            mutator("ModifySet", "m", each+".env", "values: {fromList: [{name: A, value: a}]}"),
 		"A new object with only a generateName": mutator("Assign", "m", "spec.hostname", "assign: {fromMetadata: {field: name}}"),
 	} {

@@ -122,20 +122,46 @@ func terms(match *v1alpha1.Match) int {
 	return count
 }
 
-// noteLabelsFrom states a difference where the mutator asks for the absence of a label that an earlier one
-// adds. Gatekeeper tests each mutator's match in its turn, and Undercoat tests all on the object as it arrives.
-func (m *mutator) noteLabelsFrom(all []*mutator) {
+// compareOrder sorts mutators as Gatekeeper runs them.
+func compareOrder(a, b *mutator) int {
+	return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name))
+}
+
+// noteEffectsOf states where what other mutators do has another effect on this one than it has in Gatekeeper.
+func (m *mutator) noteEffectsOf(all []*mutator) {
+	hasRival := slices.ContainsFunc(all, func(other *mutator) bool { return other != m && m.interferesWith(other) })
 	for _, other := range all {
-		isEarlier := cmp.Or(cmp.Compare(other.kind, m.kind), cmp.Compare(other.name, m.name)) < 0
-		if other.kind != assignMetadata || other.location[1].name != "labels" || !isEarlier {
+		if other.prunes() && m.mustNotExist == len(other.location)-1 && m.interferesWith(other) {
+			m.differences = append(m.differences, "A list that "+other.rule.Name+" empties counts as absent, and so gets the value.")
+		}
+		if other == m || other.kind != assignMetadata || other.location[1].name != "labels" || !m.sharesKindWith(other) {
 			continue
 		}
-		for _, term := range cmp.Or(m.spec.Match.LabelSelector, &metav1.LabelSelector{}).MatchExpressions {
-			if term.Key == other.location[2].name && (term.Operator == metav1.LabelSelectorOpDoesNotExist || term.Operator == metav1.LabelSelectorOpNotIn) {
-				m.differences = append(m.differences, fmt.Sprintf("The label %s no longer keeps this off an object when it comes from %s.", term.Key, other.rule.Name))
-			}
+		// Gatekeeper tests each match in its turn. Undercoat tests all on the object as it arrives, and then on the result.
+		key, isEarlier := other.location[2].name, compareOrder(other, m) < 0
+		wants, rejects := m.spec.Match.asksFor(key)
+		if rejects && isEarlier {
+			m.differences = append(m.differences, fmt.Sprintf("The label %s no longer keeps this off an object when it comes from %s.", key, other.rule.Name))
+		}
+		if wants && !isEarlier && hasRival {
+			m.differences = append(m.differences, fmt.Sprintf("Where the label %s comes from %s, Gatekeeper first ran this after all other mutators. Now it keeps its turn.", key, other.rule.Name))
 		}
 	}
+}
+
+// asksFor reports whether adding a label can make the match select an object, and whether it can end that.
+func (m match) asksFor(key string) (wants, rejects bool) {
+	if m.LabelSelector == nil {
+		return false, false
+	}
+	_, wants = m.LabelSelector.MatchLabels[key]
+	for _, term := range m.LabelSelector.MatchExpressions {
+		if term.Key == key {
+			isNegative := term.Operator == metav1.LabelSelectorOpDoesNotExist || term.Operator == metav1.LabelSelectorOpNotIn
+			wants, rejects = wants || !isNegative, rejects || isNegative
+		}
+	}
+	return wants, rejects
 }
 
 // schemaConflict returns an error if another mutator gives a list on the way another key, or takes it for

@@ -45,7 +45,7 @@ func (w writer) fitsOnTop() bool {
 // mergeReaches reports whether a partial manifest gets to the end of the path, leaves all beside it
 // alone, and needs no path test on the way. Without a schema that cannot be known.
 func (w writer) mergeReaches(path location) bool {
-	if !w.shape.IsBuiltin() || w.mustExist >= path.afterLastItem() || w.mustExist == len(path)-1 {
+	if !w.shape.IsBuiltin() || w.mustExist >= path[:len(path)-1].afterLastItem() {
 		return false
 	}
 	for i, s := range path {

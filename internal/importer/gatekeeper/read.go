@@ -46,7 +46,7 @@ type mutator struct {
 	selections []selection
 	// unselectable says why there are no selections.
 	unselectable error
-	// differences are those that come from which objects are selected.
+	// differences are those that come from which objects are selected, and from other mutators.
 	differences []string
 }
 
@@ -78,7 +78,6 @@ func readAll(documents []*manifest.Document) ([]*mutator, []draft.Conversion, er
 	for _, m := range mutators {
 		m.spec.Match.ExcludedNamespaces = append(m.spec.Match.ExcludedNamespaces, excluded...)
 		m.unselectable = m.selectKinds()
-		m.noteLabelsFrom(mutators)
 	}
 	return mutators, others, errors.Join(errs...)
 }
