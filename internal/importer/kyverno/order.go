@@ -70,17 +70,12 @@ func orderMatters(earlier, later step) bool {
 		return false
 	}
 	first, second := earlier.change.writes().fields, later.change.writes().fields
-	return overlap(first, second) || later.dependsOn(first) || earlier.dependsOn(second) || overlap(later.variablesRead(), first)
+	return overlap(first, second) || later.dependsOn(first) || earlier.dependsOn(second)
 }
 
 // dependsOn reports whether the step's conditions or computed values read one of the fields.
 func (s step) dependsOn(fields []field) bool {
-	return overlap(slices.Concat(s.selection.reads(), s.change.conditionsRead()), fields) || slices.ContainsFunc(fields, s.change.computesFrom)
-}
-
-// variablesRead returns the fields that the rule's variables name, which includes whole lists and maps.
-func (s step) variablesRead() []field {
-	return mapped(s.facts.Paths, func(path []string) field { return slices.DeleteFunc(slices.Clone(path), picksItems) })
+	return overlap(slices.Concat(s.selection.reads(), s.change.reads()), fields)
 }
 
 func planSequence(steps []step) ([]plan, *ruleError) {
@@ -141,7 +136,7 @@ func (s *step) checkAgainstLater(steps []step) error {
 		writes := later.change.writes()
 		others := slices.DeleteFunc(slices.Clone(writes.fields), func(f field) bool { return overlap([]field{f}, own) })
 		fillsNewItems := slices.ContainsFunc(writes.grown, func(list field) bool {
-			return slices.ContainsFunc(own, func(f field) bool { return len(f) > len(list) && list.contains(f) })
+			return slices.ContainsFunc(own, func(f field) bool { return f.isBeneath(list) })
 		})
 		if fillsNewItems || s.dependsOn(others) {
 			return fmt.Errorf("it would also act on what the later rule %s writes, since templates repeat until nothing changes: put that rule first if this is wanted", later.rule.Name)

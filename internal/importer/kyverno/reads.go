@@ -1,16 +1,9 @@
 package kyverno
 
-import (
-	"maps"
-	"slices"
-	"strings"
-	"unicode"
+import "github.com/undercoat-dev/undercoat/internal/jsontree"
 
-	"github.com/google/cel-go/common"
-	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/parser"
-)
+// variables holds the fields that each variable of an expression can stand for.
+type variables map[string][]field
 
 // reads returns the fields of the object on which a selection depends.
 func (s selection) reads() []field {
@@ -26,163 +19,45 @@ func (s selection) reads() []field {
 	return fields
 }
 
-// conditionsRead returns the fields on which the where of a change's entries and operations depend.
-func (c change) conditionsRead() []field {
-	var fields []field
+// reads returns the fields on which a change's conditions and computed values depend.
+func (c change) reads() []field {
+	fields := c.readsOfValue(nil, c.template)
 	for _, entry := range c.overrides {
 		fields = append(fields, readsOfCEL(entry.Where, nil)...)
+		fields = append(fields, readsOfGoTemplate(entry.TemplateText, nil)...)
+		if entry.Template != nil {
+			fields = append(fields, c.readsOfValue(nil, jsontree.MustParse(string(entry.Template.Raw)))...)
+		}
 		for _, op := range entry.Patch {
-			fields = append(fields, readsOfCEL(op.Where, itemOf(op.Path))...)
-			if path, _ := fieldOfPointer(op.Path); op.Op == "test" {
+			path := fieldOfPointer(op.Path)
+			if fields = append(fields, readsOfCEL(op.Where, path.item())...); op.Op == "test" {
 				fields = append(fields, path)
+			}
+			if len(op.Value) > 0 {
+				fields = append(fields, c.readsOfValue(path, jsontree.MustParse(string(op.Value)))...)
 			}
 		}
 	}
 	return fields
 }
 
-// itemOf returns the innermost list whose items a pointer picks.
-func itemOf(pointer string) field {
-	for ; pointer != ""; pointer = pointer[:max(strings.LastIndex(pointer, "/"), 0)] {
-		if path, endsInItem := fieldOfPointer(pointer); endsInItem && !strings.HasSuffix(pointer, "/-") {
-			return path
-		}
-	}
-	return nil
-}
-
-// computesFrom reports whether a change's Go templates may read a field. They must then name its last key.
-func (c change) computesFrom(f field) bool {
-	if !c.goTemplate || len(f) == 0 {
-		return c.goTemplate
-	}
-	texts := []string{c.template.String()}
-	for _, entry := range c.overrides {
-		if texts = append(texts, entry.TemplateText); entry.Template != nil {
-			texts = append(texts, string(entry.Template.Raw))
-		}
-		for _, op := range entry.Patch {
-			texts = append(texts, string(op.Value))
-		}
-	}
-	words := func(text string) string {
-		isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' }
-		return " " + strings.Join(strings.FieldsFunc(text, isSeparator), " ") + " "
-	}
-	return slices.ContainsFunc(strings.Split(strings.Join(texts, ""), "{{")[1:], func(rest string) bool {
-		action, _, _ := strings.Cut(rest, "}}")
-		return strings.Contains(words(action), words(f[len(f)-1]))
-	})
-}
-
-// readsOfCEL returns the fields of the object whose values an expression uses.
-func readsOfCEL(expression string, item field) []field {
-	if expression == "" {
+func (c change) readsOfValue(at field, value *jsontree.Node) []field {
+	if !c.goTemplate {
 		return nil
 	}
-	everything := []field{nil}
-	celParser, err := parser.NewParser(parser.Macros(parser.AllMacros...), parser.EnableOptionalSyntax(true))
-	if err != nil {
-		return everything
+	if value.Kind() == jsontree.String {
+		return readsOfGoTemplate(value.Text(), at.item())
 	}
-	parsed, issues := celParser.Parse(common.NewTextSource(expression))
-	if len(issues.GetErrors()) > 0 {
-		return everything
-	}
-	var reader celReader
-	reader.use(parsed.Expr(), variables{"object": everything, "item": {item}})
-	return reader.used
-}
-
-// variables holds the fields that each CEL variable can stand for.
-type variables map[string][]field
-
-type celReader struct{ used []field }
-
-func (r *celReader) use(e ast.Expr, in variables) {
-	fields := r.follow(e, in)
-	r.used = append(r.used, fields...)
-}
-
-// follow returns the fields that an expression passes on unread, and notes those that it uses on the way.
-func (r *celReader) follow(e ast.Expr, in variables) []field {
-	switch e.Kind() {
-	case ast.IdentKind:
-		return in[e.AsIdent()]
-	case ast.SelectKind:
-		selected := e.AsSelect()
-		fields := children(r.follow(selected.Operand(), in), selected.FieldName())
-		if selected.IsTestOnly() {
-			r.used = append(r.used, fields...)
-			return nil
-		}
-		return fields
-	case ast.CallKind:
-		return r.followCall(e.AsCall(), in)
-	case ast.ListKind:
-		return r.followAll(e.AsList().Elements(), in)
-	case ast.MapKind:
-		for _, entry := range e.AsMap().Entries() {
-			r.use(entry.AsMapEntry().Key(), in)
-			r.use(entry.AsMapEntry().Value(), in)
-		}
-	case ast.ComprehensionKind:
-		loop, inner, before := e.AsComprehension(), maps.Clone(in), len(r.used)
-		inner[loop.IterVar()] = r.follow(loop.IterRange(), in)
-		passed := r.follow(loop.LoopStep(), inner)
-		if len(passed) == 0 && len(r.used) == before {
-			r.used = append(r.used, inner[loop.IterVar()]...)
-		}
-		return passed
-	}
-	return nil
-}
-
-func (r *celReader) followCall(call ast.CallExpr, in variables) []field {
-	operands := call.Args()
-	if call.IsMemberFunction() {
-		operands = append([]ast.Expr{call.Target()}, operands...)
-	}
-	switch call.FunctionName() {
-	case operators.OptSelect, operators.Index, operators.OptIndex:
-		if key, isText := textOf(operands[1]); isText {
-			return children(r.follow(operands[0], in), key)
-		}
-		r.use(operands[1], in)
-		return r.follow(operands[0], in)
-	case operators.In:
-		// `"key" in map` reads one entry, and `"value" in list` reads the list, which contains that field.
-		if key, isText := textOf(operands[0]); isText {
-			r.used = append(r.used, children(r.follow(operands[1], in), key)...)
-			return nil
-		}
-	case operators.Conditional:
-		r.use(operands[0], in)
-		return r.followAll(operands[1:], in)
-	case operators.Add, "orValue", "or", "value", "dyn", "flatten":
-		return r.followAll(operands, in)
-	}
-	for _, operand := range operands {
-		r.use(operand, in)
-	}
-	return nil
-}
-
-func (r *celReader) followAll(expressions []ast.Expr, in variables) []field {
 	var fields []field
-	for _, e := range expressions {
-		fields = append(fields, r.follow(e, in)...)
+	for _, member := range value.Members() {
+		fields = append(fields, c.readsOfValue(at.child(member.Key), member.Value)...)
+	}
+	for _, item := range value.Items() {
+		if isForEveryItem(item) {
+			fields = append(fields, c.readsOfValue(at.child(eachItem), item)...)
+		} else {
+			fields = append(fields, c.readsOfValue(at, item)...)
+		}
 	}
 	return fields
-}
-
-func textOf(e ast.Expr) (text string, isText bool) {
-	if e.Kind() == ast.LiteralKind {
-		text, isText = e.AsLiteral().Value().(string)
-	}
-	return text, isText
-}
-
-func children(parents []field, key string) []field {
-	return mapped(parents, func(parent field) field { return parent.child(key) })
 }

@@ -210,7 +210,6 @@ func (s *step) translate() error {
 
 func (s *step) learn(facts expr.Facts) {
 	s.facts.User = s.facts.User || facts.User
-	s.facts.Paths = slices.Concat(s.facts.Paths, facts.Paths)
 	s.facts.ConfigMaps = appendNew(s.facts.ConfigMaps, facts.ConfigMaps...)
 	s.differences = appendNew(s.differences, facts.Differences...)
 }

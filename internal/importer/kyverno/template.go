@@ -25,6 +25,8 @@ func (p *policy) conversionsOf(plans []plan) []draft.Conversion {
 		return a.change.equals(b.change) && p.isForTenants(a, plans) == p.isForTenants(b, plans)
 	})
 
+	plans = joinAlternatives(plans)
+
 	// Templates whose order matters are checked together, so that none stays without the others.
 	together := func(a, b plan) bool {
 		return a.place > 0 && b.place > 0 || slices.ContainsFunc(a.rules, func(r *rule) bool { return slices.Contains(b.rules, r) })
@@ -65,6 +67,29 @@ func joinEqual(plans []plan, fit func(a, b plan) bool) []plan {
 		} else {
 			joined = append(joined, next)
 		}
+	}
+	return joined
+}
+
+// joinAlternatives joins the plans that make the same change, and differ only in conditions.
+func joinAlternatives(plans []plan) []plan {
+	isPlain := func(part selection) bool {
+		return slices.ContainsFunc(part.tests(), func(test selection) bool { return test.form != expressionForm })
+	}
+	var joined []plan
+	for _, next := range plans {
+		plain, _ := next.selection.filter(isPlain)
+		at := slices.IndexFunc(joined, func(other plan) bool {
+			otherPlain, _ := other.selection.filter(isPlain)
+			return other.place+next.place == 0 && other.operation == next.operation && slices.Equal(other.kinds, next.kinds) &&
+				other.change.equals(next.change) && otherPlain.equals(plain)
+		})
+		if at < 0 {
+			joined = append(joined, next)
+			continue
+		}
+		joined[at] = joined[at].then(next)
+		joined[at].selection = anyOf(joined[at].selection, next.selection)
 	}
 	return joined
 }

@@ -10,22 +10,6 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 )
 
-// field is a path into the object, without the steps that pick a list's items. It stands for all beneath it too.
-type field []string
-
-func (f field) child(key string) field { return append(slices.Clip(f), key) }
-
-func (f field) contains(other field) bool {
-	return len(f) <= len(other) && slices.Equal(f, other[:len(f)])
-}
-
-// overlap reports whether two sets of fields share a value.
-func overlap(some, others []field) bool {
-	return slices.ContainsFunc(some, func(a field) bool {
-		return slices.ContainsFunc(others, func(b field) bool { return a.contains(b) || b.contains(a) })
-	})
-}
-
 // writes is what a change may set or remove. It errs towards too much.
 type writes struct {
 	fields []field
@@ -49,7 +33,10 @@ func (c change) writes() writes {
 			w.addPartial(nil, shapeOf(entry.TemplateText))
 		}
 		for _, op := range entry.Patch {
-			path, endsInItem := fieldOfPointer(op.Path)
+			path, endsInItem := fieldOfPointer(op.Path), strings.HasSuffix(op.Path, "/-")
+			if len(path) > 0 && path[len(path)-1] == eachItem {
+				path, endsInItem = path[:len(path)-1], true
+			}
 			if op.Op != "test" {
 				w.fields = append(w.fields, path)
 			}
@@ -76,7 +63,7 @@ func (w *writes) addPartial(at field, value *jsontree.Node) {
 			}
 			for _, member := range item.Members() {
 				if member.Key != "name" {
-					w.addPartial(at.child(member.Key), member.Value)
+					w.addPartial(at.child(eachItem).child(member.Key), member.Value)
 				}
 			}
 		}
@@ -87,31 +74,14 @@ func (w *writes) addPartial(at field, value *jsontree.Node) {
 
 func isForEveryItem(item *jsontree.Node) bool { return item.TextOf("name") == kube.Star }
 
-func fieldOfPointer(pointer string) (path field, endsInItem bool) {
-	inBrackets := false
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		inBrackets = inBrackets || strings.HasPrefix(token, "[")
-		if endsInItem = inBrackets || picksItems(token); !endsInItem {
-			path = path.child(jsontree.UnescapeKey(token))
-		}
-		inBrackets = inBrackets && !strings.HasSuffix(token, "]")
-	}
-	return path, endsInItem
-}
-
-func picksItems(token string) bool {
-	return token == kube.Star || strings.Trim(token, "-0123456789") == ""
-}
-
 // shapeOf returns what a templateText gives if every branch is taken once. Where that is
 // no plain document it returns nil, which counts as a write of the whole object.
 func shapeOf(goTemplate string) *jsontree.Node {
-	tree := parse.New("")
-	tree.Mode = parse.SkipFuncCheck
-	if _, err := tree.Parse(goTemplate, "", "", map[string]*parse.Tree{}); err != nil {
+	root, err := parseGoTemplate(goTemplate)
+	if err != nil {
 		return nil
 	}
-	documents, err := manifest.Parse("", []byte(printAll(tree.Root)))
+	documents, err := manifest.Parse("", []byte(printAll(root)))
 	if err != nil || len(documents) != 1 {
 		return nil
 	}
