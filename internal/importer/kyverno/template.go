@@ -173,7 +173,7 @@ func (p *policy) nameOf(planned plan, plans []plan) string {
 		words = append(words, fmt.Sprintf("%0*d", len(strconv.Itoa(len(p.Spec.Rules))), first.index+1))
 	}
 	if differs(func(other plan) bool { return other.rules[0] != first }) {
-		words = append(words, first.Name)
+		words = append(words, strings.TrimPrefix(first.Name, p.Metadata.Name+"-"))
 	}
 	if differs(func(other plan) bool { return other.rules[0] == first && other.kinds[0] != planned.kinds[0] }) {
 		words = append(words, planned.kinds[0].Kind)
