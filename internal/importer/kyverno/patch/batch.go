@@ -80,23 +80,26 @@ func (c *converter) tryBatch(convert func(expr.Scope) ([]edit, error), asText bo
 	}
 	edits = c.withEmptyValues(edits)
 	for i := range edits {
-		if err := c.makeRepeatable(&edits[i]); err != nil {
-			return batch{}, err
-		}
+		c.guardAffixes(&edits[i])
 		for _, variable := range edits[i].variables() {
 			c.facts = append(c.facts, variable.Facts())
-			// An item must not be added with a part missing.
-			if !edits[i].value.isLeaf() && !edits[i].target().shape().IsVariable() {
-				edits[i].guards = append(edits[i].guards, c.guardsOf(variable.Defined(), edits[i].path[edits[i].path.innermostItem()].cursor)...)
+			// A scalar that is missing is left out by itself. A key or a part of an item needs a guard.
+			isScalar := edits[i].value != nil && edits[i].value.computed == variable && !isStructure(variable, edits[i].target().shape())
+			if !isScalar && !edits[i].target().shape().IsVariable() {
+				edits[i].guards = append(edits[i].guards, c.guardsOf(variable.Defined(), edits[i].element())...)
 			}
 		}
 	}
-	b := batch{edits: guarded(edits, c.guardsOf(c.Guard, nil)...), asText: asText}
+	stops, err := c.stoppingPreconditions(edits)
+	if err != nil {
+		return batch{}, err
+	}
+	b := batch{edits: guarded(edits, append(stops, c.guardsOf(c.Guard, nil)...)...), asText: asText}
 	b.hoistGuards()
 	// Writing it once shows whether this form can say it.
-	before := c.notes
+	before, names := c.notes, maps.Clone(c.names)
 	_, err = c.overridesOf(b)
-	c.notes = before
+	c.notes, c.names = before, names
 	return b, err
 }
 

@@ -2,6 +2,9 @@ package patch
 
 import (
 	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube"
 )
 
 // inheritedSettings are the fields that a template does not set on a container if its Pod has them.
@@ -53,4 +56,34 @@ func dependsOnOrder(batches []batch, ofBatch, at int) bool {
 		}
 	}
 	return false
+}
+
+// guardsWithAbsence returns an edit's guards, and for a fill also the guard that the field is absent.
+func (c *converter) guardsWithAbsence(e edit) []guard {
+	if e.verb != fill {
+		return e.guards
+	}
+	return append(slices.Clone(e.guards), c.absent(e.path))
+}
+
+// absent returns the guard that the author did not write a field. The API server gives every Pod a few
+// maps and lists before any webhook sees it.
+func (c *converter) absent(at path) guard {
+	switch at.shape().FieldID() {
+	case kube.FieldID{Owner: kube.PodSpecType, Name: "securityContext"}, kube.FieldID{Owner: "core/v1.Container", Name: "resources"}:
+		c.differ("The default for %s now applies where it is empty. For Kyverno it is never absent, since the API server fills it in first.", at)
+		g := guard(c.lookUp(at).or("{}"))
+		g.cel, g.code.Pipeline = "size("+g.cel+") == 0", "empty "+g.code.Pipeline
+		return g
+	case kube.FieldID{Owner: kube.PodSpecType, Name: "tolerations"}:
+		if len(at) > 3 {
+			break // A workload's pod template gets none.
+		}
+		c.differ("The default for %s now applies where a Pod has only the API server's two, which count for Kyverno.", at)
+		onlyTheServers, _ := c.everyItem(at, func(item path) (guard, error) { // Plain text gives no error.
+			return c.fits(item.field("key"), constantValue(jsontree.NewString("node.kubernetes.io/not-ready | node.kubernetes.io/unreachable")))
+		})
+		return onlyTheServers
+	}
+	return c.present(at).not()
 }

@@ -65,6 +65,19 @@ func (e edit) variables() []*expr.Value {
 	return append(found, e.value.variables()...)
 }
 
+// element returns the innermost element of a foreach that the edit can read, or nil.
+func (e edit) element() *cursor {
+	if len(e.ranges) > 0 {
+		return e.ranges[len(e.ranges)-1].cursor
+	}
+	for _, s := range slices.Backward(e.path) {
+		if s.cursor != nil && s.cursor.isElement {
+			return s.cursor
+		}
+	}
+	return nil
+}
+
 func (e edit) readsElement() bool { return slices.ContainsFunc(e.variables(), readsElement) }
 
 func readsElement(v *expr.Value) bool { return v.Facts().Element || v.Facts().Index }
@@ -74,7 +87,7 @@ func (e edit) valueReads() [][]string {
 	var reads [][]string
 	for _, variable := range e.variables() {
 		code, _ := variable.Go() // Writing the edit reports the error.
-		reads = append(reads, readsOf(variable.Facts(), code.Setup+code.Pipeline, e.path[e.path.innermostItem()].cursor)...)
+		reads = append(reads, readsOf(variable.Facts(), code.Setup+code.Pipeline, e.element())...)
 	}
 	return reads
 }

@@ -20,7 +20,7 @@ func (c *converter) withEmptyValues(edits []edit) []edit {
 		if len(variables) == 1 && !c.asText && e.value.mayBeEmpty() {
 			twin := e
 			twin.value = withEmptyString(e.value)
-			isEmpty := c.guardsOf(variables[0].Empty(), e.path[e.path.innermostItem()].cursor)
+			isEmpty := c.guardsOf(variables[0].Empty(), e.element())
 			if e.verb == fill {
 				all[len(all)-1].guards = append(slices.Clone(e.guards), allOf(isEmpty...).not())
 			}

@@ -20,12 +20,10 @@ func (c *converter) overridesOf(b batch) ([]v1alpha1.Override, error) {
 	if len(b.edits) == 0 {
 		return nil, nil
 	}
-	entry := v1alpha1.Override{Where: allOf(b.guards...).cel}
 	if b.asText {
-		var err error
-		entry.TemplateText, err = c.textOf(b.edits)
-		return []v1alpha1.Override{entry}, err
+		return c.textOverridesOf(b)
 	}
+	entry := v1alpha1.Override{Where: allOf(b.guards...).cel}
 	inManifest, operations := splitEdits(b.edits)
 	operations, err := inSafeOrder(operations)
 	if err != nil {
@@ -132,14 +130,6 @@ func (e edit) startsList() bool {
 
 func needsGoGuard(e edit) bool {
 	return slices.ContainsFunc(e.guards, func(g guard) bool { return g.celErr != nil })
-}
-
-// guardsWithAbsence returns an edit's guards, and for a fill also the guard that the field is absent.
-func (c *converter) guardsWithAbsence(e edit) []guard {
-	if e.verb != fill {
-		return e.guards
-	}
-	return append(slices.Clone(e.guards), c.present(e.path).not())
 }
 
 // checkItems fails unless the edit reads no other item than the one that an override calls item.

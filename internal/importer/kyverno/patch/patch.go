@@ -65,7 +65,7 @@ func Convert(input Input) (Result, error) {
 	var chosen options
 	result, err := newConverter(input, chosen).convert()
 	if errors.Is(err, errUnsettled) {
-		chosen.guardsAffixes = true
+		chosen.needsStopping = true
 		result, err = newConverter(input, chosen).convert()
 	}
 	if err != nil || !result.GoTemplate {
@@ -93,8 +93,8 @@ type converter struct {
 type options struct {
 	// escapes says that the template has goTemplate, so that plain text needs escaping.
 	escapes bool
-	// guardsAffixes says that a value keeps growing unless the constant text around it stops that.
-	guardsAffixes bool
+	// needsStopping says that a second pass would change the result, unless more guards keep it from running.
+	needsStopping bool
 }
 
 // notes is what a conversion finds out on its way. An attempt that fails takes its own back.

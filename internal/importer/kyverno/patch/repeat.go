@@ -7,14 +7,25 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
 )
 
-// makeRepeatable guards an edit whose value is computed from the field that it sets. Kyverno runs a rule
-// once, and Undercoat until nothing changes.
-func (c *converter) makeRepeatable(e *edit) error {
-	if e.verb != set || e.value.computed == nil {
-		return nil
+// stoppingPreconditions returns those of the rule's preconditions that its edits can make false. They may
+// be what stops the rule, and a template that has matched is not matched again between rounds.
+func (c *converter) stoppingPreconditions(edits []edit) ([]guard, error) {
+	if !c.needsStopping || c.Mutate.Get("foreach").Len() > 1 {
+		return nil, nil
 	}
-	prefix, suffix, isWrapped := c.wrapping(*e)
-	if isWrapped {
+	preconditions, err := c.Scope.Preconditions(c.Rule.Get("preconditions"))
+	return slices.DeleteFunc(c.guardsOf(preconditions, nil), func(g guard) bool {
+		return !slices.ContainsFunc(edits, func(e edit) bool { return e.writesAny(g.reads) })
+	}), err
+}
+
+// guardAffixes guards an edit that puts constant text around a field's own value. Kyverno runs a rule
+// once, and Undercoat until nothing changes.
+func (c *converter) guardAffixes(e *edit) {
+	if e.verb != set || e.value.computed == nil {
+		return
+	}
+	if prefix, suffix, isWrapped := c.wrapping(*e); isWrapped {
 		field := c.asString(e.path)
 		starts, ends := guard(field), guard(field)
 		starts.cel, starts.code.Pipeline = field.cel+".startsWith("+draft.Quote(prefix)+")", "hasPrefix "+draft.Quote(prefix)+" "+field.code.Pipeline
@@ -27,19 +38,7 @@ func (c *converter) makeRepeatable(e *edit) error {
 		}
 		e.guards = append(slices.Clone(e.guards), allOf(starts, ends).not())
 		c.differ("Where %s already has the text that the rule puts around it, it stays. Kyverno would add the text again.", e.path)
-		return nil
 	}
-	if !e.writesAny(e.valueReads()) {
-		return nil
-	}
-	// The rule's preconditions may be what stops it, and a match is not tested again between rounds.
-	preconditions, err := c.Scope.Preconditions(c.Rule.Get("preconditions"))
-	for _, g := range c.guardsOf(preconditions, nil) {
-		if e.writesAny(g.reads) {
-			e.guards = append(slices.Clone(e.guards), g)
-		}
-	}
-	return err
 }
 
 // wrapping reports whether a value is the field's own with constant text before or after it.
@@ -55,10 +54,10 @@ func (c *converter) wrapping(e edit) (prefix, suffix string, isWrapped bool) {
 			suffix += constant.Text()
 		}
 	}
-	if len(variables) != 1 && !c.guardsAffixes || prefix+suffix == "" {
+	if len(variables) != 1 && !c.needsStopping || prefix+suffix == "" {
 		return "", "", false
 	}
-	if c.guardsAffixes {
+	if c.needsStopping {
 		return prefix, suffix, e.writesAny(e.valueReads())
 	}
 	field, isField := variables[0].Field()

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ func (c *converter) strategicMerge(written *jsontree.Node, scope expr.Scope, whe
 		return nil, err
 	}
 	if patch.kind != jsontree.Object {
-		return nil, fmt.Errorf("its whole patch comes from a variable")
+		return nil, errors.New("its whole patch comes from a variable")
 	}
 	// Patches are often pasted from a manifest, and the kind that they repeat is the one that is matched.
 	patch.members = slices.DeleteFunc(patch.members, func(m member) bool {
@@ -76,11 +77,19 @@ func (c *converter) merge(at path, patch *value) (effects, error) {
 	case patch.computed == nil:
 		return oneEdit(set, at, patch), nil
 	}
+	if _, isField := patch.computed.Field(); !isField && mayBeNull(patch.computed) {
+		c.differ("Where the value for %s comes out null, the field stays as it is. Kyverno removes it.", at)
+	}
 	_, isMergedList := mergeKeyOf(at)
 	if isMergedList || structureKind(patch.computed, at.shape()) == jsontree.Object {
 		return oneEdit(mergeInto, at, patch), nil
 	}
 	return oneEdit(set, at, patch), nil
+}
+
+func mayBeNull(v *expr.Value) bool {
+	holds, isConstant := v.Defined().And(v.Present().Not()).Constant()
+	return holds || !isConstant
 }
 
 func (c *converter) mergeMap(at path, patch *value) (effects, error) {
@@ -108,7 +117,7 @@ func (c *converter) mergeMap(at path, patch *value) (effects, error) {
 func (c *converter) mergeMember(at path, m member) (effects, error) {
 	switch {
 	case strings.HasPrefix(m.key, "$"):
-		return effects{}, fmt.Errorf("Kyverno does not know the directive %s, and writes it as a field", m.key)
+		return effects{}, fmt.Errorf("it has the directive %s, which Kyverno does not know and writes as a field", m.key)
 	case m.anchor == noAnchor:
 		return c.merge(at, m.value)
 	case m.anchor == addIfAbsent && m.value.kind == jsontree.Null:
@@ -122,7 +131,7 @@ func (c *converter) mergeMember(at path, m member) (effects, error) {
 	var result effects
 	var test guard
 	var err error
-	if slices.ContainsFunc(m.value.members, func(inner member) bool { return inner.anchor == addIfAbsent }) {
+	if hasDefault(m.value) {
 		// Such an anchor asks only that the map is there, and what it holds is merged.
 		if m.value.hasAnchor(conditional, global) {
 			return effects{}, fmt.Errorf("the anchor at %s holds both conditions and defaults, and Kyverno ignores those conditions", at)
@@ -131,7 +140,7 @@ func (c *converter) mergeMember(at path, m member) (effects, error) {
 		result, err = c.mergeMap(at, m.value)
 	} else {
 		if len(at) > 2 && !m.value.isLeaf() && leavesPatternBehind(m.value) {
-			return effects{}, fmt.Errorf("Kyverno writes the pattern inside the anchor at %s into the object: anchor the inner keys instead", at)
+			return effects{}, fmt.Errorf("the anchor at %s holds a pattern that Kyverno writes into the object: anchor the inner keys too", at)
 		}
 		test, err = c.matches(at, m.value)
 	}
@@ -176,6 +185,9 @@ func asWritten(patch *value, at path) (*value, error) {
 		inner, err := asWritten(m.value, at)
 		if err != nil {
 			return nil, err
+		}
+		if m.key == "emptyDir" && inner == nil {
+			inner = &value{kind: jsontree.Object} // The API server puts it back into a volume that has no source.
 		}
 		if inner != nil && inner.kind != jsontree.Null {
 			written.members = append(written.members, member{key: m.key, computedKey: m.computedKey, value: inner})

@@ -30,7 +30,7 @@ func (c *converter) mergeList(list path, patch *value) (effects, error) {
 		}
 	}
 	if anchored > 1 {
-		c.differ("Each item with anchors in %s applies, where Kyverno loses track of some of them.", list)
+		c.differ("Each item with anchors in %s applies, where Kyverno garbles a list that has several.", list)
 	}
 	if !isMerged {
 		if anchored > 0 && len(plain.items) == 0 {
@@ -67,7 +67,7 @@ func (c *converter) mergeAnchoredItem(list path, item *value) (effects, error) {
 	if key, _ := mergeKeyOf(list); key != "name" {
 		return effects{}, fmt.Errorf("anchors pick the items of %s, which Kyverno does not merge by name, so it loses them or does nothing", list)
 	}
-	if rest.hasAnchor(addIfAbsent) && pick.kind == everyItem && (c.loopOf(pick.cursor) == nil || len(inner.conditions) > 0 || item.get("name") != nil) {
+	if rest.hasAnchor(addIfAbsent) && pick.kind == everyItem && (c.loopOf(pick.cursor) == nil || len(inner.conditions) > 0 || item.get("name") != nil || hasDefault(item)) {
 		c.differ("Each item of %s gets the defaults that it lacks, where Kyverno decides for all by the first that it looks at.", list)
 	}
 	return effects{edits: guarded(inner.edits, inner.conditions...)}, nil
@@ -100,6 +100,10 @@ func (c *converter) pickOf(list path, item *value) (*step, *value) {
 		}
 	}
 	return &step{kind: everyItem, cursor: c.newCursor(list, c.asText)}, item
+}
+
+func hasDefault(v *value) bool {
+	return slices.ContainsFunc(v.members, func(m member) bool { return m.anchor == addIfAbsent })
 }
 
 // hasOwnAnchors reports whether a map has anchors outside its lists.
@@ -194,6 +198,11 @@ func standsAlone(item *value, list path) bool {
 	return !slices.ContainsFunc(required, func(key string) bool { return item.get(key) == nil })
 }
 
+func isOnlyAName(item *value) bool {
+	isEmpty := func(m member) bool { return m.value.kind == jsontree.Object && len(m.value.members) == 0 }
+	return item.get("name").text() != "" && len(slices.DeleteFunc(item.without("name").members, isEmpty)) == 0
+}
+
 // noteNewItem says how adding an item here differs from Kyverno's merge.
 func (c *converter) noteNewItem(list path, e *edit) {
 	rule, fields := list.shape().List(), list.shape().Item().Schema().Fields
@@ -201,10 +210,9 @@ func (c *converter) noteNewItem(list path, e *edit) {
 	case rule.Containers && !rule.NewFirst, rule.Env:
 		c.differ("A new item goes last in %s, where Kyverno puts it first.", list)
 	case rule.Join == kube.ByField, len(e.value.members) == len(fields):
-	case len(e.value.members) == 1 && e.value.members[0].value.computed == nil:
-		// Nothing but the key is left, so an item that is there stays as it is.
-		m := e.value.members[0]
-		isThere, _ := c.someItem(list, func(item path) (guard, error) { return c.isEqual(item.field(m.key), m.value), nil })
+	case isOnlyAName(e.value):
+		// Kyverno merges nothing into an item that is there, so that one stays as it is.
+		isThere, _ := c.someItem(list, func(item path) (guard, error) { return c.isEqual(item.field("name"), e.value.get("name")), nil })
 		isThere.reads = nil // The patch's other items have other keys.
 		e.guards = append(e.guards, isThere.not())
 	default:

@@ -62,13 +62,7 @@ type textWriter struct {
 func (c *converter) textOf(edits []edit) (string, error) {
 	c.usesGo = true
 	w := textWriter{converter: c}
-	for i, e := range edits {
-		isOverwritten := func(later edit) bool {
-			return e.verb != put && later.verb != put && slices.Equal(e.path.keys(), later.path.keys()) && !slices.Contains(e.path.keys()[len(e.path)-2:], kube.Star)
-		}
-		if !fitsManifest(e) && (e.verb != fill || !mergesAlong(e)) || slices.ContainsFunc(edits[i+1:], isOverwritten) {
-			return "", fmt.Errorf("its change to %s needs a loop or a computed key, which only a manifest has, and a manifest cannot make that change", e.path)
-		}
+	for _, e := range edits {
 		w.add(e)
 	}
 	var out strings.Builder
@@ -169,6 +163,9 @@ func (w *textWriter) flow(v *value, at kube.Shape) string {
 			parts = append(parts, w.flow(item, at.Item()))
 		}
 		return "[ " + strings.Join(parts, ", ") + " ]"
+	}
+	if len(v.members) == 0 {
+		return "{}"
 	}
 	for _, m := range v.members {
 		parts = append(parts, w.key(m.key, m.computedKey)+": "+w.flow(m.value, at.Field(m.key)))

@@ -1,0 +1,67 @@
+package patch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/kube"
+)
+
+// textOverridesOf writes a batch that needs a templateText. What a manifest cannot do becomes an
+// operation, as long as that needs none of the text's loops.
+func (c *converter) textOverridesOf(b batch) ([]v1alpha1.Override, error) {
+	where := allOf(b.guards...)
+	clearing, entry := v1alpha1.Override{Where: where.cel}, v1alpha1.Override{Where: where.cel}
+	var inText, operations []edit
+	for i, e := range b.edits {
+		isInLoop := len(e.ranges) > 0 || slices.ContainsFunc(e.path, func(s step) bool { return s.cursor != nil })
+		isRead := e.writesAny(where.reads) || slices.ContainsFunc(b.edits, func(other edit) bool { return other.reads(e) })
+		switch {
+		case slices.ContainsFunc(b.edits[i+1:], e.isOverwrittenBy):
+			return nil, fmt.Errorf("it writes %s twice, which one templateText cannot", e.path)
+		case fitsManifest(e) || e.verb == fill && mergesAlong(e):
+			inText = append(inText, e)
+		case isInLoop:
+			return nil, fmt.Errorf("its change to %s needs a loop, which only a manifest has, and a manifest cannot make that change", e.path)
+		case e.verb == set && c.needsText(e) && mergesAlong(e) && !isRead:
+			// A manifest would merge the value with the object's, so that one goes first.
+			removal, err := c.operationOf(edit{verb: remove, path: e.path, guards: e.guards})
+			if err != nil {
+				return nil, err
+			}
+			clearing.Patch, inText = append(clearing.Patch, removal), append(inText, e)
+		default:
+			operations = append(operations, e)
+		}
+	}
+	operations, err := inSafeOrder(operations)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range operations {
+		if slices.ContainsFunc(inText, func(other edit) bool { return e.reads(other) || e.collides(other) }) {
+			return nil, errEntangled
+		}
+		operation, err := c.operationOf(e)
+		if err != nil {
+			return nil, err
+		}
+		entry.Patch = append(entry.Patch, operation)
+	}
+	entry.TemplateText, err = c.textOf(inText)
+	if len(clearing.Patch) > 0 {
+		return []v1alpha1.Override{clearing, entry}, err
+	}
+	return []v1alpha1.Override{entry}, err
+}
+
+func (e edit) isOverwrittenBy(later edit) bool {
+	keys := e.path.keys()
+	return !e.addsItem() && !later.addsItem() && slices.Equal(keys, later.path.keys()) && keys[len(keys)-1] != kube.Star && !inDifferentItems(e, later)
+}
+
+func (c *converter) needsText(e edit) bool {
+	_, err := c.nodeOf(e.value, e.path.shape())
+	return err != nil
+}
