@@ -76,13 +76,22 @@ func itemAt(list, index *term) *term {
 		}
 		return items[int(at)]
 	}
+	if isFixed && (at == 0 || at == -1) && isNeverEmpty(list) {
+		if at < 0 {
+			index = fromEnd.of(list, numberOf(1))
+		}
+		return choose(isThere(list), get(list, index, list.item()), null)
+	}
 	if isFixed && at < 0 {
 		return choose(atLeast.of(size.of(list), numberOf(-at)), get(list, fromEnd.of(list, numberOf(-at)), list.item()), null)
 	}
-	if isFixed && at == 0 && list.primitive == split {
-		return get(list, index, list.item()) // Splitting at a separator gives at least one part.
-	}
 	return choose(has(list, index), get(list, index, list.item()), null)
+}
+
+// isNeverEmpty reports whether a list has an item in every object that the API server accepts.
+func isNeverEmpty(list *term) bool {
+	isContainers := list.op == opGet && list.args[1].is(textOf("containers")) && list.item().isContainer()
+	return isContainers || list.primitive == split && list.args[1].isConstant() && !list.args[1].isZero()
 }
 
 // constantAt returns a member or an item of a constant, or nil.

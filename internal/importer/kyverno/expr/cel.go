@@ -186,6 +186,12 @@ func (w *celWriter) junction(t *term) celCode {
 }
 
 func (w *celWriter) not(t *term) celCode {
+	if t.is(isCreate()) {
+		return w.value(equals.of(t.args[0], textOf("UPDATE")))
+	}
+	if t.op == opExists && t.args[1].op == opNot {
+		return w.loop(t, "all", not(t.args[1]))
+	}
 	switch t.primitive {
 	case equals:
 		return w.equality(t, " != ")
@@ -253,6 +259,10 @@ func (w *celWriter) call(t *term) celCode {
 	case openText:
 		if value := t.args[0]; value.op != opGet || isKnown(w.known, isThere(value)) {
 			return celOf(celPrimary, "string(", w.value(value).text, ")")
+		}
+	case scalarText:
+		if value := t.args[0]; value.op == opCall && value.typ == Number && !isCount(value) {
+			return w.lacks("writing a computed number as JSON does")
 		}
 	case truthy:
 		return w.truth(t.args[0], true)

@@ -3,6 +3,7 @@ package expr
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/importer/draft"
@@ -46,7 +47,9 @@ type goWriter struct {
 	// guards holds the tests that come before the code being written in its pipeline. Setup runs
 	// outside the pipeline, so it must make them again.
 	guards []*term
-	err    error
+	// known holds the tests of the if actions around the code being written.
+	known []*term
+	err   error
 }
 
 func newGoWriter(t *term, inRange bool) *goWriter {
@@ -79,7 +82,7 @@ func (w *goWriter) test(t *term) goCode {
 // whole is value for a place where nothing must not stand in for the zero of a type.
 func (w *goWriter) whole(t *term) goCode {
 	switch {
-	case t.op == opGet && !t.typ.isOpen() && !isThere(t).is(always):
+	case t.op == opGet && !t.typ.isOpen() && !isThere(t).is(always) && !isKnown(slices.Concat(w.known, w.guards), isThere(t)):
 		return command("or", w.value(t), w.value(zero(t.typ)))
 	case t.op == opIf && !(isFallback(t) && t.args[2].isConstant()):
 		return w.branches(t, w.whole)

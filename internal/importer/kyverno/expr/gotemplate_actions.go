@@ -111,31 +111,28 @@ func (w *goWriter) print(t *term, literal func(string) string) string {
 
 func (w *goWriter) printChoice(t *term, literal func(string) string) string {
 	test, then, otherwise := t.args[0], t.args[1], t.args[2]
-	if simple := withoutNulls(t); simple.op != opIf || isFallback(simple) {
-		if simple.op != opIf && simple.typ == String {
-			return w.print(simple, literal)
-		}
-		if simple.typ == String {
-			return w.statement("", func() goCode { return w.value(simple) })
-		}
-	}
-	if isPresenceOf(test, then) && otherwise.typ == Null {
+	switch simple := withoutNulls(t); {
+	case simple.typ == String && simple.op != opIf:
+		return w.print(simple, literal)
+	case simple.typ == String && isFallback(simple):
+		return w.statement("", func() goCode { return w.value(simple) })
+	case isPresenceOf(test, then) && otherwise.typ == Null:
 		return w.statement("", func() goCode { return w.value(then) })
+	case then.typ == Null || then.is(emptyText):
+		test, then, otherwise = not(test), otherwise, then
 	}
-	// The branches print, so the setup of one must come inside it.
 	text := w.statement("if ", func() goCode { return w.test(test) })
-	thenText, otherwiseText := w.printPresent(test, then, literal), w.print(otherwise, literal)
-	if otherwiseText != "" {
-		otherwiseText = action("else") + otherwiseText
+	text += w.printWhere(test, then, literal)
+	if rest := w.printWhere(not(test), otherwise, literal); rest != "" {
+		text += action("else") + rest
 	}
-	return text + thenText + otherwiseText + action("end")
+	return text + action("end")
 }
 
-// printPresent is print for the branch in which a test holds.
-func (w *goWriter) printPresent(test, t *term, literal func(string) string) string {
-	if t.op == opGet && isKnown([]*term{test}, isThere(t)) {
-		return w.statement("", func() goCode { return w.value(t) })
-	}
+// printWhere is print for the branch in which a test holds.
+func (w *goWriter) printWhere(test, t *term, literal func(string) string) string {
+	defer func(known []*term) { w.known = known }(w.known)
+	w.known = append(w.known, test)
 	return w.print(t, literal)
 }
 

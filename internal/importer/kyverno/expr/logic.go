@@ -29,10 +29,12 @@ func junction(kind op, given []*term) *term {
 			}
 		}
 	}
+	canFail := mapped(parts, needsGuard)
 	for i, part := range slices.Backward(parts) {
 		simpler := part
 		for j, other := range parts {
-			if j != i {
+			// A Go template runs the parts in order, so a later one cannot take over from the guard of one that can fail.
+			if j < i || j > i && !slices.Contains(canFail[i:j], true) {
 				simpler = assume(simpler, other, isAnd)
 			}
 		}

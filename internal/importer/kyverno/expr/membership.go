@@ -45,11 +45,11 @@ func (m membership) one(key, value *term) *term {
 		isValid, isFound = always, exists(value, func(item *term) *term { return m.tr.alike(key, item) })
 	case String:
 		text := asText(key)
-		fitsWhole := m.tr.fits(value, text)
 		if low, high, isRange := rangeOf(value); isRange && !m.isOld() {
-			isValid, isFound = always, or(fitsWhole, inRange(key, low, high))
+			isValid, isFound = always, or(same(key, value), inRange(key, low, high))
 			break
 		}
+		fitsWhole := m.tr.fits(value, text)
 		isList, list := m.listIn(value)
 		isFound = or(fitsWhole, and(isList, exists(list, func(item *term) *term { return equals.of(text, item) })))
 		isValid = or(isList, m.isPlain(value))
@@ -74,6 +74,9 @@ func (m membership) several(keys, value *term) *term {
 	}
 	switch value = value.as(String); value.typ {
 	case Array:
+		if m.isOld() {
+			return truthy.of(onlyStrings(value, among(value)))
+		}
 		return among(value)
 	case Number, Bool:
 		if strings.HasPrefix(m.name, "any") {

@@ -11,7 +11,7 @@ import (
 const (
 	wildcardDifference = "Kyverno takes a * or ? in the object's own value for a wildcard. Here it is plain text."
 	textDifference     = "Two computed texts are compared as they are written. Kyverno also takes 1Gi and 1024Mi, or 1h and 60m, for equal."
-	numeralDifference  = "A name that is a number, such as 123, is compared like any other. Kyverno finds it neither equal nor unequal to a text."
+	numeralDifference  = "A value that reads as a number, such as 123, is compared like any other text. Kyverno finds it neither equal nor unequal to a word."
 )
 
 // orderings holds the operators that compare sizes, in the only spelling for which Kyverno runs them.
@@ -178,7 +178,13 @@ func (tr translator) notEqual(key, value *term) *term {
 		return never
 	}
 	differs := not(tr.equal(key, value))
-	if value.typ != String || value.is(emptyText) || !key.isConstant() && !value.isConstant() {
+	if value.typ != String || value.is(emptyText) {
+		return differs
+	}
+	if !key.isConstant() && !value.isConstant() {
+		if key.alphabet != wordText && value.alphabet != quantityText {
+			tr.note(numeralDifference)
+		}
 		return differs
 	}
 	isNeither := guarded(and(isType(key, String), not(isQuantity.of(value))), func() *term {

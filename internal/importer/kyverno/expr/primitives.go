@@ -27,8 +27,8 @@ var (
 	plus      = &primitive{name: "add()", result: aNumber, cel: "double(#0) + double(#1)", template: "addf #0 #1", loose: true}
 	minus     = &primitive{name: "subtract()", result: aNumber, cel: "double(#0) - double(#1)", template: "subf #0 #1", loose: true}
 	times     = &primitive{name: "multiply()", result: aNumber, cel: "double(#0) * double(#1)", template: "mulf #0 #1", loose: true}
-	dividedBy = &primitive{name: "divide()", result: aNumber, cel: "double(#0) / double(#1)", template: "divf #0 (or #1 1)", loose: true}
-	remainder = &primitive{name: "modulo()", result: aNumber, cel: "int(#0) % int(#1)", template: "mod #0 (or #1 1)", loose: true}
+	dividedBy = &primitive{name: "divide()", result: aNumber, cel: "double(#0) / double(#1)", template: "divf #0 #1", loose: true}
+	remainder = &primitive{name: "modulo()", result: aNumber, cel: "int(#0) % int(#1)", template: "mod #0 #1", loose: true}
 	ceiling   = &primitive{name: "ceil()", result: aNumber, template: "ceil #0"}
 	floor     = &primitive{name: "floor()", result: aNumber, template: "floor #0"}
 	rounded   = &primitive{name: "round()", result: aNumber, template: "round #0 #1"}

@@ -46,9 +46,12 @@ func at(t *term, path ...string) *term {
 	return t
 }
 
+func isCreate() *term { return equals.of(input(operationInput, aWord), textOf("CREATE")) }
+
 // request returns the variable of that name.
 func (s Scope) request() *term {
-	operation := input(operationInput, aWord)
+	// Templates run on no other operations.
+	operation := choose(isCreate(), textOf("CREATE"), textOf("UPDATE"))
 	if s.operation != "" {
 		operation = textOf(s.operation)
 	}
