@@ -65,6 +65,7 @@ var crowds = []crowd{
 	{name: "references", specs: inPodSpec(`containers: [{name: "*", env: [{name: A#, value: v}, {name: B#, value: "$(A#) $(HOME)"}]}]`)},
 	{name: "computed values", specs: []string{everyPod + `goTemplate: true, template: {metadata: {labels: {l#: "{{ .object.metadata.labels.app }}"}}}`}},
 	{name: "conditions", specs: []string{`match: {conditions: [{name: c, expression: "object.metadata.labels.app == 'a'"}]}, ` + labelAndEnv}},
+	{name: "globs", specs: []string{`match: {names: [p*, app-#, "!*-#"], namespaces: ["de?ault", team-#-*]}, ` + labelAndEnv}},
 	{name: "a shared parent", specs: []string{everyPod + `extends: [parent], ` + labelAndEnv, inAudit + everyPod + `extends: [parent], ` + labelAndEnv}},
 	{name: "overridden labels", specs: overriding(`{op: add, path: /metadata/labels/l#, value: v}`)},
 	{name: "overridden env", specs: overriding(`{op: add, path: /spec/containers/*/env/-, value: {name: E#, value: v}}`)},

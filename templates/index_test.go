@@ -88,6 +88,23 @@ func TestTheIndexSelectsWhatKubernetesSelectorsDo(t *testing.T) {
 	}
 }
 
+// BenchmarkBystanders shows what a request pays for policies that select other objects.
+func BenchmarkBystanders(b *testing.B) {
+	for _, match := range []string{"objectSelector: {matchLabels: {app: a#}}", "names: [app-#]", "names: [app-#-*]", `names: ["*-#"]`, "namespaces: [team-#-*]"} {
+		for _, count := range []int{1, 1000} {
+			others := crowd{specs: []string{"match: {" + match + "}, " + labelAndEnv}}
+			catalog := compileCrowd(b, append(others.policies("t", count), clusterPolicy("one", everyPod+"extends: [parent]")))
+			b.Run(fmt.Sprintf("%s/%d", match, count), func(b *testing.B) {
+				for b.Loop() {
+					if result, err := catalog.Apply(b.Context(), templates.Request{Object: []byte(crowdedPod)}); err != nil || len(result.Applied) != 1 {
+						b.Fatalf("got %v, %v", result, err)
+					}
+				}
+			})
+		}
+	}
+}
+
 func TestANamespaceIsReadOnlyForAPolicyThatHangsOnIt(t *testing.T) {
 	catalog := catalogOf(t, header+"metadata: {name: p}\nspec: {match: {objectSelector: {matchLabels: {app: web}}, namespaceSelector: {matchLabels: {stage: prod}}}}")
 	unreadable := errors.New("no answer")

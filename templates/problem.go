@@ -33,6 +33,9 @@ const FieldDropped = string(source.FieldDropped)
 // another kind that exists.
 const MissingTarget = string(source.MissingTarget)
 
+// UnlistedConfigMap is the Reason of a problem that a generator names a ConfigMap outside [Options.ReadConfigMaps].
+const UnlistedConfigMap = string(source.UnlistedConfigMap)
+
 func problemOf(p source.Problem) Problem {
 	return Problem{
 		Template: p.Template, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message,

@@ -11,6 +11,9 @@ func TestUnmatchedGivesTheReasonThatSelectionFound(t *testing.T) {
 	for _, test := range []struct{ name, spec, namespace, want string }{
 		{"both selectors", `{match: {objectSelector: {matchLabels: {a: b}}, namespaceSelector: {matchLabels: {c: d}}}}`, "shop",
 			"objectSelector wants a=b, and the object has no label a; namespaceSelector wants c=d, and the namespace shop has no label c"},
+		{"a namespace that no glob selects", `{match: {namespaces: [team-*, lab]}}`, "shop", `namespaces wants one of ["team-*" "lab"], and the namespace is "shop"`},
+		{"a glob that excludes the namespace", `{match: {namespaces: ["!sh?p"]}}`, "shop", `namespaces excludes "sh?p", and the namespace is "shop"`},
+		{"a name that no glob selects", `{match: {names: [a1, a2, a3, a4, a5, a6, a7]}}`, "shop", `names wants one of ["a1" "a2" "a3" "a4" "a5"] or 2 more, and the object's name is`},
 		{"an excluded namespace", `{match: {}}`, "kube-system", "match never applies in the namespace kube-system"},
 		{"the condition that is false, not the one that fails",
 			`{match: {conditions: [{name: fails, expression: 'object.nothing == 1'}, {name: never, expression: '1 == 2'}]}}`, "shop",

@@ -29,6 +29,10 @@ sandboxKinds: []
 # if it equals the API server's default.
 readOwners: true
 
+# The ConfigMaps that the configMap generator may name. Undercoat gets the right to read only these.
+#   - {namespace: platform, name: proxy}
+readConfigMaps: []
+
 webhook:
   # The API server calls mutating webhooks in the order of their configurations' names.
   # The name of the chart's other objects when empty.

@@ -21,6 +21,10 @@ import (
 // ImageAnnotation is on the first ConfigMap. It names the image that the same release runs.
 const ImageAnnotation = "undercoat.dev/image"
 
+// ReadConfigMapsAnnotation is on the first ConfigMap too. It holds that release's readConfigMaps, as
+// NAMESPACE/NAME with commas between.
+const ReadConfigMapsAnnotation = "undercoat.dev/read-configmaps"
+
 // These annotations are on the second ConfigMap.
 const (
 	// savedAnnotation tells a good value without templates from the empty ConfigMap that Helm creates.

@@ -56,6 +56,9 @@ func liveCatalog(cmd *cobra.Command, cluster *live.Cluster, engine *engineFlags,
 	if effective.tolerationSeconds, err = installed.GetInt("default-toleration-seconds"); err != nil {
 		return nil, err
 	}
+	if query.Deployment != nil {
+		effective.readConfigMaps = append([]string{}, installed.Lookup("read-configmap").Value.(pflag.SliceValue).GetSlice()...)
+	}
 	if query.Options, err = effective.options(); err != nil {
 		return nil, err
 	}

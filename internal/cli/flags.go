@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -23,6 +24,8 @@ type engineFlags struct {
 	excluded       []string
 	// tolerationSeconds has its flag only in serve, since no file has been through the plugins.
 	tolerationSeconds int
+	// readConfigMaps has its flag only in serve too. It is nil where any ConfigMap may be named.
+	readConfigMaps []string
 }
 
 func (f *engineFlags) register(flags *pflag.FlagSet) {
@@ -67,6 +70,8 @@ func (f *engineFlags) options() (templates.Options, error) {
 		}
 		options.Sandboxes = append(options.Sandboxes, templates.Sandbox{Group: group, Kind: kind, Path: path})
 	}
+	options.ReadConfigMaps, err = parseReadConfigMaps(f.readConfigMaps)
+	errs = append(errs, err)
 	_, err = templates.NewCompiler(options)
 	return options, usageError(errors.Join(append(errs, err)...))
 }
@@ -89,4 +94,22 @@ func parseClusterLabels(pairs []string) (map[string]string, error) {
 		}
 	}
 	return labels, errors.Join(errs...)
+}
+
+// parseReadConfigMaps returns nil only for nil, since that allows any ConfigMap.
+func parseReadConfigMaps(texts []string) ([]types.NamespacedName, error) {
+	if texts == nil {
+		return nil, nil
+	}
+	keys := []types.NamespacedName{}
+	var errs []error
+	for _, text := range texts {
+		namespace, name, _ := strings.Cut(text, "/")
+		if len(content.IsDNS1123Label(namespace))+len(content.IsDNS1123Subdomain(name)) > 0 {
+			errs = append(errs, fmt.Errorf("--read-configmap %q: write NAMESPACE/NAME, as in platform/proxy", text))
+		} else if key := (types.NamespacedName{Namespace: namespace, Name: name}); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys, errors.Join(errs...)
 }

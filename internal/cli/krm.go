@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -146,6 +147,9 @@ func functionSources(set *pflag.FlagSet, list *manifest.Document) ([]*templates.
 	default:
 		errs = append(errs, fmt.Errorf("functionConfig: the kind is %q: give a ConfigMap, a ClusterBaseTemplate or a BaseTemplate", kind.Kind))
 	}
+	if named := namedConfigMaps(list, sources); len(named) > 0 {
+		add("configMaps", manifest.ToYAML(jsontree.NewObject().With("kind", jsontree.NewString("List")).With("items", jsontree.NewArray(named...))))
+	}
 	// Templates are read strictly, and these were read with the objects.
 	if len(sources) > 0 {
 		errs = append(errs, list.RepeatedKeys...)
@@ -164,6 +168,20 @@ func setFunctionFlag(set *pflag.FlagSet, name, lines string) error {
 		}
 	}
 	return nil
+}
+
+// namedConfigMaps returns the items that a configMap generator in the sources names. They remain objects too.
+func namedConfigMaps(list *manifest.Document, sources []*templates.Source) (named []*jsontree.Node) {
+	compiler, _ := templates.NewCompiler(templates.Options{}) // The zero value is valid.
+	missing := compiler.Compile(templates.Contents{Sources: sources}).MissingConfigMaps()
+	for _, item := range list.Items() {
+		metadata := item.Root.Get("metadata")
+		key := types.NamespacedName{Namespace: metadata.TextOf("namespace"), Name: metadata.TextOf("name")}
+		if kube.KindOf(item.Root).GroupKind().String() == "ConfigMap" && slices.Contains(missing, key) {
+			named = append(named, item.Root)
+		}
+	}
+	return named
 }
 
 // belongsInCatalog is false for a plain manifest, which among items is an object and no template.

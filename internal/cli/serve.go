@@ -78,6 +78,7 @@ good ones stay in force.`,
 	flags.StringVar(&names.Image, "image", "", "the `image` that runs; a write of that ConfigMap which comes with another is never refused")
 	flags.DurationVar(&names.Timeout, "timeout", 10*time.Second, "how long the API server waits for the webhook, from 1s to 30s")
 	flags.BoolVar(&f.server.ReadOwners, "read-owners", true, "read a Pod's workload, to keep a value that its author wrote and that equals the default")
+	flags.StringSliceVar(&f.engine.readConfigMaps, "read-configmap", []string{}, "a ConfigMap that the configMap generator may name, as `NAMESPACE/NAME` (repeatable)")
 	flags.IntVar(&f.engine.tolerationSeconds, "default-toleration-seconds", 300, "the `seconds` of the not-ready and unreachable tolerations that the API server gives a Pod")
 	flags.DurationVar(&f.server.Drain, "drain", 0, "how long to keep answering after SIGTERM, while not ready")
 	return cmd
@@ -95,6 +96,10 @@ func (f *serveFlags) options() (options server.Options, err error) {
 	}
 	options.Engine, err = f.engine.options()
 	options.Engine.Namespace = options.Names.Namespace
+	options.Names.ReadConfigMaps = options.Engine.ReadConfigMaps
+	if f.standalone {
+		options.Engine.ReadConfigMaps = nil // A generator may name any ConfigMap in the files.
+	}
 	if err != nil || f.standalone {
 		return options, err
 	}
@@ -119,6 +124,8 @@ func (f *serveFlags) check() error {
 		return errors.New("--standalone reads no Secret: leave out --cert-secret")
 	case f.standalone && f.server.Names.ChartTemplates != "":
 		return errors.New("--standalone reads no ConfigMap: leave out --templates-configmap")
+	case f.standalone && len(f.engine.readConfigMaps) > 0:
+		return errors.New("--standalone reads no ConfigMap from a cluster: leave out --read-configmap, and give its manifest with -t")
 	case f.server.Names.ChartTemplates != "" && len(f.engine.paths) == 0:
 		return errors.New("--templates-configmap takes the place of the first -t path: give the folder where it is mounted")
 	case f.server.Names.CALifetime < certs.MinLifetime:

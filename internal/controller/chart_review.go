@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/undercoat-dev/undercoat/internal/chartconfig"
+	"github.com/undercoat-dev/undercoat/templates"
 )
 
 // ReviewChartTemplates checks a write of the chart's ConfigMap. It refuses only what it is sure of:
@@ -24,6 +26,10 @@ func (c *Cluster) ReviewChartTemplates(ctx context.Context, configMap *corev1.Co
 	review, err := c.reviewWithStored(ctx, chart, inForce, next)
 	if err != nil {
 		return []string{fmt.Sprintf("the chart's templates were not checked (%v): run undercoat doctor", err)}, nil
+	}
+	if c.changesReadConfigMaps(configMap) && areAllUnlisted(review.faults) {
+		const advice = "the running replicas do not have the new readConfigMaps, so the next ones decide: run undercoat doctor after the rollout"
+		return append([]string{advice}, textsOf(review.faults)...), nil
 	}
 	if len(review.faults) > 0 {
 		image := configMap.Annotations[chartconfig.ImageAnnotation]
@@ -44,6 +50,23 @@ func (c *Cluster) ReviewChartTemplates(ctx context.Context, configMap *corev1.Co
 		}
 	}
 	return warnings, nil
+}
+
+// changesReadConfigMaps reports whether the release that writes the ConfigMap has another list than this replica.
+func (c *Cluster) changesReadConfigMaps(configMap *corev1.ConfigMap) bool {
+	own := make([]string, len(c.names.ReadConfigMaps))
+	for i, key := range c.names.ReadConfigMaps {
+		own[i] = key.String()
+	}
+	return configMap.Annotations[chartconfig.ReadConfigMapsAnnotation] != strings.Join(own, ",")
+}
+
+// areAllUnlisted reports whether there are faults, and readConfigMaps can fix each.
+func areAllUnlisted(faults []error) bool {
+	return len(faults) > 0 && !slices.ContainsFunc(faults, func(fault error) bool {
+		problem, _ := errors.AsType[templates.Problem](fault)
+		return problem.Reason != templates.UnlistedConfigMap
+	})
 }
 
 // reviewWithStored goes by the ClusterBaseTemplates that the API server holds now, however far the

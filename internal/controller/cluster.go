@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
@@ -47,6 +48,8 @@ type Names struct {
 	Timeout time.Duration
 	// ChartTemplates, if set, is the ConfigMap with the chart's templates. Image is what the replica runs.
 	ChartTemplates, Image string
+	// ReadConfigMaps are watched for the configMap generator.
+	ReadConfigMaps []types.NamespacedName
 }
 
 // Cluster is one replica's side of a cluster. Every replica keeps a catalog and a certificate.
@@ -61,6 +64,7 @@ type Cluster struct {
 	recorder events.EventRecorder
 	audits   *auditEvents
 
+	listedConfigMaps []*listedConfigMap
 	// owners is nil if Pods' workloads are not to be read.
 	owners *Owners
 	// classSelectors holds the node selectors of the runtime classes that were read lately.
@@ -164,6 +168,7 @@ func (c *Cluster) addJobs(mgr manager.Manager) error {
 			return c.asLeader(ctx, func(ctx context.Context, term *term) error { return c.writeStatuses(ctx, term, namespace) })
 		}),
 		c.followFiles(mgr),
+		c.watchListedConfigMaps(mgr),
 		mgr.Add(manager.RunnableFunc(c.campaign)),
 		mgr.Add(manager.RunnableFunc(c.followAPIServer)),
 		mgr.Add(manager.RunnableFunc(c.audits.write)),

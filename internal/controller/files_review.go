@@ -24,7 +24,7 @@ const libraryPrefix = "builtin."
 type filesReview struct {
 	// alone is the catalog of the new files, and after has the cluster's templates above them.
 	alone, after *templates.Catalog
-	// faults need an edit. waits are policies that would be off until a parent or a CRD arrives.
+	// faults need an edit. waits are policies that would be off until a parent, a CRD or a ConfigMap arrives.
 	faults, waits []error
 }
 
@@ -133,10 +133,11 @@ func (c *Catalogs) clusterContents(ctx context.Context) (templates.Contents, err
 	var stored v1alpha1.ClusterBaseTemplateList
 	var parameters corev1.ConfigMapList
 	cached := c.files.cluster.cached
-	if err := errors.Join(cached.List(ctx, &stored), cached.List(ctx, &parameters)); err != nil {
+	listed, err := c.files.cluster.readListedConfigMaps(ctx)
+	if err := errors.Join(err, cached.List(ctx, &stored), cached.List(ctx, &parameters)); err != nil {
 		return contents, fmt.Errorf("reading the cluster's templates: %w", err)
 	}
-	contents.ClusterTemplates, contents.ConfigMaps = pointersTo(stored.Items), pointersTo(parameters.Items)
+	contents.ClusterTemplates, contents.ConfigMaps = pointersTo(stored.Items), append(pointersTo(parameters.Items), listed...)
 	return contents, nil
 }
 

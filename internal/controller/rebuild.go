@@ -50,6 +50,10 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	}
 	c.building.Lock()
 	defer c.building.Unlock()
+	listed, err := c.readListedConfigMaps(ctx)
+	if err != nil {
+		return err
+	}
 	// The early reads are taken before the cache is listed, so that a template on its way from one to the other is not missed.
 	early := c.early.list()
 	var clusterList v1alpha1.ClusterBaseTemplateList
@@ -63,7 +67,7 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 	_, last := c.catalogs.snapshot()
 	contents := templates.Contents{
 		ClusterTemplates: gather(clusterList.Items, early, last.ClusterTemplates),
-		ConfigMaps:       gather(parameters.Items, nil, nil), // ConfigMaps have no generation.
+		ConfigMaps:       append(gather(parameters.Items, nil, nil), listed...), // ConfigMaps have no generation.
 	}
 
 	c.targets = targetsOf(c.catalogs.filesAlone(), contents.ClusterTemplates)
@@ -72,7 +76,7 @@ func (c *Cluster) rebuildCatalog(ctx context.Context) error {
 
 	crdCtx, cancel := context.WithTimeout(ctx, crdTimeout)
 	defer cancel()
-	err := c.crds.refresh(crdCtx, c.targets)
+	err = c.crds.refresh(crdCtx, c.targets)
 	if err != nil && c.Current() == nil {
 		return err
 	}

@@ -36,6 +36,7 @@ func (c *Cluster) takeOver(ctx context.Context, term *term) error {
 		c.awaitCache(ctx, crdKind, metadataList(crdKind)),
 		c.awaitCache(ctx, corev1.SchemeGroupVersion.WithKind("ConfigMap"), &corev1.ConfigMapList{},
 			client.InNamespace(c.names.Namespace), client.HasLabels{v1alpha1.ParamsLabel}),
+		c.awaitListedConfigMaps(ctx),
 		c.awaitChart(ctx),
 	); err != nil {
 		return err

@@ -22,6 +22,7 @@ import (
 //	beneath    the same, in a lower layer (offline only)
 //	pod        a partial Pod, with one container "app" if it has none; or else
 //	object     a whole object
+//	           Either is named "case", unless it has a generateName
 //	use        the annotation; t when left out
 //	labels     of the object's namespace
 //	setup      other objects that must exist
@@ -110,7 +111,9 @@ func (c testCase) object() *jsontree.Node {
 			object = object.WithAt([]string{"spec", "containers"}, tree(`[{"name": "app", "image": "app:1"}]`))
 		}
 	}
-	object = object.WithAt([]string{"metadata", "name"}, tree(`"case"`))
+	if object.At("metadata", "generateName") == nil {
+		object = object.WithAt([]string{"metadata", "name"}, tree(`"case"`))
+	}
 	object = object.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(c.namespace))
 	if use := cmp.Or(c.Get("use"), tree(`"t"`)); !use.IsNull() {
 		object = object.WithAt([]string{"metadata", "annotations", "undercoat.dev/template"}, use)

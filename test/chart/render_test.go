@@ -103,6 +103,21 @@ func TestReadOwnersDecidesBothTheRightAndTheFlag(t *testing.T) {
 	}
 }
 
+func TestReadConfigMapsGivesTheFlagAndARightToEachByName(t *testing.T) {
+	if rendered := render(t, "{}"); strings.Contains(rendered, "read-configmap") || strings.Contains(rendered, "undercoat-configmaps") {
+		t.Error("an empty list gives a flag or a Role")
+	}
+	const values = "readConfigMaps: [{namespace: platform, name: proxy}, platform/ca.v2, platform/proxy]"
+	must(t, mentions(render(t, values), "--read-configmap=platform/ca.v2,platform/proxy", `undercoat.dev/read-configmaps: "platform/ca.v2,platform/proxy"`))
+	must(t, mentions(render(t, values, "--show-only=templates/rbac-configmaps.yaml"),
+		"kind: Role\n", `namespace: "platform"`, `resourceNames: ["ca.v2","proxy"]`, "verbs: [get, list, watch]"))
+	for _, bad := range []string{"proxy", "platform/*", "{name: proxy}", "{namespace: platform, name: 'a,b/c'}"} {
+		if output, err := helm(t, "readConfigMaps: ["+bad+"]", "template", "undercoat"); err == nil || !strings.Contains(output, "readConfigMaps") {
+			t.Errorf("%s: got %.200s, want a refusal that names the value", bad, output)
+		}
+	}
+}
+
 func TestWatchTemplatesDecidesTheFlagsTheRightAndTheConfigMap(t *testing.T) {
 	for values, watches := range map[string]bool{"watchTemplates: null": true, "watchTemplates: false": false} {
 		objects := render(t, values)

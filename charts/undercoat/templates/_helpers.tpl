@@ -30,6 +30,23 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- if ne (toString .Values.watchTemplates) "false" }}true{{ end -}}
 {{- end -}}
 
+{{/* readConfigMaps as NAMESPACE/NAME with commas between, each once. */}}
+{{- define "undercoat.readConfigMaps" -}}
+{{- $keys := list -}}
+{{- range .Values.readConfigMaps -}}
+{{- if kindIs "string" . }}{{ $keys = append $keys . }}{{ else }}{{ $keys = append $keys (printf "%s/%s" .namespace .name) }}{{ end -}}
+{{- end -}}
+{{- $keys | uniq | sortAlpha | join "," -}}
+{{- end -}}
+
+{{/*
+Takes the root and a namespace. Not empty if the cluster is known to lack that namespace, where a Role
+would fail the whole release. Without a cluster, as in helm template, lookup finds no kube-system either.
+*/}}
+{{- define "undercoat.lacksNamespace" -}}
+{{- if and (ne (last .) (first .).Release.Namespace) (lookup "v1" "Namespace" "" "kube-system") (not (lookup "v1" "Namespace" "" (last .))) }}true{{ end -}}
+{{- end -}}
+
 {{- define "undercoat.image" -}}
 {{- $image := .Values.image -}}
 {{- printf "%s:%s" $image.repository ($image.tag | default .Chart.AppVersion) -}}

@@ -7,6 +7,10 @@ metadata:
   annotations:
     # Replicas of another image may not know every field, so they let this value pass with a warning.
     undercoat.dev/image: {{ include "undercoat.image" . | quote }}
+    {{- with include "undercoat.readConfigMaps" . }}
+    # Replicas with another list do the same for a template that names one of these.
+    undercoat.dev/read-configmaps: {{ quote . }}
+    {{- end }}
 {{- $files := dict }}
 {{- range $name, $spec := .Values.templates }}
 {{- /* As elsewhere in Helm, null takes away what an earlier values file gave. */}}

@@ -75,6 +75,9 @@ spec:
         - {{ printf "--cluster-label=%s=%s" $key $value | quote }}
         {{- end }}
         - {{ printf "--exclude-namespace=%s" (join "," .Values.excludeNamespaces) | quote }}
+        {{- with include "undercoat.readConfigMaps" . }}
+        - {{ printf "--read-configmap=%s" . | quote }}
+        {{- end }}
         {{- range .Values.annotationKeys }}
         - {{ printf "--annotation=%s" (list .key .names | compact | join "=") | quote }}
         {{- end }}

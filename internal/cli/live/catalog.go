@@ -39,30 +39,46 @@ func (c *Cluster) Catalog(ctx context.Context, query Query) (*templates.Catalog,
 	if err != nil {
 		return nil, err
 	}
-	replaced := map[client.ObjectKey]bool{}
-	for _, info := range compiler.Compile(templates.Contents{Sources: query.Files}).Templates() {
-		if !info.Builtin {
-			replaced[client.ObjectKey{Namespace: info.Namespace, Name: info.Name}] = true
+	// A file of a ConfigMap replaces no template if a generator names it, which only the live ones can tell.
+	inFiles := slices.DeleteFunc(compiler.Compile(templates.Contents{Sources: query.Files}).Templates(), func(info templates.Info) bool { return info.Builtin })
+	if slices.ContainsFunc(inFiles, targetsConfigMaps) {
+		if inFiles, err = c.withoutNamedConfigMaps(ctx, compiler, query, inFiles); err != nil {
+			return nil, err
 		}
 	}
-	var contents templates.Contents
-	stored, err := c.addStored(ctx, &contents, query.Namespaces, replaced)
+	contents, err := c.contentsWithFiles(ctx, query, inFiles)
 	if err != nil {
 		return nil, err
+	}
+	catalog := compiler.Compile(contents)
+	if err := c.addCRDs(ctx, &contents, catalog); err != nil {
+		return nil, err
+	}
+	if err := c.addConfigMaps(ctx, &contents, catalog, query.Options.ReadConfigMaps); err != nil {
+		return nil, err
+	}
+	return c.compileForAPIServer(ctx, compiler, contents, catalog)
+}
+
+// contentsWithFiles returns the live templates and the files, less the live ones that have a name of inFiles.
+func (c *Cluster) contentsWithFiles(ctx context.Context, query Query, inFiles []templates.Info) (contents templates.Contents, err error) {
+	replaced := map[client.ObjectKey]bool{}
+	for _, info := range inFiles {
+		replaced[client.ObjectKey{Namespace: info.Namespace, Name: info.Name}] = true
+	}
+	stored, err := c.addStored(ctx, &contents, query.Namespaces, replaced)
+	if err != nil {
+		return contents, err
 	}
 	if query.Deployment != nil {
 		// Where a name is in both layers, the file stands for the upper one.
 		maps.DeleteFunc(replaced, func(key client.ObjectKey, _ bool) bool { return stored[key] })
 		if err := c.addChartFiles(ctx, &contents, query.Deployment, replaced); err != nil {
-			return nil, err
+			return contents, err
 		}
 	}
 	contents.Sources = append(contents.Sources, query.Files...)
-	catalog := compiler.Compile(contents)
-	if err := c.addCRDs(ctx, &contents, catalog); err != nil {
-		return nil, err
-	}
-	return c.compileForAPIServer(ctx, compiler, contents, catalog)
+	return contents, nil
 }
 
 // addStored also returns which of the replaced names the cluster has.
