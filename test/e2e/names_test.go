@@ -35,7 +35,7 @@ func TestNamesSelectOnCreateAndUpdateAndSpareTheRestInAnOutage(t *testing.T) {
 	created := kubectl(generatedPod("web-"), "create", "-n", blue, "-o", "json", "-f", "-")
 	check(t, hasOnlyItsPrefixPolicy(created))
 	name := created.object.At("metadata", "name").Text()
-	check(t, hasOnlyItsPrefixPolicy(kubectl("", "label", "pod", name, "by-prefix-", "-n", blue, "-o", "json")))
+	check(t, hasOnlyItsPrefixPolicy(mergePatch(blue, "pod/"+name, `{"metadata": {"labels": null}}`)))
 	check(t, errors.Join(apply(blue, pod("other", "")).err, apply(blue, pod("db", "")).has("metadata.labels.by-prefix", "given")))
 	runDrift(t, blue, "", 0)
 

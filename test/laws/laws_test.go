@@ -48,6 +48,7 @@ func TestGeneratedPairsKeepTheLaws(t *testing.T) {
 		s := startServer(t)
 		runFamilies(t, s, seed, 0, split)
 		t.Run("on top", func(t *testing.T) { runFamiliesOnTop(t, s, seed, max(families/4, 1)) })
+		checkGlobs(t, s, seed)
 	})
 	t.Run("with more plugins and gates", func(t *testing.T) {
 		s := startServerWith(t, true)
