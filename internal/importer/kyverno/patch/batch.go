@@ -78,6 +78,9 @@ func (c *converter) tryBatch(convert func(expr.Scope) ([]edit, error), asText bo
 	if err != nil {
 		return batch{}, err
 	}
+	if err := c.spareNewItems(edits); err != nil {
+		return batch{}, err
+	}
 	edits = c.withEmptyValues(edits)
 	for i := range edits {
 		c.guardAffixes(&edits[i])

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/undercoat-dev/undercoat/internal/importer/draft"
@@ -67,4 +68,32 @@ func (c *converter) wrapping(e edit) (prefix, suffix string, isWrapped bool) {
 		keys, isField = keys[at:], isField && e.path[at].cursor != nil && e.path[at].cursor.isElement
 	}
 	return prefix, suffix, isField && slices.Equal(field.Path, keys)
+}
+
+// spareNewItems keeps the edits for every item of a list off the items that the same patch adds. Kyverno
+// has picked the items before it adds any, where a second pass would find the new ones too.
+func (c *converter) spareNewItems(edits []edit) error {
+	for _, added := range edits {
+		if !added.addsItem() || added.startsList() {
+			continue
+		}
+		items := added.target().keys()
+		for i, e := range edits {
+			if slices.ContainsFunc(e.ranges, func(l *loop) bool { return slices.Equal(l.cursor.keys, items) }) {
+				return fmt.Errorf("it adds items to %s in a foreach over that list, which a second pass would visit too", added.path)
+			}
+			if len(e.path) <= len(items) || e.path[len(items)].kind != everyItem || !slices.Equal(e.path[:len(items)+1].keys(), items) {
+				continue
+			}
+			name := added.value.get("name")
+			if name.text() == "" {
+				return fmt.Errorf("it both adds an item to %s and changes the others, and a second pass would change the new one too", added.path)
+			}
+			isNew := c.isEqual(e.path[:len(items)+1].field("name"), name)
+			isNew.reads = nil // No edit renames an item.
+			edits[i].guards = append(slices.Clone(e.guards), isNew.not())
+			c.differ("The changes to each item of %s skip the one that the rule adds, also if the object came with it.", added.path)
+		}
+	}
+	return nil
 }

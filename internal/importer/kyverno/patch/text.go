@@ -2,6 +2,7 @@ package patch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
+	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
 // copyTemplate prints a map or a list of any shape as YAML, since a printed value is always one scalar.
@@ -151,6 +153,9 @@ func (w *textWriter) flow(v *value, at kube.Shape) string {
 	var parts []string
 	switch {
 	case v.computed != nil && isStructure(v.computed, at):
+		if s := at.Schema(); s != nil && !slices.Contains([]schema.Type{schema.Any, schema.Object, schema.Array}, s.Type) {
+			w.err = cmp.Or(w.err, errors.New("a variable gives a map or a list where the field takes a scalar"))
+		}
 		code, err := v.computed.Go()
 		w.err, w.copies = cmp.Or(w.err, err), true
 		return code.Setup + `{{ template "copy" ` + argument(code.Pipeline) + " }}"
