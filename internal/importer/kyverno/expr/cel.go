@@ -3,7 +3,7 @@ package expr
 import (
 	"cmp"
 	"fmt"
-	"regexp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,7 +93,7 @@ func (w *celWriter) value(t *term) celCode {
 	case opObject:
 		return w.object(t.args)
 	case opJoin, opConcat:
-		return celOf(celRelation, strings.Join(mapped(t.args, func(part *term) string { return w.value(part).operand() }), " + "))
+		return w.sum(t)
 	case opEach:
 		return w.each(t)
 	case opExists:
@@ -117,7 +117,9 @@ func (w *celWriter) constant(t *term) celCode {
 	case Number:
 		if _, isInt := t.constant.Int(); !isInt {
 			number, _ := t.number()
-			return celOf(celPrimary, strconv.FormatFloat(number, 'f', -1, 64), map[bool]string{true: ".0"}[!strings.Contains(t.constant.String(), ".")])
+			if number == math.Trunc(number) {
+				return celOf(celPrimary, strconv.FormatFloat(number, 'f', 1, 64))
+			}
 		}
 	}
 	return celOf(celPrimary, t.constant.String())
@@ -154,6 +156,17 @@ func (w *celWriter) alike(items []*term) []string {
 		}
 		return "dyn(" + w.value(item).text + ")"
 	})
+}
+
+// sum writes strings or lists one after the other. The compiler refuses to add lists whose types it knows to differ.
+func (w *celWriter) sum(t *term) celCode {
+	parts := mapped(t.args, func(part *term) string {
+		if t.op == opConcat && part.op != opGet && t.item().typ != String {
+			return "dyn(" + w.value(part).text + ")"
+		}
+		return w.value(part).operand()
+	})
+	return celOf(celRelation, strings.Join(parts, " + "))
 }
 
 func (w *celWriter) junction(t *term) celCode {
@@ -250,92 +263,4 @@ func (w *celWriter) exists(t *term) celCode {
 		return celOf(celRelation, w.value(sought).operand(), " in ", w.value(t.args[0]).operand())
 	}
 	return w.loop(t, "exists", t.args[1])
-}
-
-var placeholder = regexp.MustCompile(`#[0-9]`)
-
-func (w *celWriter) call(t *term) celCode {
-	switch t.primitive {
-	case openText:
-		if value := t.args[0]; value.op != opGet || isKnown(w.known, isThere(value)) {
-			return celOf(celPrimary, "string(", w.value(value).text, ")")
-		}
-	case scalarText:
-		if value := t.args[0]; value.op == opCall && value.typ == Number && !isCount(value) {
-			return w.lacks("writing a computed number as JSON does")
-		}
-	case truthy:
-		return w.truth(t.args[0], true)
-	case equals:
-		return w.equality(t, " == ")
-	case hasType:
-		return w.hasType(t.args[0], testedType(t.args))
-	case size:
-		defer func(anyOrder bool) { w.anyOrder = anyOrder }(w.anyOrder)
-		w.anyOrder = true
-		if counted := t.args[0]; counted.op == opFlatten {
-			return celOf(celPrimary, w.value(each(counted.args[0], func(list *term) (keep, result *term) { return always, size.of(list) })).operand(), ".sum()")
-		}
-	}
-	format := t.primitive.cel
-	if format == "" {
-		return w.lacks(t.name)
-	}
-	var text strings.Builder
-	written := 0
-	for _, at := range placeholder.FindAllStringIndex(format, -1) {
-		arg := t.args[format[at[0]+1]-'0']
-		code := w.value(arg)
-		if t.primitive == quantityOrder && arg.alphabet == quantityText {
-			code = celOf(celPrimary, "string(", code.text, ")") // A manifest may give a quantity as a number.
-		}
-		if rest := format[at[1]:]; strings.HasPrefix(rest, ")") || strings.HasPrefix(rest, ",") {
-			code.precedence = celPrimary
-		}
-		text.WriteString(format[written:at[0]] + code.operand())
-		written = at[1]
-	}
-	text.WriteString(format[written:])
-	switch {
-	case !t.primitive.loose:
-		return celCode{text.String(), celPrimary}
-	case t.typ == Bool:
-		return celCode{text.String(), celRelation}
-	}
-	return celCode{text.String(), celChoice}
-}
-
-func (w *celWriter) equality(t *term, operator string) celCode {
-	a, b := t.args[0], t.args[1]
-	left := w.value(a).operand()
-	// The compiler refuses to compare two types that it knows to differ, even int and double.
-	_, isInt := b.constant.Int()
-	isWhole := isInt && (isCount(a) || a.primitive == quantityOrder)
-	if a.typ == Number && a.op != opGet && !isWhole || a.typ.isStructure() && a.op != opGet {
-		left = "dyn(" + w.value(a).text + ")"
-	}
-	return celOf(celRelation, left, operator, w.value(b).operand())
-}
-
-func (w *celWriter) truth(value *term, holds bool) celCode {
-	pick := func(ifTrue, ifFalse string) string { return map[bool]string{true: ifTrue, false: ifFalse}[holds] }
-	switch code := w.value(value); {
-	case value.typ == String:
-		return celOf(celRelation, code.operand(), pick(" != ", " == "), `""`)
-	case value.typ.isStructure():
-		return celOf(celRelation, "size(", code.text, ")", pick(" > 0", " == 0"))
-	default:
-		return celOf(celRelation, pick("!(", ""), code.operand(), ` in [dyn(null), dyn(false), dyn(""), dyn([]), dyn({})]`, pick(")", ""))
-	}
-}
-
-func (w *celWriter) hasType(value *term, typ Type) celCode {
-	of := "type(" + w.value(value).text + ") == "
-	switch typ {
-	case Null:
-		return celOf(celRelation, w.value(value).operand(), " == null")
-	case Number:
-		return celOf(celOr, of, "int || ", of, "double")
-	}
-	return celOf(celRelation, of, map[Type]string{Bool: "bool", String: "string", Array: "list", Object: "map"}[typ])
 }

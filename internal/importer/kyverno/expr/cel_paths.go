@@ -39,7 +39,7 @@ func (w *celWriter) path(t *term) (code string, isOptional bool) {
 	holder, key := t.args[0], t.args[1]
 	code, isOptional = w.path(holder)
 	isOptional = isOptional || !w.isSure(holder, key)
-	mark := map[bool]string{true: "?"}[isOptional]
+	mark := pick(isOptional, "?", "")
 	if name, isField := celField(key); isField {
 		return code + "." + mark + name, isOptional
 	}
@@ -57,10 +57,15 @@ func (w *celWriter) isSure(holder, key *term) bool {
 
 func (w *celWriter) get(t *term) celCode {
 	code, isOptional := w.path(t)
-	if isOptional {
-		code += ".orValue(" + w.value(zero(t.typ)).text + ")"
+	if !isOptional {
+		return celOf(celPrimary, code)
 	}
-	return celOf(celPrimary, code)
+	fallback := w.value(zero(t.typ)).text
+	if _, isField := celField(t.args[1]); !isField && (t.typ.isOpen() || t.typ == Number) {
+		// After an index, the compiler would take the fallback's type for that of the value.
+		fallback = "dyn(" + fallback + ")"
+	}
+	return celOf(celPrimary, code, ".orValue(", fallback, ")")
 }
 
 func (w *celWriter) has(t *term) celCode {

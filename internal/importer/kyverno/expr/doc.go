@@ -7,4 +7,8 @@
 //
 // A variable that is missing is an error in Kyverno, and the rule then changes nothing. The code written
 // here does not fail: the condition is false, or the value is empty. [Facts] has the note that says so.
+//
+// A translation has three stages. substitute.go, jmespath.go, the functions and the operators read
+// Kyverno's forms and make a term (term.go). The functions that make terms simplify them (logic.go,
+// access.go, loops.go, simplify.go). cel.go and gotemplate.go write the result.
 package expr

@@ -84,7 +84,9 @@ func (w *goWriter) whole(t *term) goCode {
 	switch {
 	case t.op == opGet && !t.typ.isOpen() && !isThere(t).is(always) && !isKnown(slices.Concat(w.known, w.guards), isThere(t)):
 		return command("or", w.value(t), w.value(zero(t.typ)))
-	case t.op == opIf && !(isFallback(t) && t.args[2].isConstant()):
+	case t.typ == Array && (t.op == opConcat || t.op == opFlatten || t.op == opCall):
+		return command("or", w.value(t), word("list")) // Sprig gives nil for some empty lists.
+	case t.op == opIf && (!isFallback(t) || !t.args[2].isConstant()):
 		return w.branches(t, w.whole)
 	}
 	return w.value(t)
@@ -207,7 +209,7 @@ func (w *goWriter) junction(t *term, write func(*term) goCode) goCode {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	return command(map[op]string{opAnd: "and", opOr: "or"}[t.op], parts...)
+	return command(pick(t.op == opAnd, "and", "or"), parts...)
 }
 
 // isFallback reports whether a choice gives a value unless that is empty.
@@ -262,7 +264,7 @@ func (w *goWriter) call(t *term) goCode {
 
 func (w *goWriter) equality(t *term, holds bool) goCode {
 	a, b := t.args[0], t.args[1]
-	name := map[bool]string{true: "eq", false: "ne"}[holds]
+	name := pick(holds, "eq", "ne")
 	switch {
 	case b.isConstant() && !b.isZero() && !b.typ.isStructure(), a.typ == String && b.typ == String:
 		return command(name, w.value(a), w.value(b))

@@ -126,7 +126,7 @@ func (tr translator) literal(value any) *term {
 
 func orElse(left, right *term) *term {
 	return values(left, func(left *term) *term {
-		if left.typ != Null && right.is(zero(left.typ)) {
+		if right.typ != Null && right.is(zero(left.typ)) {
 			return left
 		}
 		return choose(truthy.of(left), left, right)

@@ -55,6 +55,8 @@ func TestExpressionsGiveWhatTheLibraryFinds(t *testing.T) {
 		`to_array($.metadata.name)`, `abs(~.priority)`, `ceil(~.priority)`, `contains($.metadata.labels.*, 'web')`,
 		`merge($.metadata.labels, {app: 'x'}).app`, `merge({a: 'x'}, {b: $.metadata.name})`, `~.containers[].livenessProbe.httpGet.port`,
 		`~.containers[?livenessProbe.httpGet.port == ^15021^].name`, `$.metadata.labels == {app: ''}`, `~.tolerations == ^[]^`,
+		`~.containers[0].args | [0]`, `length(~.containers[0].args || ^null^)`,
+		`~.containers[].[[args, args][]][]`, `[^false^, $.metadata.labels, 'a'][]`,
 	}
 	withSchema := []string{
 		`max(~.containers[].ports[].containerPort)`, `min([~.priority, ^3^])`, `map(&name, ~.containers)`, `reverse(~.containers)[0].name`,

@@ -74,7 +74,10 @@ func not(t *term) *term {
 	case t.op == opNot:
 		return t.args[0]
 	case (t.op == opAnd || t.op == opOr) && !slices.ContainsFunc(t.args, func(part *term) bool { return part.op != opNot }):
-		return junction(opAnd+opOr-t.op, mapped(t.args, not))
+		if t.op == opAnd {
+			return or(mapped(t.args, not)...)
+		}
+		return and(mapped(t.args, not)...)
 	}
 	return build(term{op: opNot, shape: shape{typ: Bool}, args: []*term{t}})
 }

@@ -126,7 +126,7 @@ func TestWhatCannotBeTranslatedIsNamed(t *testing.T) {
 func TestDrawnTextsAreDeclinedOrRun(t *testing.T) {
 	pieces := strings.Fields(`{{ }} {{ }} {{- \ ' " ^ [ ] [] [? * . | || && ! == ( ) , @ & : 0 -1 { } ~ $ .metadata .name .containers
 		images request keys( length( join( sum( split( merge( items( lookup( add( map(`)
-	random := rand.New(rand.NewPCG(3, 4))
+	random, ran := rand.New(rand.NewPCG(3, 4)), 0
 	for range 20_000 {
 		text := "{{"
 		for range 1 + random.IntN(7) {
@@ -138,8 +138,12 @@ func TestDrawnTextsAreDeclinedOrRun(t *testing.T) {
 		}
 		code, err := v.Go()
 		if err == nil {
+			ran++
 			runTemplate(t, code.Setup+"{{ toJson ("+code.Pipeline+") }}", pods[random.IntN(len(pods))])
 		}
+	}
+	if ran < 50 {
+		t.Errorf("only %d texts were run", ran)
 	}
 }
 

@@ -1,12 +1,23 @@
 package expr
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 // This file holds what the two writers share.
+
+// placeholder marks where an argument goes in the code of a primitive.
+var placeholder = regexp.MustCompile(`#[0-9]`)
+
+func pick(test bool, ifTrue, ifFalse string) string {
+	if test {
+		return ifTrue
+	}
+	return ifFalse
+}
 
 // names gives the variables of loops their names in the output.
 type names struct {
