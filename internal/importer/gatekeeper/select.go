@@ -178,7 +178,8 @@ func (m match) allowsBuiltin(b binding) bool {
 		return strings.Contains(b.target.Group, ".") && b.target.Kind != "*" && !slices.Equal(b.versions, []string{"*"}) && !isBuiltinGroup(b.target.Group)
 	}
 	isServed := len(b.versions) == 0 || slices.ContainsFunc(b.versions, func(version string) bool { return slices.Contains(kind.Versions, version) })
-	return isServed && !(m.Scope == "Cluster" && kind.Namespaced) && !(m.Scope == "Namespaced" && !kind.Namespaced)
+	isOutOfScope := m.Scope == "Cluster" && kind.Namespaced || m.Scope == "Namespaced" && !kind.Namespaced
+	return isServed && !isOutOfScope
 }
 
 func isBuiltinGroup(group string) bool {
