@@ -177,6 +177,20 @@ func TestVerdicts(t *testing.T) {
 			policyOf(forPods+`, mutate: {patchStrategicMerge: {spec: {containers: [{(name): "*", tty: true}]}}}`,
 				forPods+`, mutate: {patchStrategicMerge: {spec: {containers: [{name: agent, image: agent}]}}}`),
 			"rule r1: declined: it would also act on", "name: agent"},
+		"a rule that a later one would set off for another field": {
+			policyOf(`match: {resources: {kinds: [Pod], selector: {matchLabels: {a: b}}}}, mutate: {patchStrategicMerge: {metadata: {labels: {a: c, d: e}}}}`, forPods+", "+addLabel),
+			"rule r1: declined: it would also act on", "rule r2."},
+		"rules that take turns on one field": {
+			policyOf(`match: {resources: {kinds: [Pod], selector: {matchLabels: {a: b}}}}, mutate: {patchStrategicMerge: {metadata: {labels: {a: c}}}}`,
+				`match: {resources: {kinds: [Pod], names: [web]}}, `+addLabel),
+			"2 converted", "rule r1 also sees what rule r2 has written"},
+		"a variable that reads what its own rule writes": {
+			policyOf(forPods + `, mutate: {patchStrategicMerge: {metadata: {labels: {+(a): b, c: "{{ request.object.metadata.labels.a || 'none' }}"}}}}`),
+			"1 converted", "A variable sees what the rule writes"},
+		"a foreach for one operation": {
+			policyOf(forPods + `, mutate: {foreach: [{list: request.object.spec.containers, patchStrategicMerge: {spec: {containers: [{name: "{{ element.name }}", tty: true}]}}, ` +
+				`preconditions: {all: [{key: "{{ request.operation }}", operator: Equals, value: CREATE}]}}]}`),
+			"1 converted", "onUpdate: Ignore"},
 		"rules for different lists of containers": {
 			policyOf(forPods+`, mutate: {foreach: [{list: request.object.spec.containers, patchStrategicMerge: {spec: {containers: [`+
 				`{name: "{{ element.name }}", image: "{{ to_lower(element.image) }}"}]}}}]}`,

@@ -138,7 +138,8 @@ func (s *step) checkAgainstLater(steps []step) error {
 		fillsNewItems := slices.ContainsFunc(writes.grown, func(list field) bool {
 			return slices.ContainsFunc(own, func(f field) bool { return f.isBeneath(list) })
 		})
-		if fillsNewItems || s.dependsOn(others) {
+		writesMore := slices.ContainsFunc(own, func(f field) bool { return !overlap([]field{f}, s.selection.reads()) })
+		if fillsNewItems || s.dependsOn(others) || writesMore && overlap(s.selection.reads(), writes.fields) {
 			return fmt.Errorf("it would also act on what the later rule %s writes, since templates repeat until nothing changes: put that rule first if this is wanted", later.rule.Name)
 		}
 		if s.dependsOn(writes.fields) {

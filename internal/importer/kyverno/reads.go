@@ -1,6 +1,10 @@
 package kyverno
 
-import "github.com/undercoat-dev/undercoat/internal/jsontree"
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
+)
 
 // variables holds the fields that each variable of an expression can stand for.
 type variables map[string][]field
@@ -21,43 +25,68 @@ func (s selection) reads() []field {
 
 // reads returns the fields on which a change's conditions and computed values depend.
 func (c change) reads() []field {
-	fields := c.readsOfValue(nil, c.template)
+	var fields []field
+	for _, value := range c.computedValues() {
+		fields = append(fields, value.reads...)
+	}
 	for _, entry := range c.overrides {
-		fields = append(fields, readsOfCEL(entry.Where, nil)...)
-		fields = append(fields, readsOfGoTemplate(entry.TemplateText, nil)...)
-		if entry.Template != nil {
-			fields = append(fields, c.readsOfValue(nil, jsontree.MustParse(string(entry.Template.Raw)))...)
-		}
+		fields = slices.Concat(fields, readsOfCEL(entry.Where, nil), readsOfGoTemplate(entry.TemplateText, nil))
 		for _, op := range entry.Patch {
 			path := fieldOfPointer(op.Path)
 			if fields = append(fields, readsOfCEL(op.Where, path.item())...); op.Op == "test" {
 				fields = append(fields, path)
-			}
-			if len(op.Value) > 0 {
-				fields = append(fields, c.readsOfValue(path, jsontree.MustParse(string(op.Value)))...)
 			}
 		}
 	}
 	return fields
 }
 
-func (c change) readsOfValue(at field, value *jsontree.Node) []field {
+// readsOwnResult reports whether one of a change's computed values reads another field that the change writes.
+func (c change) readsOwnResult() bool {
+	written := c.writes().fields
+	return slices.ContainsFunc(c.computedValues(), func(value computedValue) bool {
+		return overlap(value.reads, slices.DeleteFunc(slices.Clone(written), value.at.overlaps))
+	})
+}
+
+// computedValue is one string of a change that has goTemplate.
+type computedValue struct {
+	at    field
+	reads []field
+}
+
+func (c change) computedValues() []computedValue {
 	if !c.goTemplate {
 		return nil
 	}
-	if value.Kind() == jsontree.String {
-		return readsOfGoTemplate(value.Text(), at.item())
+	values := computedValuesIn(nil, c.template)
+	for _, entry := range c.overrides {
+		if entry.Template != nil {
+			values = append(values, computedValuesIn(nil, jsontree.MustParse(string(entry.Template.Raw)))...)
+		}
+		for _, op := range entry.Patch {
+			if len(op.Value) > 0 {
+				values = append(values, computedValuesIn(fieldOfPointer(op.Path), jsontree.MustParse(string(op.Value)))...)
+			}
+		}
 	}
-	var fields []field
+	return values
+}
+
+func computedValuesIn(at field, value *jsontree.Node) []computedValue {
+	if value.Kind() == jsontree.String {
+		return []computedValue{{at, readsOfGoTemplate(value.Text(), at.item())}}
+	}
+	var values []computedValue
 	for _, member := range value.Members() {
-		fields = append(fields, c.readsOfValue(at.child(member.Key), member.Value)...)
+		values = append(values, computedValuesIn(at.child(member.Key), member.Value)...)
 	}
 	for _, item := range value.Items() {
 		if isForEveryItem(item) {
-			fields = append(fields, c.readsOfValue(at.child(eachItem), item)...)
+			values = append(values, computedValuesIn(at.child(eachItem), item)...)
 		} else {
-			fields = append(fields, c.readsOfValue(at, item)...)
+			values = append(values, computedValuesIn(at, item)...)
 		}
 	}
-	return fields
+	return values
 }

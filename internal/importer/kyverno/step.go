@@ -219,6 +219,9 @@ func (s *step) addDifferences() error {
 	if slices.ContainsFunc(s.selection.tests(), isOnVersion) {
 		s.differences = appendNew(s.differences, "An object that is written in another API version passes unchanged, where the API server converts it for Kyverno.")
 	}
+	if s.change.readsOwnResult() {
+		s.differences = appendNew(s.differences, "A variable sees what the rule writes to other fields. In Kyverno it does only on the object's next update.")
+	}
 	if s.kind.GroupKind != kube.Pod || s.rule.changesStoredObjects() || !s.rule.policy.generatesWorkloadRules() {
 		return nil
 	}
