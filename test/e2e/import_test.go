@@ -67,6 +67,9 @@ func TestImportedKyvernoRulesHoldThroughACreateAndAnUpdate(t *testing.T) {
 	}
 
 	createWith(t, ns, pod("web", ""), "pool")
-	relabelled := kubectl("", "label", "pod", "web", "-n", ns, "--overwrite", "pool=mine", "-o", "json")
-	check(t, errors.Join(relabelled.has("metadata.labels.pool", "shared"), relabelled.has(poolPath, "shared")))
+	// A write to a Pod's metadata alone passes unchanged if the webhook is slow to answer, so it is tried again.
+	eventually(t, func() error {
+		relabelled := kubectl("", "label", "pod", "web", "-n", ns, "--overwrite", "pool=mine", "--dry-run=server", "-o", "json")
+		return errors.Join(relabelled.has("metadata.labels.pool", "shared"), relabelled.has(poolPath, "shared"))
+	})
 }

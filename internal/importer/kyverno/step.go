@@ -42,10 +42,15 @@ func (r *rule) steps(customKinds []*schema.Kind, earlier []step) ([]step, error)
 		return nil, err
 	}
 	var steps []step
+	var noChange error
 	for _, k := range kinds {
 		var ofKind []step
 		for _, operation := range []string{create, update} {
 			s, err := r.step(request{kind: k, operation: operation}, earlier)
+			if errors.Is(err, patch.ErrNoChange) {
+				noChange = err
+				continue
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -58,6 +63,9 @@ func (r *rule) steps(customKinds []*schema.Kind, earlier []step) ([]step, error)
 			ofKind = ofKind[1:]
 		}
 		steps = append(steps, ofKind...)
+	}
+	if len(steps) == 0 {
+		return nil, noChange
 	}
 	return steps, nil
 }
@@ -199,9 +207,6 @@ func (s *step) translate() error {
 	s.differences = appendNew(s.differences, result.Differences...)
 	s.change = change{template: result.Template, overrides: result.Overrides, goTemplate: result.GoTemplate, listKeys: result.ListKeys, configMaps: s.facts.ConfigMaps}
 	s.selection = allOf(s.guard, allOf(mapped(result.Conditions, func(cel string) selection { return expression("anchor", cel) })...))
-	if result.Template == nil && len(result.Overrides) == 0 {
-		s.selection = never
-	}
 	if len(s.facts.ConfigMaps) > 1 {
 		return errors.New("it reads several ConfigMaps, and a template has one parameter set: move the keys into one")
 	}

@@ -51,6 +51,9 @@ type Result struct {
 	Differences []string
 }
 
+// ErrNoChange is the error for a patch that does nothing to this kind on this operation.
+var ErrNoChange = errors.New("its patch changes nothing, in Kyverno either")
+
 // MalformedError is a fault for which Kyverno would refuse the policy, or fail on every object.
 type MalformedError struct {
 	// Path leads from the mutate block to the fault, in keys and decimal indexes.
@@ -119,7 +122,7 @@ func (c *converter) convert() (Result, error) {
 		return Result{}, err
 	}
 	if batches = slices.DeleteFunc(batches, func(b batch) bool { return len(b.edits) == 0 }); len(batches) == 0 {
-		return Result{}, errors.New("its patch changes nothing, in Kyverno either")
+		return Result{}, ErrNoChange
 	}
 	c.asText = false
 	if err := c.checkSettles(batches); err != nil {
