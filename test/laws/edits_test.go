@@ -51,6 +51,16 @@ type drawnTemplate struct {
 	edition  string
 	// targetsPods is set where the template is for Pods, and named on a sandbox.
 	targetsPods, overridesReplicas bool
+	// hasFurtherTarget asks for a second kind in targets, where furtherTargets has one.
+	hasFurtherTarget bool
+}
+
+// furtherTargets gives some kinds another that has its pod template in the same place.
+var furtherTargets = map[string]tree{
+	"Deployment":  {"group": "apps", "kind": "DaemonSet"},
+	"StatefulSet": {"group": "apps", "kind": "Deployment"},
+	"DaemonSet":   {"group": "apps", "kind": "StatefulSet"},
+	"Job":         {"group": "apps", "kind": "Deployment"},
 }
 
 func drawOperations(g draw.Generator) []operation {
@@ -87,6 +97,11 @@ func (t drawnTemplate) resource(k kind, onUpdate string) tree {
 		patch = append(patch, tree{"path": "/spec/replicas", "value": 3})
 	}
 	spec := tree{"target": tree{"group": k.group, "kind": k.name}, "goTemplate": true, "template": k.around(pod)}
+	if further, isKnown := furtherTargets[k.name]; isKnown && t.hasFurtherTarget && !t.overridesReplicas {
+		// The further kind comes first, so that the object's is not the one that stands for the template.
+		spec["targets"] = []any{further, spec["target"]}
+		delete(spec, "target")
+	}
 	var overrides []any
 	if manifest, err := decode([]byte(strings.ReplaceAll(t.manifest, "EDITION", t.edition))); err == nil {
 		overrides = append(overrides, tree{"template": k.around(manifest)})

@@ -109,6 +109,16 @@ func (r *trial) runFamily(ctx context.Context, family int) error {
 			return fmt.Errorf("seed %d: a valid template is refused: %w\n%s", r.seed, err, encode(template))
 		}
 	}
+	saved := slices.Clone(names)
+	if family%4 == 3 {
+		// These Pods get the second template through a child that exempts a container from it.
+		child := names[1] + "-exempting-app"
+		resources = append(resources, resourceWith(child, tree{"extends": []any{names[1]}, "skipContainers": []any{"app"}, "skipContainersInParents": true}))
+		if err := r.save(ctx, resources[len(resources)-1]); err != nil {
+			return err
+		}
+		names[1], saved = child, append(saved, child)
+	}
 	catalog, err := compile(resources)
 	if err != nil {
 		return err
@@ -127,7 +137,7 @@ func (r *trial) runFamily(ctx context.Context, family int) error {
 		conflict, broken := r.judge(ctx, catalog, p)
 		r.record(p, conflict, broken)
 	}
-	for _, name := range names {
+	for _, name := range saved {
 		if err := r.remove(ctx, name); err != nil {
 			return err
 		}

@@ -120,8 +120,12 @@ func (s server) awaitTemplates(ctx context.Context, marker string) error {
 }
 
 func resource(name string, template tree) string {
+	return resourceWith(name, tree{"template": template})
+}
+
+func resourceWith(name string, spec tree) string {
 	return encode(tree{
 		"apiVersion": "undercoat.dev/v1alpha1", "kind": "ClusterBaseTemplate",
-		"metadata": tree{"name": name}, "spec": tree{"template": template},
+		"metadata": tree{"name": name}, "spec": spec,
 	})
 }

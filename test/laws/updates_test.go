@@ -227,6 +227,7 @@ func (r *updateTrial) saveTemplates(ctx context.Context, f *family) error {
 			return err
 		}
 		t := drawnTemplate{name: fmt.Sprint(r.prefix, f.number, suffix), pod: pod, edition: firstEdition, targetsPods: f.kind.isCustom() && g.IntN(3) > 0}
+		t.hasFurtherTarget = f.number/len(kinds)%2 == 1
 		if suffix == "a" {
 			t.operations, t.overridesReplicas = drawOperations(g), g.IntN(3) == 0
 			// The number of kinds is even, so an odd period gives each kind its turn.

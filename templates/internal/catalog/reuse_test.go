@@ -97,6 +97,8 @@ func randomSpec(r *rand.Rand, isTenant bool) string {
 	sometimes(6, `"onUpdate": "Apply"`)
 	sometimes(6, `"usableIn": {"matchLabels": {"c": "d"}}`)
 	sometimes(12, `"target": {"group": "example.com", "kind": "Box"}`)
+	sometimes(5, `"targets": [{"group": "example.com", "kind": "Box"}, {"kind": "Pod"}]`)
+	sometimes(5, `"skipContainers": ["proxy"], "skipContainersInParents": true`)
 	sometimes(12, `"generators": [{"configMaps": {}}]`)
 	sometimes(12, `"template": {"spec": {"volumes": [{"name": "v", "image": {"reference": "r"}}]}}`)
 	sometimes(25, `"lists": "Misspelt"`)
@@ -154,7 +156,7 @@ func picture(c *Catalog, namespace string) string {
 			if !slices.Contains(seen, t) {
 				seen = append(seen, t)
 			}
-			spelt = append(spelt, fmt.Sprintf("%d %x %v", slices.Index(seen, t), t.Hash[:4], []bool{t.OnlyMetadata, part.Audit, part.Replaced, part.RunsAgain}))
+			spelt = append(spelt, fmt.Sprintf("%d %x %s %v %v", slices.Index(seen, t), t.Hash[:4], t.Target, part.Exempt, []bool{t.OnlyMetadata, part.Audit, part.Replaced, part.RunsAgain}))
 		}
 		return spelt
 	}
@@ -164,7 +166,9 @@ func picture(c *Catalog, namespace string) string {
 	}
 	visible := slices.Concat(c.EntriesIn(""), c.EntriesIn(namespace))
 	for _, entry := range visible {
-		spell(entry)
+		for _, variant := range entry.Variants() {
+			spell(variant)
+		}
 		fmt.Fprintln(&text, "  over", slices.Index(visible, entry.Beneath), "under", slices.Index(visible, c.Get(entry.Key)))
 	}
 	for _, kind := range []runtimeschema.GroupKind{kube.Pod, box} {

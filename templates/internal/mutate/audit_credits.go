@@ -24,16 +24,17 @@ type credits struct {
 }
 
 func newCredits(actual *pass, entries []*catalog.Entry, unmatched sets.Set[*catalog.Entry]) credits {
-	inForce := sets.Set[uint64]{}
+	// inForce has the templates that apply anyway, each with the containers that are exempt from it.
+	inForce := map[uint64][]string{}
 	for _, s := range slices.Concat(actual.plan.merges, actual.plan.overrides) {
-		inForce.Insert(s.template.ID)
+		inForce[s.template.ID] = s.exempt
 	}
 	c := credits{adding: map[uint64][]*catalog.Entry{}, replacing: map[uint64][]*catalog.Entry{}}
 	for _, entry := range entries {
 		for _, part := range slices.Concat(entry.Merges, entry.Overrides) {
 			if id := part.Template.ID; part.Replaced || unmatched.Has(entry) {
 				c.replacing[id] = appendUnlessLast(c.replacing[id], entry)
-			} else if !inForce.Has(id) {
+			} else if exempt, applies := inForce[id]; !applies || len(catalog.ExemptInBoth(exempt, part.Exempt)) < len(exempt) {
 				c.adding[id] = appendUnlessLast(c.adding[id], entry)
 			}
 		}

@@ -75,13 +75,13 @@ invalid: [spec.extends, Service and ConfigMap, give the parent each]
 name: a sandbox that is among the targets gets the template on itself only
 templates:
   ./t: {targets: [{kind: Pod}, {group: agents.x-k8s.io, kind: Sandbox}], template: {metadata: {labels: {team: core}}}}
-object: {apiVersion: agents.x-k8s.io/v1alpha1, kind: Sandbox, spec: {podTemplate: {spec: {containers: [{name: app, image: "app:1"}]}}}}
+object: {apiVersion: agents.x-k8s.io/v1, kind: Sandbox, spec: {podTemplate: {spec: {containers: [{name: app, image: "app:1"}]}}}}
 want: {metadata: {labels: {team: core}}, spec: {podTemplate: {metadata: null}}}
 ---
 name: a sandbox that is not among the targets gets the template for its Pods
 templates:
   t: {targets: [{kind: Service}, {kind: Pod}], template: {metadata: {labels: {team: core}}}}
-object: {apiVersion: agents.x-k8s.io/v1alpha1, kind: Sandbox, spec: {podTemplate: {spec: {containers: [{name: app, image: "app:1"}]}}}}
+object: {apiVersion: agents.x-k8s.io/v1, kind: Sandbox, spec: {podTemplate: {spec: {containers: [{name: app, image: "app:1"}]}}}}
 want: {metadata: {labels: null}, spec: {podTemplate: {metadata: {labels: {team: core}}}}}
 ---
 name: a tenant's layer for Pods lies over the cluster template's variant for Pods
@@ -197,7 +197,7 @@ templates:
   root: {template: {spec: {containers: [{name: "*", tty: true}]}}}
   t: {extends: [root], skipContainers: [proxy], skipContainersInParents: true}
 object:
-  apiVersion: agents.x-k8s.io/v1alpha1
+  apiVersion: agents.x-k8s.io/v1
   kind: Sandbox
   spec: {podTemplate: {spec: {containers: [{name: app, image: "app:1"}, {name: proxy, image: "proxy:1"}]}}}
 want: {spec: {podTemplate: {spec: {containers: [{tty: true}, {tty: null}]}}}}
