@@ -102,7 +102,7 @@ func (s *Sender) reencode(value *jsontree.Node, shape Shape) *jsontree.Node {
 	case shape.served.Type == schema.Quantity:
 		return canonicalQuantity(value, shape)
 	case value.Kind() == jsontree.Array:
-		return value.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return s.reencoded(item, shape.Item()) })
+		return s.eachItem(reencoding, value, shape, (*Sender).reencoded)
 	case value.Kind() != jsontree.Object:
 		return value
 	}

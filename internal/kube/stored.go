@@ -18,7 +18,7 @@ func (s *Sender) addDefaults(object *jsontree.Node, shape Shape) *jsontree.Node 
 		return object
 	}
 	if object.Kind() == jsontree.Array {
-		return object.MapItems(func(_ int, item *jsontree.Node) *jsontree.Node { return s.withDefaults(item, shape.Item()) })
+		return s.eachItem(defaulting, object, shape, (*Sender).withDefaults)
 	}
 	if object.Kind() != jsontree.Object {
 		return object

@@ -36,9 +36,7 @@ type whereInputs struct {
 
 func (a *admission) whereInputs() *whereInputs {
 	if a.inputs.where == nil {
-		// An update takes values out of the object, and some of those have defaults.
-		isComplete := a.arrival == authorship.Admitted && a.request.OldObject == nil
-		a.inputs.where = &whereInputs{evaluator: condition.NewEvaluator(), sender: kube.NewSender(isComplete)}
+		a.inputs.where = &whereInputs{evaluator: condition.NewEvaluator(), sender: kube.NewSender()}
 	}
 	return a.inputs.where
 }
@@ -55,7 +53,10 @@ func (a *admission) objectForWhere(object *jsontree.Node) *jsontree.Node {
 	if isFromFile && a.namespace != "" {
 		sent = sent.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(a.namespace))
 	}
-	sent = inputs.sender.AsSent(sent, a.shape)
+	// An update takes values out of the object before its pass, and some of those have defaults.
+	if isAsSent := !isFromFile && object == a.object && a.request.OldObject == nil; !isAsSent {
+		sent = inputs.sender.AsSent(sent, a.shape)
+	}
 	if isFromFile && a.kind == kube.Pod {
 		sent = kube.WithPluginItems(sent)
 	}
