@@ -14,6 +14,13 @@ import (
 // that changes when the template is edited.
 type operation struct{ op, path, value string }
 
+// wheres holds the where of some operations, by their path. Each turns false once its operation has run.
+var wheres = map[string]string{
+	"/metadata/labels/guarded":  "!object.metadata.?labels.guarded.hasValue()",
+	"/spec/containers/*/stdin":  "!has(item.stdin) && item.name != 'helper'",
+	"/spec/containers/*/args/*": "item.startsWith('--debug')",
+}
+
 // operations never make an object invalid, since overrides are exempt from law 2.
 var operations = []operation{
 	{"replace", "/metadata/labels/owner", `"EDITION"`},
@@ -24,6 +31,9 @@ var operations = []operation{
 	{"add", "/spec/containers/[name=app]/env/-", `{"name": "LEVEL", "value": "EDITION"}`},
 	{"add", "/spec/containers/[name=app]/env/-", `{"name": "IMAGE", "value": "{{ .item.image }}"}`},
 	{"add", "/spec/containers/[name=app]/args/-", `"--EDITION"`},
+	{"replace", "/metadata/labels/guarded", `"EDITION"`},
+	{"replace", "/spec/containers/*/stdin", `true`},
+	{"remove", "/spec/containers/*/args/*", ""},
 	{"add", "/spec/tolerations/-", `{"key": "EDITION", "operator": "Exists"}`},
 	{"remove", "/spec/containers/[name=app]/args/[=--debug]", ""},
 	{"remove", "/spec/containers/*/env/[name=DEBUG]", ""},
@@ -90,6 +100,9 @@ func (t drawnTemplate) resource(k kind, onUpdate string) tree {
 		entry := tree{"op": o.op, "path": strings.Join(slices.Concat([]string{""}, k.podPath), "/") + o.path}
 		if value, err := decode([]byte(`{"value": ` + strings.ReplaceAll(o.value, "EDITION", t.edition) + `}`)); err == nil {
 			maps.Copy(entry, value)
+		}
+		if where, ok := wheres[o.path]; ok {
+			entry["where"] = where
 		}
 		patch = append(patch, entry)
 	}
