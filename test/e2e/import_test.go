@@ -69,7 +69,7 @@ func TestImportedKyvernoRulesHoldThroughACreateAndAnUpdate(t *testing.T) {
 	createWith(t, ns, pod("web", ""), "pool")
 	// A write to a Pod's metadata alone passes unchanged if the webhook is slow to answer, so it is tried again.
 	eventually(t, func() error {
-		relabelled := kubectl("", "label", "pod", "web", "-n", ns, "--overwrite", "pool=mine", "--dry-run=server", "-o", "json")
+		relabelled := kubectl("", "patch", "pod", "web", "-n", ns, "--type=merge", "-p", `{"metadata": {"labels": {"pool": "mine"}}}`, "-o", "json")
 		return errors.Join(relabelled.has("metadata.labels.pool", "shared"), relabelled.has(poolPath, "shared"))
 	})
 }
