@@ -66,6 +66,12 @@ func itemAt(list, index *term) *term {
 	if list = list.as(Array); list.typ != Array {
 		return null
 	}
+	if index.primitive == toInteger && index.args[0].op == opIndex {
+		index = index.args[0]
+	}
+	if index.indexed != nil && index.indexed.itemOf[0].is(list) {
+		return index.indexed
+	}
 	at, isFixed := index.number()
 	if items, isLiteral := literalItems(list); isLiteral && isFixed {
 		if at < 0 {

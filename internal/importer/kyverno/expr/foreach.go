@@ -30,9 +30,10 @@ type Walk struct {
 	Field Field
 
 	// list is the innermost list, and keeps returns the filter for one of its items.
-	list  *term
-	keeps func(item *term) *term
-	depth int
+	list        *term
+	keeps       func(item *term) *term
+	depth       int
+	isWholeList bool
 	translation
 }
 
@@ -56,10 +57,11 @@ func (s Scope) List(expression string) (List, error) {
 	elements := withoutNulls(whole.term)
 	list := List{Value: Value{whole.with(elements)}, Defined: whole.Defined(), depth: len(s.elements)}
 	list.Walks = walksOf(elements, func(*term) *term { return always })
+	list.SameIndexes = len(list.Walks) == 1 && list.Walks[0].list.is(elements)
 	for i := range list.Walks {
+		list.Walks[i].isWholeList = list.SameIndexes
 		list.Walks[i].depth, list.Walks[i].translation = list.depth, whole.translation
 	}
-	list.SameIndexes = len(list.Walks) == 1 && list.Walks[0].list.is(elements)
 	return list, nil
 }
 
@@ -130,23 +132,25 @@ type Element struct {
 	inRange      bool
 }
 
-func boundElement(list *term, depth int, binding Binding) Element {
+// boundElement returns any item of a list. isWholeList says that the foreach has this list and nothing else.
+func boundElement(list *term, depth int, binding Binding, isWholeList bool) Element {
 	name := strconv.Itoa(depth) + " " + binding.CEL + " " + binding.Go
-	return Element{
-		value:   build(term{op: opElement, shape: list.item(), name: name, depth: depth, binding: binding, itemOf: operands(list, opConcat)}),
-		index:   build(term{op: opIndex, shape: aNumber, name: name, depth: depth, binding: binding}),
-		inRange: strings.HasPrefix(binding.Go, "$"),
+	value := build(term{op: opElement, shape: list.item(), name: name, depth: depth, binding: binding, itemOf: operands(list, opConcat)})
+	index := term{op: opIndex, shape: aNumber, name: name, depth: depth, binding: binding}
+	if isWholeList && len(value.itemOf) == 1 {
+		index.indexed = value
 	}
+	return Element{value: value, index: build(index), inRange: strings.HasPrefix(binding.Go, "$")}
 }
 
 // Element returns any element of the list, as for a range over its Value.
 func (l List) Element(binding Binding) Element {
-	return boundElement(l.Value.value(), l.depth, binding)
+	return boundElement(l.Value.value(), l.depth, binding, true)
 }
 
 // Element returns any item of the walked list, and the condition that the foreach visits it.
 func (w Walk) Element(binding Binding) (Element, Condition) {
-	element := boundElement(w.list, w.depth, binding)
+	element := boundElement(w.list, w.depth, binding, w.isWholeList)
 	visits := w.with(w.keeps(element.value))
 	visits.inRange = visits.inRange || element.inRange
 	return element, Condition{visits}

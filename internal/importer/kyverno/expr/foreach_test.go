@@ -74,3 +74,20 @@ func TestAConstantListHasConstantElements(t *testing.T) {
 	scope := podScope.WithElement(ConstantElement(list.Value.Constant().Items()[1], 1))
 	expect(t, "value", must(scope.Substitute("{{ element }}{{ elementIndex }}", nil)).Constant().String(), jsontree.NewString("b1").String())
 }
+
+func TestTheIndexOfAnElement(t *testing.T) {
+	const text = "{{ request.object.spec.containers[{{ elementIndex }}].image || '' }}"
+	whole, _ := enter(podScope, "~.containers")
+	expect(t, "in the same list", must(must(whole.Substitute(text, nil)).Template()), "{{ .item.image }}")
+	filtered, _ := enter(podScope, "~.containers[?args]")
+	if got, err := must(filtered.Substitute(text, nil)).Template(); err == nil {
+		t.Errorf("an index among some containers is taken for one among all: %s", got)
+	}
+
+	ranged := podScope.WithElement(must(podScope.List("request.object.spec.containers")).Element(Binding{Go: "$c", GoIndex: "$i"}))
+	next := must(must(ranged.Substitute("{{ add(`{{ elementIndex }}`, `1`) }}", nil)).Template())
+	expect(t, next, runTemplate(t, "{{ range $i, $c := .object.spec.containers }}"+next+"{{ end }}", pods[0]), "12")
+	if _, err := ranged.Substitute("{{ add(elementIndex, `1`) }}", nil); err == nil {
+		t.Error("arithmetic on the bare index is translated, and Kyverno fails on it")
+	}
+}

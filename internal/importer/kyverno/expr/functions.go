@@ -14,7 +14,9 @@ type function struct {
 	takes []Type
 	// isVariadic is set if the last argument may repeat.
 	isVariadic bool
-	translate  func(tr translator, args []*term) *term
+	// takesChoices is set if the translation gets whole arguments, and not their leaves.
+	takesChoices bool
+	translate    func(tr translator, args []*term) *term
 }
 
 // direct makes a function that is one primitive. The order lists the function's arguments as the primitive takes them.
@@ -69,7 +71,24 @@ func (tr translator) call(node jmespath.ASTNode, current *term) *term {
 		return refuse("the function %s() takes %d arguments, and has %d", name, len(f.takes), given)
 	}
 	args := mapped(node.Children, func(arg jmespath.ASTNode) *term { return orNull(tr.evaluate(arg, current)) })
+	if f.takesChoices {
+		return together(args, func(args []*term) *term { return f.translate(tr, args) })
+	}
+	const maxCombinations = 512
+	combinations := 1
+	for _, arg := range args {
+		if combinations *= countLeaves(arg); combinations > maxCombinations {
+			return tooLarge
+		}
+	}
 	return tr.apply(f, args, nil)
+}
+
+func countLeaves(t *term) int {
+	if t.op == opIf {
+		return countLeaves(t.args[1]) + countLeaves(t.args[2])
+	}
+	return 1
 }
 
 // apply calls a function with each combination of its arguments' leaves. A wrong type is an error in Kyverno.
@@ -79,7 +98,7 @@ func (tr translator) apply(f function, args, done []*term) *term {
 	}
 	wanted := f.takes[min(len(done), len(f.takes)-1)]
 	next := func(arg *term) *term { return tr.apply(f, args[1:], append(slices.Clip(done), arg)) }
-	if arg := args[0]; arg.typ == String && wanted != Unknown && arg.op == opIf && present(arg).is(always) && (wanted == String || wanted == Scalar) {
+	if arg := args[0]; arg.typ == String && arg.op == opIf && present(arg).is(always) && (wanted == String || wanted == Scalar) {
 		return next(arg) // One call serves all the choices.
 	}
 	return values(args[0], func(arg *term) *term {

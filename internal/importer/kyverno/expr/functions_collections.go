@@ -17,7 +17,7 @@ func collectionFunctions() map[string]function {
 		"items":             pure(items, Object, String, String),
 		"label_match":       pure(labelMatch, Object, Object),
 		"object_from_lists": pure(objectFromLists, Array, Array),
-		"not_null":          variadic(pure(notNull, Unknown)),
+		"not_null":          {takes: []Type{Unknown}, isVariadic: true, takesChoices: true, translate: notNull},
 		"merge":             variadic(pure(merge, Object)),
 	}
 }
@@ -159,11 +159,12 @@ func objectFromLists(args []*term) *term {
 	return objectOf(pairs...)
 }
 
-func notNull(args []*term) *term {
-	if i := slices.IndexFunc(args, func(arg *term) bool { return arg.typ != Null }); i >= 0 {
-		return args[i]
+func notNull(_ translator, args []*term) *term {
+	result := null
+	for _, arg := range slices.Backward(args) {
+		result = choose(present(arg), wherePresent(arg), result)
 	}
-	return null
+	return result
 }
 
 // merge lets later maps win, key by key.

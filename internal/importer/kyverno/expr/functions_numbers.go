@@ -2,6 +2,9 @@ package expr
 
 const productDifference = "The product of a quantity is rounded up to a whole byte or to a thousandth. Kyverno keeps more digits."
 
+// bareIndex is for elementIndex as an operand. Kyverno keeps it in a type that its JMESPath takes for no number.
+var bareIndex = refuse("elementIndex is no number to Kyverno's JMESPath: write `{{ elementIndex }}` to compute with it")
+
 func numberFunctions() map[string]function {
 	return map[string]function{
 		"ceil":      direct(ceiling, []Type{Number}),
@@ -36,7 +39,7 @@ func numberOrString(t *term, translate func(typed *term) *term) *term {
 // arithmetic checks the operands. A string must be a quantity, since templates have no arithmetic on durations.
 func arithmetic(a, b *term, translate func(a, b *term) *term) *term {
 	if a.op == opIndex || b.op == opIndex {
-		return refuse("Kyverno's arithmetic does not take elementIndex itself: its type is not one of JMESPath's")
+		return bareIndex
 	}
 	return numberOrString(a, func(a *term) *term {
 		return numberOrString(b, func(b *term) *term {

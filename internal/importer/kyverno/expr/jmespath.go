@@ -158,10 +158,12 @@ func same(a, b *term) *term {
 
 func compare(token string, left, right *term) *term {
 	return both(left, right, func(a, b *term) *term {
-		switch token {
-		case "tEQ":
+		switch {
+		case a.op == opIndex || b.op == opIndex:
+			return bareIndex
+		case token == "tEQ":
 			return same(a, b)
-		case "tNE":
+		case token == "tNE":
 			return not(same(a, b))
 		}
 		areNumbers := and(isType(a, Number), isType(b, Number))

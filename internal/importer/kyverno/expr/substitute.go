@@ -187,6 +187,9 @@ func (tr translator) literalWithMarkers(literal *jsontree.Node) *term {
 			if leaf.typ == String {
 				return parseJSON(leaf)
 			}
+			if leaf.op == opIndex {
+				return toInteger.of(leaf) // Written into a literal, it becomes a number like any other.
+			}
 			return leaf
 		})
 	}

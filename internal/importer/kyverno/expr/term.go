@@ -60,6 +60,8 @@ type term struct {
 	binding Binding
 	// itemOf holds the lists of the object that an opElement is an item of, if that is known.
 	itemOf []*term
+	// indexed is set for an opIndex that counts the items of just one list, and is the element there.
+	indexed *term
 	// configMap is set for the input that is a ConfigMap's data.
 	configMap *ConfigMap
 

@@ -115,7 +115,8 @@ func TestWhatCannotBeTranslatedIsNamed(t *testing.T) {
 		"{{ regex_match('(', 'a') }}":                 "regular expression is not valid",
 		"{{ request.object.spec.noSuchField }}":       "missing in every object",
 		"{{ divide('1Gi', `2`) }}":                    "divide() has a counterpart only for numbers",
-		"{{ v40 }}":                                   "too large",
+		"{{ merge(" + strings.Repeat("request.object.metadata.labels, ", 30) + "`{}`) }}": "too large",
+		"{{ v40 }}": "too large",
 	} {
 		if _, err := scope.Substitute(text, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %q", text, err, want)
