@@ -122,3 +122,12 @@ func TestManyConditionsAreTranslated(t *testing.T) {
 		expectHolds(t, "any", c, pod, nameOf(pod) == "bare")
 	}
 }
+
+func TestManyLoopsOverFieldsWithoutASchemaAreWrittenOnce(t *testing.T) {
+	var c Condition
+	for i := range 30 {
+		c = c.And(must(oneCondition(untypedScope, fmt.Sprintf("~.list%d[].name || ^[]^", i), "AllNotIn", "['a*']")))
+	}
+	expect(t, "loops", strings.Count(must(c.Go()).Setup, "{{ range "), 30)
+	expectHolds(t, "all", c, pods[0], true)
+}

@@ -1,6 +1,10 @@
 package expr
 
-import "github.com/undercoat-dev/undercoat/internal/importer/draft"
+import (
+	"slices"
+
+	"github.com/undercoat-dev/undercoat/internal/importer/draft"
+)
 
 func action(pipeline string) string { return "{{ " + pipeline + " }}" }
 
@@ -67,7 +71,9 @@ func (w *goWriter) hoist(t *term, variable, start string, write func() string) g
 	w.guards = nil
 	actions := write()
 	if needsGuard(t) {
-		actions = w.when(and(guards...), actions)
+		// No loop guards anything, and writing each earlier one again would double the code every time.
+		tests := slices.DeleteFunc(slices.Clone(operands(and(guards...), opAnd)), func(test *term) bool { return test.loops > 0 })
+		actions = w.when(and(tests...), actions)
 	}
 	w.guards = guards
 	w.setup += action(variable+" := "+start) + actions
