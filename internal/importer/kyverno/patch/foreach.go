@@ -1,7 +1,6 @@
 package patch
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,68 +13,6 @@ import (
 
 // maxEdits bounds what constant lists inside each other can unroll to.
 const maxEdits = 2000
-
-// loop is a foreach on its way through one list. A foreach over several joined lists has a loop for each.
-type loop struct {
-	// cursor is nil for one element of a constant list, which needs no loop in the output.
-	cursor *cursor
-	// list gives the elements.
-	list operand
-	// parent is the cursor of the outer element that holds the list, if one does.
-	parent *cursor
-	// siblings are the places of the items of all lists that the foreach joins.
-	siblings    [][]string
-	sameIndexes bool
-	descends    bool
-	// guards are the preconditions.
-	guards []guard
-}
-
-// visits reports whether the elements are the items of this list.
-func (l *loop) visits(list path) bool {
-	isFlat := l.cursor != nil && l.cursor.keys != nil && list[list.innermostItem()].cursor == l.parent
-	return isFlat && slices.Equal(l.cursor.keys, append(list.keys(), kube.Star))
-}
-
-func (l *loop) hasSiblingThatVisits(list path) bool {
-	return slices.ContainsFunc(l.siblings, func(keys []string) bool { return slices.Equal(keys, append(list.keys(), kube.Star)) })
-}
-
-// visitsOtherContainers reports whether the elements are containers from a list beside this one, whose
-// names no item of this one can have.
-func (l *loop) visitsOtherContainers(list path) bool {
-	keys := list.keys()
-	return list.shape().List().Containers && len(l.cursor.keys) == len(keys)+1 &&
-		strings.HasSuffix(strings.ToLower(l.cursor.keys[len(keys)-1]), "containers")
-}
-
-func (c *converter) innermostCursor() *cursor {
-	for _, l := range slices.Backward(c.loops) {
-		if l.cursor != nil {
-			return l.cursor
-		}
-	}
-	return nil
-}
-
-func (c *converter) loopOf(item *cursor) *loop {
-	if at := slices.IndexFunc(c.loops, func(l *loop) bool { return l.cursor == item }); at >= 0 {
-		return c.loops[at]
-	}
-	return nil
-}
-
-// loopThatGives returns the loop whose element's field of the same key is the member's value, or nil.
-func (c *converter) loopThatGives(m member) *loop {
-	if m.value.computed == nil {
-		return nil
-	}
-	field, isField := m.value.computed.Field()
-	if !isField || field.Depth < 0 || field.Depth >= len(c.loops) || !slices.Equal(field.Path, []string{m.key}) || c.loops[field.Depth].cursor == nil {
-		return nil
-	}
-	return c.loops[field.Depth]
-}
 
 // patchOf converts the patch of a mutate block or of a foreach. Kyverno takes the first that is there.
 func (c *converter) patchOf(block *jsontree.Node, scope expr.Scope, where []string) ([]edit, error) {
@@ -132,6 +69,8 @@ type run struct {
 	element expr.Element
 	// filter holds for the items of the list that are elements.
 	filter expr.Condition
+	// walk is nil unless the elements are the items of one of the object's lists.
+	walk *expr.Walk
 }
 
 func (c *converter) runsOf(list expr.List, block *jsontree.Node, descends bool) []run {
@@ -162,7 +101,7 @@ func (c *converter) runsOf(list expr.List, block *jsontree.Node, descends bool) 
 		l := &loop{list: c.lookUp(at).or("[]"), parent: at[at.innermostItem()].cursor, sameIndexes: list.SameIndexes, descends: descends}
 		l.cursor = &cursor{binding: c.bindingFor(at.last().key, block, list.SameIndexes), keys: append(at.keys(), kube.Star), isElement: true}
 		element, filter := walk.Element(l.cursor.binding)
-		runs, siblings = append(runs, run{l, element, filter}), append(siblings, l.cursor.keys)
+		runs, siblings = append(runs, run{l, element, filter, &walk}), append(siblings, l.cursor.keys)
 	}
 	for _, r := range runs {
 		r.loop.siblings = siblings
@@ -235,6 +174,7 @@ func (c *converter) run(r run, block *jsontree.Node, scope expr.Scope, where []s
 	c.loops = append(c.loops, l)
 	defer func() { c.loops = c.loops[:len(c.loops)-1] }()
 
+	outer := scope
 	scope = scope.WithElement(r.element).WithContext(block.Get("context"))
 	preconditions, err := scope.Preconditions(block.Get("preconditions"))
 	if err != nil {
@@ -248,7 +188,9 @@ func (c *converter) run(r run, block *jsontree.Node, scope expr.Scope, where []s
 	if err != nil {
 		return nil, err
 	}
-	edits = guarded(edits, l.guards...)
+	if !c.onlyAsksForItems(r, block, outer, edits) {
+		edits = guarded(edits, l.guards...)
+	}
 	for i := range edits {
 		if l.cursor != nil && !edits[i].path.passes(l.cursor) {
 			if err := c.repeat(&edits[i], l); err != nil {
@@ -257,37 +199,4 @@ func (c *converter) run(r run, block *jsontree.Node, scope expr.Scope, where []s
 		}
 	}
 	return edits, nil
-}
-
-// repeat adapts an edit that a loop makes for each element, but not to the element. If the edit is the
-// same each time, it is enough that there is an element.
-func (c *converter) repeat(e *edit, l *loop) error {
-	if e.readsElement() || len(e.ranges) > 0 {
-		if !c.asText {
-			return errNeedsText
-		}
-		e.ranges = slices.Insert(e.ranges, 0, l)
-		return nil
-	}
-	var onElement, others []guard
-	for _, g := range e.guards {
-		if g.readsElement && (g.item == l.cursor || g.item == nil || c.loopOf(g.item) == nil) {
-			onElement = append(onElement, g)
-		} else {
-			others = append(others, g)
-		}
-	}
-	some := c.some(l.list, l.cursor, allOf(onElement...))
-	some.readsElement = l.list.item != nil
-	if l.cursor.binding.CEL == "" && len(onElement) > 0 {
-		some.celErr = cmp.Or(some.celErr, errTwoItems)
-	}
-	// The test of an element may also read an item that the edit's path picks.
-	for _, g := range onElement {
-		if g.item != l.cursor && g.item != nil {
-			some.item, some.celErr = g.item, errTwoItems
-		}
-	}
-	e.guards = append(others, some)
-	return nil
 }

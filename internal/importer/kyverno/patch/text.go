@@ -103,6 +103,9 @@ func (w *textWriter) add(e edit) {
 			list := w.lookUp(e.path[:at])
 			w.err = cmp.Or(w.err, list.goErr)
 			node = node.child(rangeAction(s.cursor, list.code), true)
+			if e.rewritesItem() && at == steps-1 {
+				break
+			}
 			for i, key := range e.path[at-1].shape.List().Keys {
 				line := key.Field + ": {{ " + s.cursor.binding.Go + "." + key.Field + " }}"
 				if i == 0 {
@@ -122,11 +125,26 @@ func (w *textWriter) add(e edit) {
 		w.err = cmp.Or(w.err, g.goErr)
 		node = node.child(g.code.Setup+"{{ if "+g.code.Pipeline+" }}", true)
 	}
-	if e.verb == put {
+	switch {
+	case e.verb == put:
 		node.child("- "+w.flow(e.value, e.target().shape()), false)
-	} else {
+	case e.rewritesItem():
+		node.child("- "+w.changedCopy(e), false)
+	default:
 		node.child(w.key(last.key, last.computedKey)+": "+w.flow(e.value, last.shape), false)
 	}
+}
+
+func (w *textWriter) changedCopy(e edit) string {
+	code := expr.Code{Pipeline: draft.Quote(e.value.text())} // What is printed gets the type of its field.
+	if e.value.computed != nil {
+		var err error
+		code, err = e.value.computed.Go()
+		w.err = cmp.Or(w.err, err)
+	}
+	w.copies = true
+	item := e.path.parent().last().cursor.binding.Go
+	return fmt.Sprintf(`%s{{ template "copy" (set (deepCopy %s) %s %s) }}`, code.Setup, item, draft.Quote(e.path.last().key), argument(code.Pipeline))
 }
 
 // plainScalar is text that YAML reads as itself, also between brackets.

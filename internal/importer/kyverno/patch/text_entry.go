@@ -22,6 +22,8 @@ func (c *converter) textOverridesOf(b batch) ([]v1alpha1.Override, error) {
 			return nil, fmt.Errorf("it writes %s twice, which one templateText cannot", e.path)
 		case fitsManifest(e) || e.verb == fill && mergesAlong(e):
 			inText = append(inText, e)
+		case e.rewritesItem() && !slices.ContainsFunc(inText, e.sharesItemsWith):
+			inText = append(inText, e)
 		case isInLoop:
 			return nil, fmt.Errorf("its change to %s needs a loop, which only a manifest has, and a manifest cannot make that change", e.path)
 		case e.verb == set && c.needsText(e) && mergesAlong(e) && !isRead:
@@ -64,4 +66,23 @@ func (e edit) isOverwrittenBy(later edit) bool {
 func (c *converter) needsText(e edit) bool {
 	_, err := c.nodeOf(e.value, e.path.shape())
 	return err != nil
+}
+
+// rewritesItem reports whether an edit sets a scalar of each item in a list whose items a manifest
+// replaces whole, such as env. A templateText then writes a changed copy of the item.
+func (e edit) rewritesItem() bool {
+	if e.verb != set && e.verb != fill || !e.value.isLeaf() || len(e.ranges) > 0 || e.path.last().kind != atKey || e.path.last().computedKey != nil {
+		return false
+	}
+	item := e.path.parent()
+	if item.last().kind != everyItem {
+		return false
+	}
+	rule := item.parent().shape().List()
+	isKey := slices.ContainsFunc(rule.Keys, func(key kube.Key) bool { return key.Field == e.path.last().key })
+	return rule.Join == kube.ByKey && len(rule.Keys) > 0 && !isKey && mergesAlong(edit{path: item.parent()})
+}
+
+func (e edit) sharesItemsWith(other edit) bool {
+	return other.writesAny([][]string{e.path.parent().keys()})
 }
