@@ -2,6 +2,7 @@ package patch
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -153,12 +154,15 @@ func (c *converter) pathOf(list expr.Field) (path, bool) {
 	return at, true
 }
 
+// indexInPointer is an index that picks the element itself, for which the output needs no variable.
+var indexInPointer = regexp.MustCompile(`/{{\s*elementIndex\d*\s*}}/`)
+
 func (c *converter) bindingFor(list string, block *jsontree.Node, hasIndex bool) expr.Binding {
 	switch {
 	case c.asText:
 		name := c.newName(list)
 		binding := expr.Binding{Go: "$" + name}
-		if hasIndex && strings.Contains(block.String(), "elementIndex") {
+		if hasIndex && strings.Contains(indexInPointer.ReplaceAllString(block.String(), ""), "elementIndex") {
 			binding.GoIndex = binding.Go + "Index"
 		}
 		return binding

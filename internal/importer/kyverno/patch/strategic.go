@@ -124,6 +124,9 @@ func (c *converter) mergeMember(at path, m member) (effects, error) {
 		return effects{}, nil
 	case m.anchor == addIfAbsent:
 		return c.whole(fill, at, m.value)
+	case !m.anchor.isCondition() && len(m.value.items) == 1 && m.value.hasAnchor(conditional) && !m.value.hasAnchor(global):
+		c.differ("As in Kyverno, %s%s) changes nothing, because that anchor is only for validation.", m.anchor, m.key)
+		return effects{}, nil
 	case !m.anchor.isCondition():
 		return effects{}, fmt.Errorf("the anchor %s%s) is for validation, and in a patch Kyverno writes it as a field", m.anchor, m.key)
 	}

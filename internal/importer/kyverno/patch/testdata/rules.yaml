@@ -542,3 +542,38 @@
       spec.initContainers[certs].env[A].value: "rich"
       spec.initContainers[certs].image: "c"
       spec.initContainers[certs].name: "certs"
+
+- name: an inner loop reads the outer element
+  mutate:
+    foreach:
+    - list: request.object.spec.containers
+      foreach:
+      - list: element.env || `[]`
+        preconditions: {all: [{key: "{{element1.name}}", operator: Equals, value: A}]}
+        patchesJson6902: "- {op: replace, path: '/spec/containers/{{elementIndex0}}/env/{{elementIndex1}}/value', value: '{{element0.name}}'}"
+  changes:
+    bare: {}
+    rich:
+      spec.containers[app].env[A].value: app
+
+- name: anchors test the items of two lists
+  mutate: {patchStrategicMerge: {spec: {containers: [{(image): "corp.io/*", env: [{(name): "SECRET_*", value: hidden}]}]}}}
+  changes:
+    bare: {}
+    rich:
+      spec.containers[app].env[SECRET_X].value: hidden
+
+- name: an outer loop asks only that there are items
+  mutate:
+    foreach:
+    - list: request.object.spec.containers[?env]
+      foreach:
+      - list: element.env
+        order: Descending
+        preconditions: {all: [{key: "{{element.name}}", operator: Equals, value: A}]}
+        patchesJson6902: "- {op: remove, path: '/spec/containers/{{elementIndex0}}/env/{{elementIndex1}}'}"
+  changes:
+    bare: {}
+    rich:
+      spec.containers[app].env[A].name: null
+      spec.containers[app].env[A].value: null
