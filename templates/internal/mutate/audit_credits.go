@@ -27,7 +27,7 @@ func newCredits(actual *pass, entries []*catalog.Entry, unmatched sets.Set[*cata
 	// inForce has the templates that apply anyway, each with the containers that are exempt from it.
 	inForce := map[uint64][]string{}
 	for _, s := range slices.Concat(actual.plan.merges, actual.plan.overrides) {
-		inForce[s.template.ID] = s.exempt
+		inForce[s.template.ID] = actual.plan.exempt[s.template]
 	}
 	c := credits{adding: map[uint64][]*catalog.Entry{}, replacing: map[uint64][]*catalog.Entry{}}
 	for _, entry := range entries {

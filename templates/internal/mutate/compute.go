@@ -46,7 +46,7 @@ func (p *pass) fixedPartials() []merge.Partial {
 			if partial.Computed != nil {
 				root = p.newEvaluation(s, p.object).Early(partial.Computed)
 			}
-			partials = append(partials, s.toMerge(root, nil))
+			partials = append(partials, p.toMerge(s, root, nil))
 		}
 	}
 	return partials
@@ -87,7 +87,7 @@ func (p *pass) appendComputed(partials []merge.Partial, s step, evaluation *comp
 		if partial.Computed != nil {
 			root = evaluation.Fill(partial.Computed, evaluation.Scope.Object)
 		}
-		return s.toMerge(root, evaluation.Variants)
+		return p.toMerge(s, root, evaluation.Variants)
 	}
 	all := s.partials()
 	partials = append(partials, fill(all[0]))
@@ -96,7 +96,7 @@ func (p *pass) appendComputed(partials []merge.Partial, s step, evaluation *comp
 			if s.template.OnlyMetadata {
 				document = compile.LabelsAndAnnotations(document)
 			}
-			partials = append(partials, s.toMerge(document, nil))
+			partials = append(partials, p.toMerge(s, document, nil))
 		}
 	}
 	for _, overlay := range all[1:] {
@@ -117,14 +117,14 @@ func (s step) partials() []compile.Partial {
 	return all
 }
 
-func (s step) toMerge(root *jsontree.Node, variants compute.Variants) merge.Partial {
+func (p *pass) toMerge(s step, root *jsontree.Node, variants compute.Variants) merge.Partial {
 	return merge.Partial{
 		TemplateID:     s.template.ID,
 		Root:           root,
 		Variants:       variants,
 		PodTemplateAt:  s.at,
 		ReplaceLists:   s.template.ReplaceLists,
-		SkipContainers: s.skipContainers(),
+		SkipContainers: p.plan.skipContainers(s),
 	}
 }
 
@@ -148,7 +148,7 @@ func (p *pass) newEvaluation(s step, sofar *jsontree.Node) *compute.Evaluation {
 		Session:        p.computeSession(),
 		Scope:          compute.Scope{Object: s.partOf(sofar), Params: s.params.Values, Other: p.admission.input},
 		Place:          strconv.Itoa(len(s.at)),
-		SkipContainers: s.skipContainers(),
+		SkipContainers: p.plan.skipContainers(s),
 	}
 }
 

@@ -7,14 +7,14 @@ import (
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
 
-// exemptContainers gives each step the containers that skipContainersInParents takes out of its reach.
+// exemptContainers returns, for each template, the containers that skipContainersInParents takes out of its reach.
 // A container is exempt only if every way to the template exempts it. A policy that matches is such a
 // way, and so is a template that the object names, so no child can weaken either.
-func (p *pass) exemptContainers(plan *plan) {
+func (p *pass) exemptContainers() map[*compile.Template][]string {
 	hasExemptions := func(placed placedEntry) bool { return placed.entry.HasExemptions }
 	if !slices.ContainsFunc(p.admission.named, hasExemptions) &&
 		!slices.ContainsFunc(p.matched, func(policy *catalog.Entry) bool { return policy.HasExemptions }) {
-		return
+		return nil
 	}
 	exempt := map[*compile.Template][]string{}
 	for _, placed := range p.inForce() {
@@ -31,17 +31,14 @@ func (p *pass) exemptContainers(plan *plan) {
 			exempt[part.Template] = part.Exempt
 		}
 	}
-	for _, steps := range [][]step{plan.merges, plan.overrides} {
-		for i, s := range steps {
-			steps[i].exempt = exempt[s.template]
-		}
-	}
+	return exempt
 }
 
 // skipContainers returns the containers that the step's "*" does not reach.
-func (s step) skipContainers() []string {
-	if len(s.exempt) == 0 {
+func (plan *plan) skipContainers(s step) []string {
+	exempt := plan.exempt[s.template]
+	if len(exempt) == 0 {
 		return s.template.SkipContainers
 	}
-	return slices.Concat(s.template.SkipContainers, s.exempt)
+	return slices.Concat(s.template.SkipContainers, exempt)
 }

@@ -60,7 +60,7 @@ func (v *overrideValues) applyEntries(session *override.Session) error {
 	session.Decide = v.decide
 	var failed error
 	for _, entry := range s.template.Overrides {
-		part, err := entry.Skipping(s.exempt).Apply(v.object.At(s.at...), shapeAt(p.plan.shape, s.at), v.compute, session)
+		part, err := entry.Skipping(p.plan.exempt[s.template]).Apply(v.object.At(s.at...), shapeAt(p.plan.shape, s.at), v.compute, session)
 		switch {
 		case v.whereLimit != nil:
 			return v.whereLimit

@@ -23,6 +23,8 @@ type plan struct {
 	// computes says that some merged value is computed, and readsObject that it depends on the
 	// result so far, so that one round may not be enough.
 	computes, readsObject bool
+	// exempt has the containers that each template skips beside its own skipContainers. It is usually nil.
+	exempt map[*compile.Template][]string
 	// writers is made when it is first needed. See writerOf.
 	writers map[uint64]writer
 }
@@ -40,8 +42,6 @@ type step struct {
 	template *compile.Template
 	at       []string
 	params   *generator.Set
-	// exempt are the containers that the template skips beside its own skipContainers.
-	exempt []string
 	// partial is set for a step that merges. Holding it keeps the template's expressions the same ones from
 	// round to round, and the pass's session remembers values by expression.
 	partial compile.Partial
@@ -49,7 +49,7 @@ type step struct {
 
 func (p *pass) newPlan() (*plan, error) {
 	plan := &plan{merges: p.mergeSteps(), overrides: p.overrideSteps(), builders: p.admission.engine.Builders}
-	p.exemptContainers(plan)
+	plan.exempt = p.exemptContainers()
 	plan.readsObject = len(plan.builders) > 0
 	plan.computes = plan.readsObject
 	var listKeys *kube.ListKeys
