@@ -10,7 +10,7 @@ import (
 )
 
 func TestAWrongPatchFailsACase(t *testing.T) {
-	catalog, err := compile(templates.Options{}, nil)
+	catalog, err := new(Case).compile(templates.Options{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
