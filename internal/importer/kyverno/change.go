@@ -17,14 +17,13 @@ type change struct {
 	template   *jsontree.Node
 	overrides  []v1alpha1.Override
 	goTemplate bool
-	listKeys   []v1alpha1.ListKey
 	configMaps []expr.ConfigMap
 }
 
 func (c change) equals(other change) bool { return equal(c.spec(), other.spec()) }
 
 func (c change) spec() v1alpha1.TemplateSpec {
-	spec := v1alpha1.TemplateSpec{Overrides: c.overrides, GoTemplate: c.goTemplate, ListKeys: c.listKeys}
+	spec := v1alpha1.TemplateSpec{Overrides: c.overrides, GoTemplate: c.goTemplate}
 	if c.template != nil {
 		spec.Template = &runtime.RawExtension{Raw: c.template.Append(nil)}
 	}
@@ -51,11 +50,6 @@ func (c change) then(next change) change {
 	}
 	c.template, c.overrides = union(c.template, next.template), slices.Concat(c.overrides, next.overrides)
 	c.configMaps = appendNew(c.configMaps, next.configMaps...)
-	for _, keys := range next.listKeys {
-		if !slices.ContainsFunc(c.listKeys, func(other v1alpha1.ListKey) bool { return other.Path == keys.Path }) {
-			c.listKeys = append(slices.Clip(c.listKeys), keys)
-		}
-	}
 	return c
 }
 

@@ -205,7 +205,7 @@ func (s *step) translate() error {
 	}
 	s.learn(result.Facts)
 	s.differences = appendNew(s.differences, result.Differences...)
-	s.change = change{template: result.Template, overrides: result.Overrides, goTemplate: result.GoTemplate, listKeys: result.ListKeys, configMaps: s.facts.ConfigMaps}
+	s.change = change{template: result.Template, overrides: result.Overrides, goTemplate: result.GoTemplate, configMaps: s.facts.ConfigMaps}
 	s.selection = allOf(s.guard, allOf(mapped(result.Conditions, func(cel string) selection { return expression("anchor", cel) })...))
 	if len(s.facts.ConfigMaps) > 1 {
 		return errors.New("it reads several ConfigMaps, and a template has one parameter set: move the keys into one")

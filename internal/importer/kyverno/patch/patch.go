@@ -45,8 +45,6 @@ type Result struct {
 	GoTemplate bool
 	// Facts is what the parts read, such as the ConfigMaps that need a generator.
 	Facts expr.Facts
-	// ListKeys are the keys that the template must give to lists.
-	ListKeys []v1alpha1.ListKey
 	// Differences are whole sentences on how the result differs from the rule.
 	Differences []string
 }
