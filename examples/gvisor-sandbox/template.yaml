@@ -22,8 +22,8 @@ spec:
         - {name: workspace, mountPath: /workspace}
   overrides:
   # An override, so that it also wins over a runtime that the sandbox asks for.
-  - patch:
-    - {path: /spec/runtimeClassName, value: gvisor}
+  - template:
+      spec: {runtimeClassName: gvisor}
 ---
 # The same for OpenSandbox. To let callers of its API pick this one, start Undercoat with
 # --annotation 'opensandbox.io/extensions.template=gvisor-opensandbox'.
@@ -47,5 +47,5 @@ spec:
         volumeMounts:
         - {name: workspace, mountPath: /workspace}
   overrides:
-  - patch:
-    - {path: /spec/runtimeClassName, value: gvisor}
+  - template:
+      spec: {runtimeClassName: gvisor}

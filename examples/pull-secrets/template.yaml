@@ -1,5 +1,6 @@
 # Gives a Pod the pull secret of each private registry that it pulls from, and no others.
 # The Secrets must exist in the Pod's namespace: Undercoat does not copy them.
+# A Pod whose image is no valid reference is refused.
 apiVersion: undercoat.dev/v1alpha1
 kind: ClusterBaseTemplate
 metadata:
@@ -10,8 +11,8 @@ spec:
   templateText: |
     {{- $secrets := dict "registry.example.com" "company-registry" "ghcr.io" "github-registry" }}
     {{- $used := list }}
-    {{- range concat .object.spec.containers (.object.spec.initContainers | default list) }}
-    {{-   $used = append $used (.image | splitList "/" | first | get $secrets) }}
+    {{- range concat .object.spec.containers .object.spec.initContainers }}
+    {{-   $used = append $used (get $secrets (image .image).registry) }}
     {{- end }}
     {{- with $used | compact | uniq }}
     spec:

@@ -1,6 +1,6 @@
 # Pulls Docker Hub's images through a mirror, which has no rate limit. Other registries are left alone.
-# It takes an override, since the Pod has written its image. A mirrored image gives an empty result,
-# which skips the override: without that, the prefix would be added again on every pass.
+# It takes an override, since the Pod has written its image. Any other registry, the mirror included,
+# gives an empty result, which keeps the image. A Pod whose image is no valid reference is refused.
 apiVersion: undercoat.dev/v1alpha1
 kind: ClusterBaseTemplate
 metadata:
@@ -9,13 +9,15 @@ spec:
   match: {}
   goTemplate: true
   overrides:
-  - patch:
-    - path: /spec/containers/*/image
-      # What stands before the first slash is a registry if it has a dot or a port, or is localhost.
-      value: &mirrored |-
-        {{- $name := regexReplaceAll `^(index\.|registry-1\.)?docker\.io/` .item.image "" -}}
-        {{- if not (regexMatch `^([^/]*[.:][^/]*|localhost)/` $name) -}}
-          mirror.example.com/hub/{{ if not (contains "/" $name) }}library/{{ end }}{{ $name }}
-        {{- end -}}
-    - path: /spec/initContainers/*/image
-      value: *mirrored
+  - template:
+      spec:
+        initContainers:
+        - &every-container
+          name: "*"
+          image: |-
+            {{- $image := image .item.image -}}
+            {{- if has $image.registry (list "docker.io" "registry-1.docker.io") -}}
+              mirror.example.com/hub/{{ $image.repository }}{{ $image.suffix }}
+            {{- end -}}
+        containers:
+        - *every-container

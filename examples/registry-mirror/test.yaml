@@ -42,3 +42,44 @@ spec:
           image: quay.io/prometheus/node-exporter:v1.8.2
         - name: tool
           image: localhost:5000/tool:2
+---
+apiVersion: undercoat.dev/v1alpha1
+kind: TemplateTest
+metadata:
+  name: other spellings of Docker Hub keep their tags and digests
+spec:
+  input:
+    apiVersion: v1
+    kind: Pod
+    metadata:
+      name: spellings
+    spec:
+      containers:
+      - name: no-tag
+        image: redis
+      - name: digest
+        image: redis:7@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
+      - name: index
+        image: index.docker.io/grafana/loki:3
+      - name: api-host
+        image: registry-1.docker.io/library/redis:7
+      - name: mirrored
+        image: mirror.example.com/hub/library/redis:7
+  expect:
+    result:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: spellings
+      spec:
+        containers:
+        - name: no-tag
+          image: mirror.example.com/hub/library/redis
+        - name: digest
+          image: mirror.example.com/hub/library/redis:7@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
+        - name: index
+          image: mirror.example.com/hub/grafana/loki:3
+        - name: api-host
+          image: mirror.example.com/hub/library/redis:7
+        - name: mirrored
+          image: mirror.example.com/hub/library/redis:7

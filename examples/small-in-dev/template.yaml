@@ -13,4 +13,4 @@ spec:
       revisionHistoryLimit: 3
   overrides:
   - clusterSelector: {matchLabels: {env: dev}}
-    patch: [{path: /spec/replicas, value: 1}]
+    template: {spec: {replicas: 1}}

@@ -11,5 +11,5 @@ spec:
         resources: {requests: {cpu: 100m}}
   overrides:                     # on top: these win
   - clusterSelector: {matchLabels: {env: dev}}
-    patch:
-    - {path: /spec/nodeSelector/pool, value: spot}
+    template:
+      spec: {nodeSelector: {pool: spot}}
