@@ -3,14 +3,18 @@ package examples_test
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/undercoat-dev/undercoat/internal/cli"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -131,9 +135,59 @@ func TestAnAPIServerAcceptsEveryTemplateAndResult(t *testing.T) {
 				}
 			}
 		}
-		_, err := cluster.Apply(ctx, strings.Join(documents, "---\n"), "--server-side", "--dry-run=server", "--warnings-as-errors")
-		must(t, err)
+		// Server-side apply would refuse a result in which a variable is extended by a second entry.
+		create := cluster.Command(ctx, cluster.Programs.Kubectl, "create", "--dry-run=server", "--filename", "-")
+		var stderr bytes.Buffer
+		create.Stdin, create.Stderr = strings.NewReader(strings.Join(documents, "---\n")), &stderr
+		if err := create.Run(); err != nil {
+			t.Fatalf("%v: %s", err, &stderr)
+		}
+		for warning := range strings.Lines(stderr.String()) {
+			if r != "java-tool-options" || !strings.Contains(warning, `hides previous definition of "JAVA_TOOL_OPTIONS"`) {
+				t.Error(warning)
+			}
+		}
 	})
+
+	// This comes last, since it puts a recipe in force.
+	t.Run("remove-hostpath reaches a debug container", func(t *testing.T) { testDebugMount(t, cluster) })
+}
+
+// testDebugMount needs the webhook, because a case cannot send the request that kubectl debug sends.
+func testDebugMount(t *testing.T, cluster *localcluster.Cluster) {
+	ctx := t.Context()
+	must(t, cluster.InstallChart(ctx, localcluster.Values{"crds": map[string]bool{"install": false}}))
+	_, err := cluster.StartWebhook(ctx, localcluster.WebhookOptions{})
+	must(t, err)
+	_, err = cluster.Kubectl(ctx, "create", "--filename", "remove-hostpath/template.yaml")
+	must(t, err)
+
+	const written = `{apiVersion: v1, kind: Pod, metadata: {name: debugged}, spec: {
+		containers: [{name: app, image: nginx, volumeMounts: [{name: logs, mountPath: /logs}]}],
+		volumes: [{name: logs, hostPath: {path: /var/log}}, {name: scratch, emptyDir: {}}]}}`
+	must(t, wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 30*time.Second, true, func(ctx context.Context) (bool, error) {
+		preview, err := cluster.Apply(ctx, written, "--dry-run=server", "--output=json")
+		return strings.Contains(preview, "undercoat.dev/applied"), err
+	}))
+	_, err = cluster.Apply(ctx, written)
+	must(t, err)
+
+	pods := cluster.Client.CoreV1().Pods("default")
+	pod, err := pods.Get(ctx, "debugged", metav1.GetOptions{})
+	must(t, err)
+	pod.Spec.EphemeralContainers = []corev1.EphemeralContainer{{EphemeralContainerCommon: corev1.EphemeralContainerCommon{
+		Name: "debugger", Image: "busybox",
+		VolumeMounts: []corev1.VolumeMount{{Name: "logs", MountPath: "/logs"}, {Name: "scratch", MountPath: "/scratch"}},
+	}}}
+	pod, err = pods.UpdateEphemeralContainers(ctx, pod.Name, pod, metav1.UpdateOptions{})
+	must(t, err)
+	if mounts := pod.Spec.EphemeralContainers[0].VolumeMounts; len(mounts) != 1 || mounts[0].Name != "scratch" {
+		t.Errorf("the debug container mounts %v, want only scratch", mounts)
+	}
+
+	// The author's manifest still has the hostPath, and a sync sends it again.
+	_, err = cluster.Apply(ctx, written)
+	must(t, err)
 }
 
 func createContext(t *testing.T, cluster *localcluster.Cluster, r recipe) {
