@@ -136,16 +136,10 @@ func TestAnAPIServerAcceptsEveryTemplateAndResult(t *testing.T) {
 			}
 		}
 		// Server-side apply would refuse a result in which a variable is extended by a second entry.
-		create := cluster.Command(ctx, cluster.Programs.Kubectl, "create", "--dry-run=server", "--filename", "-")
-		var stderr bytes.Buffer
-		create.Stdin, create.Stderr = strings.NewReader(strings.Join(documents, "---\n")), &stderr
-		if err := create.Run(); err != nil {
-			t.Fatalf("%v: %s", err, &stderr)
-		}
-		for warning := range strings.Lines(stderr.String()) {
-			if r != "java-tool-options" || !strings.Contains(warning, `hides previous definition of "JAVA_TOOL_OPTIONS"`) {
-				t.Error(warning)
-			}
+		create := cluster.Command(ctx, cluster.Programs.Kubectl, "create", "--dry-run=server", "--warnings-as-errors", "--filename", "-")
+		create.Stdin = strings.NewReader(strings.Join(documents, "---\n"))
+		if output, err := create.CombinedOutput(); err != nil {
+			t.Errorf("%v: %s", err, output)
 		}
 	})
 

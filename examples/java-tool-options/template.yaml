@@ -1,6 +1,6 @@
 # Adds a JVM option in Pods labelled example.com/runtime=java, after those that a container has.
 # The variable gets a second entry, in which the kubelet expands $(JAVA_TOOL_OPTIONS) to the first,
-# so it also works with valueFrom. The API server warns that the name is repeated, which is harmless.
+# so it also works with valueFrom.
 apiVersion: undercoat.dev/v1alpha1
 kind: ClusterBaseTemplate
 metadata:
