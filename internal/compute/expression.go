@@ -26,6 +26,8 @@ type Compiler struct {
 	expressions int // how many expressions were offered, including those that failed
 	codeBytes   int // how many bytes of code they held
 	failures    int // how many of them did not parse
+
+	readsDefaults bool
 }
 
 // Expression is one compiled Go template. It does not change once compiled, and is safe for
@@ -56,6 +58,7 @@ func (c *Compiler) Compile(text string) (*Expression, error) {
 		c.failures++
 		return nil, err
 	}
+	c.readsDefaults = c.readsDefaults || slices.ContainsFunc(e.outline.paths, inputPath.needsDefaults)
 	if len(text) <= maxReparsedBytes {
 		e.parsed, e.text = nil, text
 	}

@@ -95,6 +95,7 @@ func compileVariant(definition *source.Definition, size Size, target runtimesche
 	}
 	c.compileManifests()
 	c.add(t.checkInSomeVersion(c.compileOverrides))
+	t.ReadsDefaults = c.expressions.ReadsDefaults()
 	c.checkMistakes()
 	c.warnUnder([]string{"spec", "overrides"}, c.overrideWarnings)
 	c.warnOfDroppedFields()

@@ -72,6 +72,8 @@ type Template struct {
 	SkipContainersInParents bool
 	// MayBeDropped says that the template may write a value which the API server would not keep.
 	MayBeDropped bool
+	// ReadsDefaults says that a computed value needs the API server's defaults of what templates add.
+	ReadsDefaults bool
 	// OnlyMetadata marks the result of [Template.CutToMetadata].
 	OnlyMetadata bool
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/internal/compute"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
+	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/merge"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
@@ -56,8 +57,16 @@ func (p *pass) computeAll(sofar *jsontree.Node) (computedValues, error) {
 	var values computedValues
 	session, object := p.computeSession(), p.admission.objectAsInput(sofar)
 	session.Changed = false
+	var withDefaults *jsontree.Node // A thousand policies may need it, so it is made once.
 	for _, s := range p.plan.merges {
-		evaluation := p.newEvaluation(s, object)
+		input := object
+		if s.template.ReadsDefaults && p.admission.arrival == authorship.Admitted {
+			if withDefaults == nil {
+				withDefaults = p.admission.objectForValues(sofar, s.template)
+			}
+			input = withDefaults
+		}
+		evaluation := p.newEvaluation(s, input)
 		values.partials = p.appendComputed(values.partials, s, evaluation)
 		if compute.IsFinal(evaluation.Err) {
 			return computedValues{}, p.overBudget(s.template, evaluation.Err)

@@ -6,6 +6,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/kube/authorship"
 	"github.com/undercoat-dev/undercoat/internal/update"
+	"github.com/undercoat-dev/undercoat/templates/internal/compile"
 )
 
 // inputs is what selectors, conditions and computed values read besides the object. Each is worked
@@ -16,6 +17,7 @@ type inputs struct {
 	// conditions holds what CEL sees, for each version of the object that it has been asked about.
 	conditions map[*jsontree.Node]condition.Input
 	where      *whereInputs
+	sender     *kube.Sender
 }
 
 // input returns .cluster, .user or .namespace for a computed value.
@@ -67,6 +69,29 @@ func (a *admission) objectAsInput(object *jsontree.Node) *jsontree.Node {
 		object = object.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(a.namespace))
 	}
 	return kube.AsSent(object, a.shape)
+}
+
+// objectForValues is the object as a template's computed values read it. One from a file has the defaults of
+// what templates have added, so it gets them in the webhook too (law 5), if the template needs them.
+func (a *admission) objectForValues(object *jsontree.Node, template *compile.Template) *jsontree.Node {
+	if a.arrival != authorship.Admitted || !template.ReadsDefaults || a.hasAllDefaults(object) {
+		return a.objectAsInput(object)
+	}
+	return a.sender().AsSent(a.withoutRecords(object), a.shape)
+}
+
+// hasAllDefaults reports whether the object is as the API server sent it. An update takes values out of
+// the object before its pass, and some of those have defaults.
+func (a *admission) hasAllDefaults(object *jsontree.Node) bool {
+	return a.arrival == authorship.Admitted && object == a.object && a.request.OldObject == nil
+}
+
+// sender remembers the defaults of the parts that the versions of the object share.
+func (a *admission) sender() *kube.Sender {
+	if a.inputs.sender == nil {
+		a.inputs.sender = kube.NewSender()
+	}
+	return a.inputs.sender
 }
 
 // objectForConditions also gives a Pod from a file the list items that plugins add. Computed values do

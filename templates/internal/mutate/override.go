@@ -114,9 +114,9 @@ func (v *overrideValues) compute(value *compute.Partial, part, item *jsontree.No
 func (v *overrideValues) Evaluation(part *jsontree.Node) *compute.Evaluation {
 	if v.lastInput == nil || part != v.lastPart {
 		sofar := v.object.WithAt(v.step.at, part)
-		v.lastPart, v.lastInput = part, v.pass.admission.objectAsInput(sofar)
+		v.lastPart, v.lastInput = part, v.pass.admission.objectForValues(sofar, v.step.template)
 		v.pass.followNamespace(sofar)
-		if v.pass.admission.arrival != authorship.Admitted {
+		if v.pass.admission.arrival != authorship.Admitted || v.step.template.ReadsDefaults {
 			v.itemInputs = map[*jsontree.Node]*jsontree.Node{}
 			pairItems(v.itemInputs, part, v.lastInput.At(v.step.at...))
 		}

@@ -78,7 +78,7 @@ func (p *pass) parameterTable(template *compile.Template) (*generator.Table, err
 	if table := p.tables[template.Generators]; table != nil {
 		return table, nil
 	}
-	scope := compute.Scope{Object: p.admission.objectAsInput(p.object), Other: p.admission.input}
+	scope := compute.Scope{Object: p.admission.objectForValues(p.object, template), Other: p.admission.input}
 	table, err := template.Generators.Table(p.computeSession().Budget, scope)
 	if err != nil {
 		return nil, failureOf(template, fmt.Errorf("spec.generators: %w", err))

@@ -24,7 +24,6 @@ var errWhereBudget = errors.New("the where expressions for this object are over 
 // whereInputs is what the where expressions of one admission share. It is nil until the first one runs.
 type whereInputs struct {
 	evaluator *condition.Evaluator
-	sender    *kube.Sender
 	// lastObject is the version of the object that was last asked about, and lastSent is its form as an input.
 	lastObject, lastSent *jsontree.Node
 	oldObject            *jsontree.Node
@@ -36,7 +35,7 @@ type whereInputs struct {
 
 func (a *admission) whereInputs() *whereInputs {
 	if a.inputs.where == nil {
-		a.inputs.where = &whereInputs{evaluator: condition.NewEvaluator(), sender: kube.NewSender()}
+		a.inputs.where = &whereInputs{evaluator: condition.NewEvaluator()}
 	}
 	return a.inputs.where
 }
@@ -53,9 +52,8 @@ func (a *admission) objectForWhere(object *jsontree.Node) *jsontree.Node {
 	if isFromFile && a.namespace != "" {
 		sent = sent.WithAt([]string{"metadata", "namespace"}, jsontree.NewString(a.namespace))
 	}
-	// An update takes values out of the object before its pass, and some of those have defaults.
-	if isAsSent := !isFromFile && object == a.object && a.request.OldObject == nil; !isAsSent {
-		sent = inputs.sender.AsSent(sent, a.shape)
+	if !a.hasAllDefaults(object) {
+		sent = a.sender().AsSent(sent, a.shape)
 	}
 	if isFromFile && a.kind == kube.Pod {
 		sent = kube.WithPluginItems(sent)

@@ -167,3 +167,29 @@ name: a stamp does not make a template apply
 templates: {t: {template: {spec: {hostname: named}}}, stamped: {template: {spec: {subdomain: stamped}}}}
 pod: {metadata: {annotations: {undercoat.dev/stamp: stamped@12345678}}}
 want: {metadata: {annotations: {undercoat.dev/inherited: stamped@12345678}}, spec: {hostname: named, subdomain: null}}
+---
+name: a computed value sees the defaults of a container that a template adds
+templates:
+  t:
+    goTemplate: true
+    template:
+      spec:
+        hostname: "{{ (last .object.spec.containers).imagePullPolicy | default `none` | lower }}"
+        containers:
+        - {name: helper, image: "helper:latest", resources: {limits: {memory: 0.5Gi}}}
+        - {name: "*", workingDir: "/{{ .item.imagePullPolicy }}/{{ .item.resources.requests.memory }}"}
+pod: {spec: {containers: [{name: app, image: "app:1"}]}}
+want: {spec: {hostname: always, containers: [{name: app, workingDir: /IfNotPresent/}, {name: helper, workingDir: /Always/512Mi}]}}
+---
+name: an override's computed value sees the defaults of a container that a template adds
+templates:
+  t:
+    goTemplate: true
+    template: {spec: {containers: [{name: helper, image: "helper:latest"}]}}
+    overrides:
+    - patch: [{path: /spec/containers/*/workingDir, value: "/{{ .item.imagePullPolicy }}"}]
+    - template: {spec: {containers: [{name: "*", env: [{name: LOG, value: "{{ .item.terminationMessagePolicy }}"}]}]}}
+    # The API server's second call could not take this back.
+    - patch: [{path: /spec/containers/*/tty, value: "{{ if not .item.imagePullPolicy }}true{{ end }}"}]
+pod: {spec: {containers: [{name: app, image: "app:1"}]}}
+want: {spec: {containers: [{name: app, workingDir: /IfNotPresent}, {name: helper, workingDir: /Always, tty: null, env: [{name: LOG, value: File}]}]}}
