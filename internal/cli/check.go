@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/undercoat-dev/undercoat/internal/importer"
+	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/internal/printable"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -45,9 +47,15 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 	if catalog == nil {
 		return unread
 	}
-	errs, count := []error{unread}, 0
+	var errs []error
+	count, policyFiles := 0, sets.New[string]()
 	for _, template := range catalog.Templates() {
 		if template.Builtin {
+			continue
+		}
+		if isOtherToolsPolicy(template) {
+			errs = append(errs, suggestImport(template))
+			policyFiles.Insert(template.File)
 			continue
 		}
 		count++
@@ -62,9 +70,9 @@ func check(cmd *cobra.Command, engine *engineFlags, paths []string) error {
 				errs = append(errs, problem)
 			}
 		}
-		errs = append(errs, suggestImport(template))
 	}
-	if err := errors.Join(errs...); err != nil {
+	// Advice on how to make such a file's other documents into templates would only mislead.
+	if err := errors.Join(append([]error{outsideFiles(unread, policyFiles)}, errs...)...); err != nil {
 		return err
 	}
 	switch count {
@@ -90,17 +98,34 @@ func offlineProblems(template templates.Info) []templates.Problem {
 	return problems
 }
 
-// suggestImport returns nil unless the template is another tool's policy, which was read as a plain
-// manifest of a kind that no CRD defines.
-func suggestImport(template templates.Info) error {
+// isOtherToolsPolicy reports whether the template is a policy that was read as a plain manifest of a kind
+// that no CRD defines.
+func isOtherToolsPolicy(template templates.Info) bool {
 	isUnknownKind := func(problem templates.Problem) bool { return problem.Pending && problem.Field == "kind" }
-	if !importer.Reads(template.Target) || !slices.ContainsFunc(template.Problems, isUnknownKind) {
-		return nil
-	}
+	return importer.Reads(template.Target) && slices.ContainsFunc(template.Problems, isUnknownKind)
+}
+
+func suggestImport(template templates.Info) error {
 	path := template.File
 	if path == stdinName {
 		path = stdinPath
 	}
-	return fmt.Errorf("%s holds a %s, which is another tool's policy: convert it with undercoat import %s",
+	return fmt.Errorf("%s holds another tool's policy, of the kind %s: convert it with undercoat import %s",
 		template.File, template.Target.Kind, printable.ShellWord(path))
+}
+
+// outsideFiles returns joined errors without those at a line of one of the files.
+func outsideFiles(err error, files sets.Set[string]) error {
+	if joined, isJoined := err.(interface{ Unwrap() []error }); isJoined {
+		var kept []error
+		for _, each := range joined.Unwrap() {
+			kept = append(kept, outsideFiles(each, files))
+		}
+		return errors.Join(kept...)
+	}
+	var located *manifest.Error
+	if errors.As(err, &located) && files.Has(located.File) {
+		return nil
+	}
+	return err
 }

@@ -117,3 +117,14 @@ func TestImportedTestsRun(t *testing.T) {
 	expectTexts(t, "standard error", stderr, texts("the case will fail: the templates give another metadata.labels.zone"))
 	run(output, 1, "FAIL", "zone: eu", "zone: us")
 }
+
+func TestCheckSuggestsImportAndNothingElseForAPolicysFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const mutator = "---\n{apiVersion: mutations.gatekeeper.sh/v1, kind: Assign, metadata: {name: a}, spec: {}}\n"
+	writeImportFiles(t, map[string]string{"in/mutators.yaml": mutator + mutator, "in/broken.yaml": "a: ["})
+	exit, _, stderr := execute(t, "check in", "")
+	expectTexts(t, "standard error", stderr, texts("in/broken.yaml:1:", "convert it with undercoat import in/mutators.yaml"))
+	if exit != 1 || strings.Count(stderr, "error:") != 2 {
+		t.Errorf("want exit status 1 and two errors, got %d:\n%s", exit, stderr)
+	}
+}

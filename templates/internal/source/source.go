@@ -179,7 +179,7 @@ func (s *Source) define(d *Definition) error {
 		if d.IsPlainManifest {
 			fix = "a plain manifest is named after its file, so give each its own file"
 		}
-		return fmt.Errorf("%s:%d: template %q is already defined at %s:%d: %s", d.File, d.LineOf(), d.Key, first.File, first.LineOf(), fix)
+		return &manifest.Error{File: d.File, Line: d.LineOf(), Message: fmt.Sprintf("template %q is already defined at %s:%d: %s", d.Key, first.File, first.LineOf(), fix)}
 	}
 	s.byKey[d.Key] = d
 	s.Definitions = append(s.Definitions, d)
