@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -33,13 +34,40 @@ func check(ctx context.Context, conversions []draft.Conversion, crdDocuments []*
 		for _, template := range conversion.Templates {
 			hints, err := checkTemplate(ctx, compiler, template, crds)
 			if err != nil {
-				*conversion = draft.Conversion{Rules: conversion.Rules, Outcome: draft.Declined, Reason: err.Error()}
+				decline(conversion, err.Error())
 				break
 			}
 			conversion.Hints = append(conversion.Hints, hints...)
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, checkTogether(compiler, conversions, crds))...)
+}
+
+func decline(conversion *draft.Conversion, reason string) {
+	*conversion = draft.Conversion{Rules: conversion.Rules, Outcome: draft.Declined, Reason: reason}
+}
+
+// checkTogether declines the templates that are sound alone, but go over the limits of their namespace.
+func checkTogether(compiler *templates.Compiler, conversions []draft.Conversion, crds []*templates.CRD) error {
+	var stream bytes.Buffer
+	if err := WriteTemplates(&stream, conversions); err != nil {
+		return err
+	}
+	source, err := templates.Parse("imported", stream.Bytes())
+	if err != nil {
+		return err
+	}
+	catalog := compiler.Compile(templates.Contents{Sources: []*templates.Source{source}, CRDs: crds})
+	for i, conversion := range conversions {
+		for _, template := range conversion.Templates {
+			for _, problem := range catalog.TemplatesNamed(template.Namespace, template.Name)[0].Problems {
+				if !problem.Pending {
+					decline(&conversions[i], "its template could not be saved beside the others: "+describe(problem))
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // checkTemplate returns what the template still waits for, such as a CRD, and its warnings. The error

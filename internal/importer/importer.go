@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +18,7 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/importer/gatekeeper"
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno"
 	"github.com/undercoat-dev/undercoat/internal/importer/poddefault"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/internal/schema"
@@ -50,16 +52,8 @@ func Reads(kind runtimeschema.GroupKind) bool {
 // Convert converts the policies among the documents. CRDs among them are used to check the templates, and
 // other objects are skipped. The error names each malformed policy, and comes with the conversions of the rest.
 func Convert(ctx context.Context, documents []*manifest.Document) ([]draft.Conversion, error) {
-	var objects []*manifest.Document
-	var errs []error
-	for _, document := range documents {
-		// Files that were joined without "---" repeat their keys, and all but the last policy would be lost.
-		if len(document.RepeatedKeys) > 0 {
-			errs = append(errs, document.RepeatedKeys...)
-			continue
-		}
-		objects = append(objects, document.Items()...)
-	}
+	objects, malformed := objectsOf(documents)
+	errs := []error{malformed}
 	crds := ofKinds(objects, isCRD)
 	var conversions []draft.Conversion
 	for _, f := range formats(kindsOf(crds)) {
@@ -70,6 +64,39 @@ func Convert(ctx context.Context, documents []*manifest.Document) ([]draft.Conve
 	errs = append(errs, check(ctx, conversions, crds))
 	sortAsRead(conversions, objects)
 	return conversions, errors.Join(errs...)
+}
+
+// objectsOf takes the objects out of lists, and leaves out a document that two paths have led to. Its error
+// names the documents in which a policy would otherwise go unnoticed.
+func objectsOf(documents []*manifest.Document) ([]*manifest.Document, error) {
+	var objects []*manifest.Document
+	var errs []error
+	type position struct {
+		file string
+		line int
+	}
+	seen := map[position]*jsontree.Node{}
+	for _, document := range documents {
+		at := position{filepath.Clean(document.File), document.Line}
+		if earlier := seen[at]; earlier != nil && jsontree.Equal(earlier, document.Root) {
+			continue
+		}
+		seen[at] = document.Root
+		// Files that were joined without "---" repeat their keys, and all but the last policy would be lost.
+		if len(document.RepeatedKeys) > 0 {
+			errs = append(errs, document.RepeatedKeys...)
+			continue
+		}
+		for _, object := range document.Items() {
+			hasKind, hasVersion := object.Root.TextOf("kind") != "", object.Root.TextOf("apiVersion") != ""
+			if hasKind != hasVersion && object.Root.Get("spec") != nil {
+				errs = append(errs, draft.Malformed(object, nil, "an object needs both apiVersion and kind: add the one that is missing"))
+				continue
+			}
+			objects = append(objects, object)
+		}
+	}
+	return objects, errors.Join(errs...)
 }
 
 func ofKinds(objects []*manifest.Document, wanted func(runtimeschema.GroupKind) bool) []*manifest.Document {

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -97,5 +98,43 @@ func TestFilesJoinedWithoutASeparatorAreAnError(t *testing.T) {
 	conversions, err := Convert(t.Context(), documents)
 	if len(conversions) > 0 || err == nil || !strings.Contains(err.Error(), "joined.yaml:3") {
 		t.Errorf("want only an error with the line, got %v and %v", conversions, err)
+	}
+}
+
+const podDefault = "---\n{apiVersion: kubeflow.org/v1alpha1, kind: PodDefault, metadata: {name: %s, namespace: lab}, spec: {selector: {}, labels: {a: b}}}\n"
+
+func parse(t *testing.T, file, text string) []*manifest.Document {
+	t.Helper()
+	documents, err := manifest.ParseObjects(file, []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return documents
+}
+
+func TestAFileThatIsGivenTwiceCountsOnce(t *testing.T) {
+	text := fmt.Sprintf(podDefault, "a")
+	conversions, err := Convert(t.Context(), append(parse(t, "in/a.yaml", text), parse(t, "./in/a.yaml", text)...))
+	if err != nil || len(conversions) != 1 {
+		t.Errorf("want one conversion, got %v and %v", conversions, err)
+	}
+}
+
+func TestAPolicyWithHalfItsTypeIsAnError(t *testing.T) {
+	for _, text := range []string{"kind: ClusterPolicy\nspec: {}", "apiVersion: kyverno.io/v1\nspec: {}"} {
+		if _, err := Convert(t.Context(), parse(t, "p.yaml", text)); err == nil || !strings.Contains(err.Error(), "p.yaml:1: an object needs both") {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
+func TestWhatIsOverANamespacesLimitIsDeclined(t *testing.T) {
+	var text strings.Builder
+	for i := range 101 {
+		fmt.Fprintf(&text, podDefault, fmt.Sprint("p", i))
+	}
+	conversions, err := Convert(t.Context(), parse(t, "p.yaml", text.String()))
+	if converted, declined := Count(conversions, draft.Converted), Count(conversions, draft.Declined); err != nil || converted != 100 || declined != 1 {
+		t.Errorf("%d converted, %d declined, %v", converted, declined, err)
 	}
 }

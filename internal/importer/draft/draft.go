@@ -4,6 +4,7 @@ package draft
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
@@ -50,6 +51,14 @@ type Template struct {
 	// Differences are whole sentences on how the template differs from its rules. They become comments.
 	Differences []string
 	Spec        v1alpha1.TemplateSpec
+}
+
+// AddDifference states a difference, unless the template has it already.
+func (t *Template) AddDifference(difference string) {
+	if !slices.Contains(t.Differences, difference) {
+		// Copies of one template may share the slice.
+		t.Differences = append(slices.Clip(t.Differences), difference)
+	}
 }
 
 // Decline returns the conversion of a rule that no template can stand for.

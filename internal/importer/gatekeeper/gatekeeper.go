@@ -21,8 +21,11 @@ import (
 
 const mutationsGroup = "mutations.gatekeeper.sh"
 
-// Reads reports whether objects of a kind belong to this format.
-func Reads(kind runtimeschema.GroupKind) bool { return strings.HasSuffix(kind.Group, ".gatekeeper.sh") }
+// Reads reports whether objects of a kind belong to this format. A mutator does even in a misspelt group,
+// so that it is reported and not skipped.
+func Reads(kind runtimeschema.GroupKind) bool {
+	return strings.HasSuffix(kind.Group, ".gatekeeper.sh") || slices.Contains(mutatorKinds, kind.Kind)
+}
 
 // Convert converts the mutators among the documents, and leaves the other kinds behind.
 func Convert(documents []*manifest.Document) ([]draft.Conversion, error) {

@@ -93,6 +93,8 @@ func TestMutatorsChangeAPodAsInGatekeeper(t *testing.T) {
 			`containers: [{name: a, args: ["-a=b]/c", k, "", "-a=b]/c"]}]`, `containers: [{name: a, args: [k]}]`},
 		{"only equal maps are pruned", pointers, []string{mutator("ModifySet", "m", "spec.tolerations", "operation: prune, values: {fromList: [{key: a, tolerationSeconds: 5}]}")},
 			`tolerations: [{key: a, tolerationSeconds: 5}, {key: a}]`, `tolerations: [{key: a}]`},
+		{"a pruned word that looks like an expression is in no path", "item ==", []string{mutator("ModifySet", "m", each+".args", "operation: prune, values: {fromList: ['{{ a }}', '*']}")},
+			`containers: [{name: a, args: ['{{ a }}', b, '*']}]`, `containers: [{name: a, args: [b]}]`},
 		{"kinds run before names", pointers, []string{mutator("ModifySet", "a", each+".args", "values: {fromList: [b]}"), assign("z", each+".args", "[a]")},
 			`containers: [{name: a, args: [c]}]`, `containers: [{name: a, args: [a, b]}]`},
 		{"the first default wins", pointers, []string{ifAbsent("b", "spec.hostname", "b"), ifAbsent("a", "spec.hostname", "a", "match: {name: p, namespaces: [shop]}")}, ``, `hostname: a`},
@@ -259,6 +261,7 @@ func TestABadValueDeclinesOnlyItsOwnMutator(t *testing.T) {
 func TestAMalformedMutatorGetsItsLine(t *testing.T) {
 	for _, test := range [][2]string{
 		{assign("m", "spec.containers[name].tty", "true"), "6: Assign m: spec.location: needs a dot"},
+		{strings.Replace(assign("m", "spec.hostname", "a"), "mutations.", "mutation.", 1), "1: Assign m: apiVersion: must be in the group"},
 		{assign("m", "spec.", "true"), "6: Assign m: spec.location: needs a field"},
 		{assign("m", `spec."open`, "true"), "6: Assign m: spec.location: needs a field"},
 		{assign("m", "spec.a[b: 99999999999999999999].c", "true"), "6: Assign m: spec.location: has a number"},

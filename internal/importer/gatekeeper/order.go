@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/undercoat-dev/undercoat/api/v1alpha1"
-	"github.com/undercoat-dev/undercoat/internal/glob"
 	"github.com/undercoat-dev/undercoat/internal/importer/draft"
 )
 
@@ -89,37 +86,13 @@ func (m match) excludes(other match, inNamespaces bool) bool {
 	return false
 }
 
-// runAfter makes the overrides of later run after those of earlier. Policies run in the order of their
-// number of selector terms and then of their names, so where that is wrong, later gets terms that always hold.
+// runAfter makes the overrides of each of the later templates run after those of all the earlier ones.
 func runAfter(later, earlier []draft.Template) {
-	const note = "Policies with more selector terms run later. The term on " + corev1.LabelMetadataName + " always holds, and only keeps Gatekeeper's order."
 	for i := range later {
-		template := &later[i]
 		for _, other := range earlier {
-			for cmp.Or(cmp.Compare(terms(template.Spec.Match), terms(other.Spec.Match)), cmp.Compare(template.Name, other.Name)) <= 0 {
-				selector := cmp.Or(template.Spec.Match.NamespaceSelector, &metav1.LabelSelector{})
-				selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpExists})
-				template.Spec.Match.NamespaceSelector = selector
-				addDifference(template, note)
-			}
+			later[i].RunAfter(other)
 		}
 	}
-}
-
-// terms counts as the engine does when it orders policies.
-func terms(match *v1alpha1.Match) int {
-	count := 0
-	for _, selector := range []*metav1.LabelSelector{match.NamespaceSelector, match.ObjectSelector} {
-		if selector != nil {
-			count += len(selector.MatchLabels) + len(selector.MatchExpressions)
-		}
-	}
-	for _, globs := range [][]string{match.Names, match.Namespaces} {
-		if !glob.NewList(globs).IsEmpty() {
-			count++
-		}
-	}
-	return count
 }
 
 // compareOrder sorts mutators as Gatekeeper runs them.

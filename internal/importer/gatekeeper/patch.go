@@ -127,7 +127,8 @@ func (w writer) writePrune() {
 	var operations []v1alpha1.Operation
 	var others []string
 	for _, value := range distinct(w.value.Items()) {
-		if value.IsScalar() && value.Text() != "" {
+		// In a path, {{ would get a warning that paths are not computed.
+		if value.IsScalar() && value.Text() != "" && !strings.Contains(value.Text(), "{{") {
 			operations = append(operations, v1alpha1.Operation{Op: "remove", Path: w.location.pointer() + "/[=" + jsontree.EscapeKey(value.Text()) + "]"})
 		} else {
 			others = append(others, "item == "+celValue(value))

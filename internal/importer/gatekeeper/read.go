@@ -26,6 +26,8 @@ const (
 	modifySet      = "ModifySet"
 )
 
+var mutatorKinds = []string{assign, assignImage, assignMetadata, modifySet}
+
 // none is the position of a step or a template where there is none.
 const none = -1
 
@@ -63,9 +65,11 @@ func readAll(documents []*manifest.Document) ([]*mutator, []draft.Conversion, er
 			namespaces, err := excludedByConfig(document)
 			excluded, errs = append(excluded, namespaces...), append(errs, err)
 			others = append(others, leftBehind(rule, "it does not mutate; the templates exclude the namespaces that it excludes from mutation"))
+		case kind.Group != mutationsGroup && slices.Contains(mutatorKinds, kind.Kind):
+			errs = append(errs, draft.MalformedField(document, []string{"apiVersion"}, "must be in the group "+mutationsGroup))
 		case kind.Group != mutationsGroup:
 			others = append(others, leftBehind(rule, "it does not mutate"))
-		case !slices.Contains([]string{assign, assignImage, assignMetadata, modifySet}, kind.Kind):
+		case !slices.Contains(mutatorKinds, kind.Kind):
 			others = append(others, draft.Decline(rule, errors.New("only Assign, AssignImage, AssignMetadata and ModifySet are known")))
 		default:
 			if m, err := read(document); err != nil {

@@ -66,13 +66,7 @@ func (w writer) noteDerivedValues() {
 	}
 }
 
-func (w writer) differ(difference string) { addDifference(w.template, difference) }
-
-func addDifference(template *draft.Template, difference string) {
-	if !slices.Contains(template.Differences, difference) {
-		template.Differences = append(template.Differences, difference)
-	}
-}
+func (w writer) differ(difference string) { w.template.AddDifference(difference) }
 
 func (w writer) addPatch(operations []v1alpha1.Operation) {
 	w.template.Spec.Overrides = append(w.template.Spec.Overrides, v1alpha1.Override{Patch: operations})

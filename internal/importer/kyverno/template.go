@@ -139,27 +139,10 @@ func (p *policy) templatesOf(planned plan, plans []plan) []draft.Template {
 // since Undercoat orders templates by that count before their names. It returns the count for the next ones.
 func keepInOrder(templates []draft.Template, least int) (most int) {
 	for i := range templates {
-		template, match := &templates[i], templates[i].Spec.Match
-		if termsOf(match) < least {
-			template.Differences = append(slices.Clip(template.Differences),
-				"The term for "+corev1.LabelMetadataName+" holds for every namespace. It only keeps this template after those of the earlier rules.")
-		}
-		for termsOf(match) < least {
-			match.NamespaceSelector = selection{key: corev1.LabelMetadataName}.addTo(match.NamespaceSelector)
-		}
-		most = max(most, termsOf(match))
+		templates[i].RaiseTermsTo(least)
+		most = max(most, templates[i].Terms())
 	}
 	return most
-}
-
-func termsOf(match *v1alpha1.Match) int {
-	terms := min(len(match.Names), 1) + min(len(match.Namespaces), 1)
-	for _, selector := range []*metav1.LabelSelector{match.ObjectSelector, match.NamespaceSelector} {
-		if selector != nil {
-			terms += len(selector.MatchLabels) + len(selector.MatchExpressions)
-		}
-	}
-	return terms
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -17,27 +17,20 @@ func (p *podDefault) differences(others []*podDefault) []string {
 			differences = append(differences, difference)
 		}
 	}
-	add(p.has("labels", "annotations", "env", "volumeMounts", "volumes", "tolerations", "sidecars", "initContainers"),
+	add(p.has("labels", "annotations", "env", "volumeMounts", "volumes", "sidecars", "initContainers"),
 		"Kubeflow refused a Pod that had one of these labels, annotations or list items with another value. Now the Pod's own wins, and the rest still applies.")
 	add(p.has("env"), "The variables go before the container's own unless they refer to one, so those can now refer to them.")
 	add(p.has("envFrom"), "A source that a container already has in envFrom is not repeated.")
-	add(p.has("tolerations"), "A toleration is not added where one of the Pod's already covers it.")
+	add(p.has("tolerations"), "Kubeflow refused a Pod that had another toleration for one of these keys. Now both stay, unless the Pod's already covers this one.")
 	add(p.has("serviceAccountName"), "The Pod gets the pull secrets of its new service account in place of those of the old one.")
 	add(p.spec.Get("automountServiceAccountToken").IsFalse(), "The token volume that the API server has already mounted is removed, where Kubeflow left it.")
 	if names := sidecarNames(others); p.reachesContainers() && len(names) > 0 {
 		add(true, "A Pod's own container is skipped too if it has the name of another PodDefault's sidecar: "+strings.Join(names, ", ")+".")
 	}
-	for _, rival := range p.rivals(others, slices.Concat(commandFields, accountFields, []string{"envFrom", "initContainers"})) {
-		add(terms(rival.selector) != terms(p.selector), "Where "+rival.name+" selects the Pod too, the one with fewer selector terms runs first. Kubeflow went by name.")
-	}
 	for _, other := range others {
 		add(p.selectsByLabelOf(other), "The selector also sees the labels that "+other.name+" adds.")
 	}
 	return differences
-}
-
-func terms(selector *metav1.LabelSelector) int {
-	return len(selector.MatchLabels) + len(selector.MatchExpressions)
 }
 
 func (p *podDefault) selectsByLabelOf(other *podDefault) bool {

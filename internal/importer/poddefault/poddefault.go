@@ -18,10 +18,11 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
-// Reads reports whether objects of a kind belong to this format.
-func Reads(kind runtimeschema.GroupKind) bool {
-	return kind.Group == "kubeflow.org" && kind.Kind == "PodDefault"
-}
+const group = "kubeflow.org"
+
+// Reads reports whether objects of a kind belong to this format. A PodDefault does even in a misspelt group,
+// so that it is reported and not skipped.
+func Reads(kind runtimeschema.GroupKind) bool { return kind.Kind == "PodDefault" }
 
 // podDefault is a document that Kubeflow would accept.
 type podDefault struct {
@@ -45,10 +46,23 @@ func Convert(documents []*manifest.Document) ([]draft.Conversion, error) {
 		}
 		all, inNamespace[p.namespace] = append(all, p), append(inNamespace[p.namespace], p)
 	}
+	// Kubeflow applies them in the order of their names.
+	slices.SortStableFunc(all, func(a, b *podDefault) int { return cmp.Compare(a.name, b.name) })
 	var conversions []draft.Conversion
+	converted := map[*podDefault]draft.Template{}
 	for _, p := range all {
 		others := slices.DeleteFunc(slices.Clone(inNamespace[p.namespace]), func(other *podDefault) bool { return other == p })
-		conversions = append(conversions, p.convert(others))
+		conversion := p.convert(others)
+		if conversion.Outcome == draft.Converted {
+			template := &conversion.Templates[0]
+			for _, rival := range p.rivals(others, orderedFields) {
+				if earlier, isEarlier := converted[rival]; isEarlier {
+					template.RunAfter(earlier)
+				}
+			}
+			converted[p] = *template
+		}
+		conversions = append(conversions, conversion)
 	}
 	return conversions, errors.Join(errs...)
 }
@@ -76,6 +90,9 @@ func (p *podDefault) has(fields ...string) bool {
 func read(document *manifest.Document) (*podDefault, error) {
 	metadata := document.Root.Get("metadata")
 	p := &podDefault{rule: draft.RuleOf(document), namespace: metadata.TextOf("namespace"), name: metadata.TextOf("name")}
+	if kube.KindOf(document.Root).Group != group {
+		return nil, draft.MalformedField(document, []string{"apiVersion"}, "must be in the group "+group)
+	}
 	if len(validation.IsDNS1123Subdomain(p.name)) > 0 {
 		return nil, draft.MalformedField(document, []string{"metadata", "name"}, "must be a name of lower-case letters, digits, - and dots")
 	}

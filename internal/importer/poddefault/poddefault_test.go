@@ -64,6 +64,15 @@ func TestTheFirstCommandAndTheLastAccountWin(t *testing.T) {
 	).Expect(t, pod("containers: [{name: app}]"), pod("serviceAccountName: b, containers: [{name: app, command: [a]}, {name: side, image: s}]"))
 }
 
+func TestTheOrderOfNamesHoldsWhateverTheSelectors(t *testing.T) {
+	importertest.Import(t,
+		podDefault("c", "selector: {}", "serviceAccountName: c", "initContainers: [{name: c, image: i}]"),
+		podDefault("b", "selector: {}", "command: [b]", "initContainers: [{name: b, image: i}]"),
+		podDefault("a", selector, "command: [a]", "serviceAccountName: a"),
+	).Expect(t, pod("containers: [{name: app}]"),
+		pod("serviceAccountName: c, initContainers: [{name: b, image: i}, {name: c, image: i}], containers: [{name: app, command: [a]}]"))
+}
+
 func TestThePodWinsAConflict(t *testing.T) {
 	imported := importertest.Import(t, podDefault("a", selector, "env: [{name: A, value: a}]", "initContainers: [{name: i, image: theirs}]"))
 	own := pod("initContainers: [{name: i, image: own}], containers: [{name: app, env: [{name: A, value: own}]}]")
@@ -76,6 +85,7 @@ func TestThePodWinsAConflict(t *testing.T) {
 func TestAMalformedPodDefaultGetsItsLine(t *testing.T) {
 	for want, document := range map[string]string{
 		"4: PodDefault a: spec.selector: is missing":       podDefault("a", "args: [a]"),
+		"1: PodDefault a: apiVersion:":                     strings.Replace(podDefault("a", selector), "kubeflow.org", "kubeflow.io", 1),
 		"5: PodDefault a: spec.selector:":                  podDefault("a", "selector: {matchExpressions: [{key: a}]}"),
 		"6: PodDefault a: spec.sidecar:":                   podDefault("a", selector, "sidecar: []"),
 		"6: PodDefault a: spec.env.0.value:":               podDefault("a", selector, "env: [{name: A, value: 1}]"),

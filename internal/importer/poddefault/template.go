@@ -20,6 +20,8 @@ var (
 	commandFields = []string{"command", "args"}
 	// accountFields replace the Pod's own.
 	accountFields = []string{"serviceAccountName", "automountServiceAccountToken"}
+	// orderedFields give another result when two PodDefaults that set them change places.
+	orderedFields = slices.Concat(commandFields, accountFields, []string{"envFrom", "initContainers"})
 )
 
 const (
