@@ -2,6 +2,7 @@ package templates_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -65,6 +66,14 @@ func TestAWhereSeesAnUpdate(t *testing.T) {
 			for _, step := range []struct{ manifest, want string }{{one, "create"}, {one, "create"}, {two, "update"}, {two, "update"}} {
 				s.replace(step.manifest)
 				s.want("metadata labels by", step.want)
+			}
+		},
+		"what the create gave stays on a kind that is not the first of the targets": func(s *store) {
+			spec := overridingWhere("Apply", "oldObject == null", created)
+			s.setTemplates("t", strings.Replace(spec, "target: {group: apps, kind: Deployment}", "targets: [{group: batch, kind: Job}, {group: apps, kind: Deployment}]", 1))
+			for _, manifest := range []string{one, one, two} {
+				s.replace(manifest)
+				s.want("metadata labels by", "create")
 			}
 		},
 		"what a change gave stays when the manifest comes again": func(s *store) {

@@ -91,7 +91,7 @@ func (p *pass) overrideAgain(object *jsontree.Node) (*jsontree.Node, error) {
 func (u *updating) hadTemplateIDs() sets.Set[uint64] {
 	entries := u.hadPolicies()
 	for _, item := range u.had.items {
-		entries = append(entries, u.admission.catalog.Lookup(u.admission.namespace, item.name))
+		entries = append(entries, u.admission.lookup(item.name))
 	}
 	return templateIDsOf(slices.DeleteFunc(entries, func(entry *catalog.Entry) bool { return entry == nil })...)
 }
