@@ -68,7 +68,9 @@ func (s selection) match() *v1alpha1.Match {
 func (s selection) fitsInto(list []string) bool {
 	isExclusion := func(glob string) bool { return strings.HasPrefix(glob, "!") }
 	hasAlternatives := slices.ContainsFunc(list, func(glob string) bool { return !isExclusion(glob) })
-	return !slices.ContainsFunc(s.values, isExclusion) && !slices.Contains(s.values, "") && (s.negated || !hasAlternatives)
+	// Kyverno takes these signs as they are, and a template's globs do not.
+	readsOtherwise := func(glob string) bool { return glob == "" || isExclusion(glob) || strings.ContainsAny(glob, `[]{}\/`) }
+	return !slices.ContainsFunc(s.values, readsOtherwise) && (s.negated || !hasAlternatives)
 }
 
 func (s selection) entries() []string {
