@@ -67,11 +67,18 @@ func TestTheRevisionFollowsANamedConfigMap(t *testing.T) {
 
 func TestAMissingConfigMapIsPendingAndAnUnlistedOneIsAnError(t *testing.T) {
 	missing := proxyTemplates(t, compilerReading(t, nil), namesProxy)[0].Problems
-	if len(missing) != 1 || !missing[0].Pending || missing[0].Reason != "MissingConfigMap" {
+	if len(missing) != 1 || !missing[0].Pending || missing[0].Reason != templates.MissingConfigMap {
 		t.Errorf("missing: got %+v", missing)
 	}
 	unlisted := proxyTemplates(t, compilerReading(t, []types.NamespacedName{}), namesProxy+proxyManifest)[0].Problems
 	if len(unlisted) != 1 || unlisted[0].Pending || unlisted[0].Reason != templates.UnlistedConfigMap {
 		t.Errorf("unlisted: got %+v", unlisted)
+	}
+}
+
+func TestParseRefusesTwoConfigMapsWithoutANamespaceInOneFile(t *testing.T) {
+	plain := strings.Replace(proxyManifest, ", namespace: platform", "", 1)
+	if _, err := templates.Parse("proxy.yaml", []byte(plain+plain)); err == nil || !strings.Contains(err.Error(), "give each its own file") {
+		t.Errorf("got %v", err)
 	}
 }

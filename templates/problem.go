@@ -33,6 +33,9 @@ const FieldDropped = string(source.FieldDropped)
 // another kind that exists.
 const MissingTarget = string(source.MissingTarget)
 
+// MissingConfigMap is the Reason of a problem that the contents lack a ConfigMap which a generator names.
+const MissingConfigMap = string(source.MissingConfigMap)
+
 // UnlistedConfigMap is the Reason of a problem that a generator names a ConfigMap outside [Options.ReadConfigMaps].
 const UnlistedConfigMap = string(source.UnlistedConfigMap)
 

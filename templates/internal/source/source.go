@@ -169,8 +169,9 @@ func (s *Source) include(other *Source) error {
 }
 
 func (s *Source) define(d *Definition) error {
-	if d.ConfigMap != nil {
-		// Only the catalog knows whether this is a template, so it is the one to find a name that is taken.
+	if d.ConfigMap != nil && d.ConfigMap.Namespace != "" {
+		// A generator in any path may name this, so only the catalog knows whether it is a template whose name
+		// can be taken. One without a namespace is most likely a template, and is checked like one.
 		s.Definitions = append(s.Definitions, d)
 		return nil
 	}
