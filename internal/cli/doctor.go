@@ -80,7 +80,7 @@ func findInstall(cmd *cobra.Command, f *surveyFlags) (*doctor.Install, error) {
 		Namespace: value("namespace"), Service: value("service"), Configuration: value("webhook-configuration"),
 		Secret: cmp.Or(value("cert-secret"), value("ca-secret")), ProvidedCertificate: value("cert-secret") != "",
 		ProbeNamespace: cmp.Or(f.namespace, current), TemplateNamespace: f.scope(current),
-		ChartTemplates: value("templates-configmap"), DryRun: reader.DryRun,
+		ChartTemplates: value("templates-configmap"), DryRun: reader.DryRun, LacksRightsFor: cluster.LacksRightsFor,
 		Catalog: sync.OnceValues(func() (*templates.Catalog, error) {
 			cluster.Warnings = nil // reading the catalog gives them again
 			return liveCatalog(cmd, cluster, &engineFlags{}, f.scope(current))

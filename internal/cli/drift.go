@@ -98,7 +98,8 @@ func (f *driftFlags) run(cmd *cobra.Command) error {
 	}
 	options := drift.Options{
 		Namespace: f.survey.scope(current), LookUpNamespace: cluster.LookUpNamespace, LookUpOwner: cluster.LookUpOwner,
-		Fix: f.fix, DryRun: f.dryRun, Rollout: f.rollout, Audit: f.audit,
+		LacksRightsFor: cluster.LacksRightsFor,
+		Fix:            f.fix, DryRun: f.dryRun, Rollout: f.rollout, Audit: f.audit,
 	}
 	if options.Namespace != "" {
 		// A misspelt namespace would pass for a clean one.

@@ -56,7 +56,7 @@ func TestFieldsThatTheServerDropsAreLeftOutWithAWarning(t *testing.T) {
 	check(t, err)
 	fieldFindings := func(t *testing.T, catalog *templates.Catalog) string {
 		install := doctor.Install{
-			Client: connection.Client, ProbeNamespace: namespace, TemplateNamespace: namespace, DryRun: reader.DryRun,
+			Client: connection.Client, ProbeNamespace: namespace, TemplateNamespace: namespace, DryRun: reader.DryRun, LacksRightsFor: connection.LacksRightsFor,
 			Namespace: localcluster.Namespace, Service: "undercoat", Configuration: "undercoat", Secret: "undercoat-ca",
 			Catalog: func() (*templates.Catalog, error) { return catalog, nil },
 		}

@@ -15,16 +15,22 @@ import (
 // It also fails if the output has "s3cret", which the tests put in their secret values.
 func runDrift(t *testing.T, namespace, flags string, status int, words ...string) {
 	t.Helper()
+	runCommand(t, namespace, "drift "+flags, status, words...)
+}
+
+// runCommand runs undercoat against the cluster, and checks its exit status and the words in its output.
+func runCommand(t *testing.T, namespace, line string, status int, words ...string) {
+	t.Helper()
 	binary, err := localcluster.Binary()
 	check(t, err)
-	args := append([]string{"drift", "--kubeconfig", cluster.Kubeconfig, "-n", namespace}, strings.Fields(flags)...)
+	args := append(strings.Fields(line), "--kubeconfig", cluster.Kubeconfig, "-n", namespace)
 	command := cluster.Command(t.Context(), binary, args...)
 	out, err := command.CombinedOutput()
 	if !errors.As(err, new(*exec.ExitError)) {
 		check(t, err)
 	}
 	if got := command.ProcessState.ExitCode(); got != status || strings.Contains(string(out), "s3cret") {
-		t.Fatalf("drift %s: exit status %d, want %d and no secret:\n%s", flags, got, status, out)
+		t.Fatalf("%s: exit status %d, want %d and no secret:\n%s", line, got, status, out)
 	}
 	check(t, mentions(string(out), words...))
 }

@@ -20,7 +20,8 @@ func (in *Install) checkChartTemplates(ctx context.Context) []Finding {
 		return append(findings, failed(fixChartTemplates, "%v", err))
 	}
 	for _, info := range catalog.Templates() {
-		if info.File != "" && !info.Ready() {
+		// Reading the catalog has warned of what the caller may not read.
+		if info.File != "" && !info.Ready() && !in.LacksRightsFor(catalog, info) {
 			findings = append(findings, failed(fixChartTemplates, "%v", info.Problems[0]))
 		}
 	}

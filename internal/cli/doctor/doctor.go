@@ -48,6 +48,8 @@ type Install struct {
 	ChartTemplates string
 	// Catalog compiles what the webhook has.
 	Catalog func() (*templates.Catalog, error)
+	// LacksRightsFor reports whether a template of that catalog is not Ready only for want of the caller's rights.
+	LacksRightsFor func(*templates.Catalog, templates.Info) bool
 	// DryRun returns a pod spec as the API server would store it.
 	DryRun func(ctx context.Context, spec *jsontree.Node) (*jsontree.Node, error)
 

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
 	"github.com/undercoat-dev/undercoat/templates"
 )
@@ -35,6 +36,8 @@ type Options struct {
 	Baseline        *templates.Catalog
 	LookUpNamespace NamespaceLookup
 	LookUpOwner     OwnerLookup
+	// LacksRightsFor reports whether a template is not Ready only for want of the caller's rights. It may be nil.
+	LacksRightsFor func(*templates.Catalog, templates.Info) bool
 	// Namespace is empty for all of them, and for cluster-scoped objects too.
 	Namespace string
 	// Fix patches the objects that are out of date, and reports what is left. With DryRun the API
@@ -56,6 +59,9 @@ type scan struct {
 	// reached are the kinds that can get a template. An audit also lists the workloads, to find the idle ones.
 	reached []schema.GroupKind
 	idle    idleWorkloads
+	// unreadable are the templates that the caller lacks the rights for, and leftOut counts the objects that have one.
+	unreadable sets.Set[templateKey]
+	leftOut    int
 }
 
 func newScan(options Options, owners *owners) *scan {
@@ -64,6 +70,12 @@ func newScan(options Options, owners *owners) *scan {
 		reached: reachedKinds(options.Catalog, options.Baseline), idle: idleWorkloads{withPods: sets.New[string]()},
 	}
 	s.current.lookUpOwner, s.findings.comparer = options.LookUpOwner, s.current
+	s.unreadable = sets.New[templateKey]()
+	for _, info := range options.Catalog.Templates() {
+		if options.LacksRightsFor != nil && options.LacksRightsFor(options.Catalog, info) {
+			s.unreadable.Insert(templateKey{info.Namespace, info.Name})
+		}
+	}
 	if options.Baseline != nil {
 		s.baseline = newComparer(options.Baseline, options.LookUpNamespace)
 		s.baseline.lookUpOwner, s.current.saved = options.LookUpOwner, s.baseline
@@ -98,6 +110,9 @@ func Scan(ctx context.Context, config *rest.Config, options Options) (*Report, e
 		if err != nil {
 			errs = append(errs, fmt.Errorf("the report lacks objects of kind %s: %w", kind, err))
 		}
+	}
+	if s.leftOut > 0 {
+		errs = append(errs, fmt.Errorf("the report lacks the objects whose templates need a ConfigMap that you may not read (%d): ask for the right to get it", s.leftOut))
 	}
 	return s.findings.report(options.DryRun), errors.Join(errs...)
 }
@@ -148,6 +163,12 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 	if passedOver(stored) {
 		return nil
 	}
+	if s.hasUnreadableTemplate(stored) {
+		// Without that template the object would seem out of date, and a fix would take its values away.
+		s.idle.see(stored) // An audit must not take its workload for an idle one.
+		s.leftOut++
+		return nil
+	}
 	if s.options.Audit {
 		return s.audit(ctx, stored)
 	}
@@ -167,6 +188,13 @@ func (s *scan) check(ctx context.Context, objects resource, item []byte) error {
 	}
 	f := fixer{comparer: s.current, resource: objects, mayRollOut: s.options.Rollout}
 	return s.findings.add(ctx, stored, f.fix(ctx, stored))
+}
+
+func (s *scan) hasUnreadableTemplate(stored *jsontree.Node) bool {
+	namespace := stored.At("metadata", "namespace").Text()
+	return len(s.unreadable) > 0 && slices.ContainsFunc(appliedEntries(stored), func(entry string) bool {
+		return s.unreadable.HasAny(templateKey{name: nameOf(entry)}, templateKey{namespace, nameOf(entry)})
+	})
 }
 
 // isUntouched reports whether an edit makes no difference to an object, given its verdicts without and with it.

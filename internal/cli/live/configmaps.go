@@ -23,6 +23,7 @@ func (c *Cluster) addConfigMaps(ctx context.Context, contents *templates.Content
 		switch err := c.Client.Get(ctx, key, &configMap); {
 		case apierrors.IsNotFound(err):
 		case apierrors.IsForbidden(err):
+			c.configMapForbidden = true
 			c.warn("you may not read the ConfigMap %s, so the templates that name it count as not Ready: give it with -t", key)
 		case err != nil:
 			return fmt.Errorf("reading the ConfigMap %s: %w", key, err)
@@ -31,6 +32,33 @@ func (c *Cluster) addConfigMaps(ctx context.Context, contents *templates.Content
 		}
 	}
 	return nil
+}
+
+// LacksRightsFor reports whether a template may be Ready in the webhook, and is not here only because the
+// caller may not read a ConfigMap that it or one of its parents names.
+func (c *Cluster) LacksRightsFor(catalog *templates.Catalog, info templates.Info) bool {
+	if !c.configMapForbidden {
+		return false
+	}
+	type key struct{ namespace, name string }
+	seen := map[key]bool{} // Parents can form a cycle.
+	for queue := []templates.Info{info}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if slices.ContainsFunc(next.Problems, func(p templates.Problem) bool { return p.Reason == templates.MissingConfigMap }) {
+			return true
+		}
+		if next.Ready() {
+			continue
+		}
+		// The template's own name leads to the layers beneath it.
+		for _, name := range append([]string{next.Name}, next.Extends...) {
+			if parent := (key{next.Namespace, name}); !seen[parent] {
+				seen[parent] = true
+				queue = append(queue, catalog.TemplatesNamed(next.Namespace, name)...)
+			}
+		}
+	}
+	return false
 }
 
 func targetsConfigMaps(info templates.Info) bool {

@@ -42,6 +42,8 @@ type Cluster struct {
 	Owners *controller.Owners
 
 	namespaces sync.Map
+	// configMapForbidden is set once the caller may not read a ConfigMap that a generator names.
+	configMapForbidden bool
 }
 
 // Connect makes no request yet.
