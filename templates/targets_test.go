@@ -142,3 +142,17 @@ func TestAJointAuditFindsATemplateThatWouldEndAnExemption(t *testing.T) {
 		t.Errorf("got %v and %s", findings, result.Object())
 	}
 }
+
+func TestNamespacesBesideAKindOutsideThemGetAWarning(t *testing.T) {
+	const role = "{group: rbac.authorization.k8s.io, kind: ClusterRole}"
+	for spec, want := range map[string]int{
+		`{targets: [{kind: ConfigMap}, ` + role + `], match: {namespaces: [team-*]}}`:      1,
+		`{targets: [{kind: ConfigMap}, ` + role + `], match: {namespaces: ["!team-*"]}}`:   0,
+		`{targets: [{kind: ConfigMap}, {kind: Namespace}], match: {namespaces: [team-*]}}`: 0,
+	} {
+		got := proxyTemplates(t, compilerReading(t, nil), header+"metadata: {name: proxy}\nspec: "+spec)[0].Warnings
+		if len(got) != want || want > 0 && !strings.Contains(got[0].Message, "every ClusterRole") {
+			t.Errorf("%s: got %v", spec, got)
+		}
+	}
+}

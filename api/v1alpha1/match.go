@@ -4,7 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Match selects objects of a template's target kind. All of its parts must hold.
 type Match struct {
-	// Names selects by the object's name, with the globs * and ?. An entry that starts with ! excludes.
+	// Names selects by the object's name, with globs such as web-* and db-[0-9]. An entry that starts with ! excludes.
 	// An object that has only a generateName is matched by that prefix.
 	// +listType=atomic
 	// +optional

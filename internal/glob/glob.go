@@ -1,6 +1,6 @@
 // Package glob holds the rules for the lists in match.names and match.namespaces, so that the engine
-// and the API server's conditions read them alike. In a glob, * stands for any run of characters and
-// ? for one.
+// and the API server's conditions read them alike. In a glob, * stands for any run of characters,
+// ? for one, and a class such as [0-9] for one of those that it lists.
 package glob
 
 import (
@@ -19,8 +19,11 @@ const (
 	// a name can be as long as its request.
 	MaxNameLength = 500
 
-	wildcards = "*?"
+	wildcards = "*?[]"
 )
+
+// class has only what path.Match and a regular expression read alike.
+var class = regexp.MustCompile(`\[([a-zA-Z0-9](-[a-zA-Z0-9])?)+\]`)
 
 // List selects the names that match one of its included globs and none of the excluded ones. Without
 // included globs it selects all that are not excluded, so the zero value selects every name.
@@ -36,12 +39,19 @@ func Check(entry string) error {
 		return fmt.Errorf("is over the limit of %d bytes: shorten it with *", MaxLength)
 	case strings.HasPrefix(glob, "!"):
 		return errors.New("starts with two !: write one to exclude, or none to include")
-	case strings.ContainsAny(glob, `[]{}\`):
-		return errors.New(`has one of [ ] { } \, but only * and ? are wildcards: give each choice its own entry, or write ? for a sign that the name holds`)
+	case strings.ContainsAny(glob, `{}\`):
+		return errors.New(`has one of { } \, which globs do not have: give each choice its own entry, or write ? for a sign that the name holds`)
+	case strings.ContainsAny(glob, "[]") && !hasValidClasses(glob):
+		return errors.New("has a [ or ] that is no class of letters, digits and rising ranges: write one such as [a-c7], and exclude with an entry that starts with !")
 	case strings.Contains(glob, "/"):
 		return errors.New("has a /, which no name holds: give the namespace in match.namespaces and the name in match.names")
 	}
 	return nil
+}
+
+func hasValidClasses(glob string) bool {
+	_, err := regexp.Compile(Regexp([]string{glob})) // This finds a range that falls, such as [9-0].
+	return err == nil && !strings.ContainsAny(class.ReplaceAllString(glob, "?"), "[]")
 }
 
 // NewList takes entries that have passed [Check].
@@ -107,7 +117,7 @@ func IsExact(glob string) bool { return !strings.ContainsAny(glob, wildcards) }
 // Searches reports whether the glob goes on after a *, so that it is tried at each place in a name.
 func Searches(glob string) bool { return strings.Contains(strings.TrimRight(glob, "*"), "*") }
 
-var wildcardsAsRegexp = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+var wildcardsAsRegexp = strings.NewReplacer(`\*`, ".*", `\?`, ".", `\[`, "[", `\]`, "]")
 
 // Regexp returns a regular expression for the names that match one of the globs.
 func Regexp(globs []string) string {

@@ -17,6 +17,7 @@ func TestWhatAListSelects(t *testing.T) {
 		{"* !a", "b", "a"},
 		{"!*", "", "a"},
 		{"system:* a.b+(c)", "system:node:x a.b+(c)", "system axb+(c) a.bbc"},
+		{"db-[0-2x] *-[a-c]z !db-[1]", "db-0 db-x web-bz", "db-1 db-3 db-00 db-[0-2x] web-dz"},
 		{"*??", "ab €€", "€"},
 	} {
 		list := NewList(strings.Fields(test.list))
@@ -32,7 +33,8 @@ func TestWhatAListSelects(t *testing.T) {
 
 func TestBadEntriesAreRefusedWithTheirFix(t *testing.T) {
 	for entry, want := range map[string]string{
-		"": "has no name", "!": "has no name", "!!a": "two !", "web-[0-9]": "only * and ?", "{a,b}": "only * and ?", `a\`: "only * and ?",
+		"": "has no name", "!": "has no name", "!!a": "two !", "{a,b}": "its own entry", `a\`: "write ?",
+		"web-[0": "no class", "a]": "no class", "[]": "no class", "[^a]": "no class", "[!a]": "no class", "[9-0]": "no class", "[[a]]": "no class",
 		"shop/web": "match.namespaces", strings.Repeat("a", MaxLength+1): "over the limit",
 	} {
 		if err := Check(entry); err == nil || !strings.Contains(err.Error(), want) {
@@ -54,7 +56,7 @@ func TestTheIndexAndTheRegexpAgreeWithTheList(t *testing.T) {
 	for i := range lists {
 		var entries []string
 		for range random.IntN(4) {
-			entries = append(entries, []string{"", "", "!"}[random.IntN(3)]+draw("aa.€**?"))
+			entries = append(entries, []string{"", "", "!"}[random.IntN(3)]+strings.ReplaceAll(draw("aa.€**?c"), "c", "[a-c]"))
 		}
 		lists[i] = NewList(entries)
 	}

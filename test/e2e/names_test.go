@@ -17,7 +17,7 @@ func TestNamesSelectOnCreateAndUpdateAndSpareTheRestInAnOutage(t *testing.T) {
 		savePolicy(t, name, fmt.Sprintf(`{onUpdate: Apply, match: %s, overrides: [{patch: [{path: /metadata/labels/%s, value: given}]}]}`, match, name))
 	}
 	labelling("by-suffix", `{names: ["web-?????"], namespaces: [named-*]}`)
-	labelling("by-prefix", `{names: [web-, db], namespaces: [named-*, "!*-red"]}`)
+	labelling("by-prefix", `{names: [web-, "d[a-c]"], namespaces: [named-*, "!*-red"]}`)
 	savePolicy(t, "by-role", `{target: {group: rbac.authorization.k8s.io, kind: ClusterRole}, match: {names: ["named:*"], namespaces: [nowhere]}, template: {metadata: {labels: {role: given}}}}`)
 	savePolicy(t, "by-namespace", `{target: {kind: Namespace}, match: {namespaces: [named-*]}, template: {metadata: {labels: {team: given}}}}`)
 	role := func(name string) string {
@@ -38,6 +38,9 @@ func TestNamesSelectOnCreateAndUpdateAndSpareTheRestInAnOutage(t *testing.T) {
 	check(t, hasOnlyItsPrefixPolicy(mergePatch(blue, "pod/"+name, `{"metadata": {"labels": null}}`)))
 	check(t, errors.Join(apply(blue, pod("other", "")).err, apply(blue, pod("db", "")).has("metadata.labels.by-prefix", "given")))
 	runDrift(t, blue, "", 0)
+	runCommand(t, blue, "uses by-prefix", 0, "2 of 3 objects")
+	savePolicy(t, "on-trial", `{mode: Audit, match: {names: ["web-*"], namespaces: [named-blue]}, template: {metadata: {labels: {tried: given}}}}`)
+	runDrift(t, blue, "--audit", 1, "on-trial", "1 of 3 objects")
 
 	stopReplica(t)
 	check(t, errors.Join(
@@ -45,6 +48,8 @@ func TestNamesSelectOnCreateAndUpdateAndSpareTheRestInAnOutage(t *testing.T) {
 		dryRun(blue, role("named:reader")).refused("failed calling webhook"),
 		setImage(blue, name).refused("failed calling webhook"),
 		dryRun(blue, generatedPod("api-")).err,
+		dryRun(blue, pod("dc", "")).refused("failed calling webhook"),
+		dryRun(blue, pod("dd", "")).err,
 		dryRun(red, generatedPod("web-")).err,
 		dryRun(blue, role("other:reader")).err,
 		dryRun(blue, namespace("other-")).err,

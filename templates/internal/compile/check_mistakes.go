@@ -53,6 +53,10 @@ func (c *compiler) checkMistakes() {
 		return
 	}
 	if t.Match != nil {
+		if len(t.Match.NamespaceNames.Included) > 0 && !t.Kind.Namespaced && t.Target.String() != "Namespace" {
+			c.warnOfFaults([]string{"spec", "match", "namespaces"}, []string{"does not narrow a kind outside namespaces, so every " + t.Target.Kind +
+				" passes it: select those with names or objectSelector, in a template of their own"})
+		}
 		for i, written := range t.Match.Written.Conditions {
 			at := []string{"spec", "match", "conditions", strconv.Itoa(i), "expression"}
 			c.warnOfFaults(at, condition.UnknownFields(written.Expression, t.Kind.Root()))

@@ -16,7 +16,7 @@ import (
 const (
 	maxGlobs = 1000
 	// labelGlobCharacters are all that a glob for a DNS label can hold, as a namespace's name is one.
-	labelGlobCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-*?"
+	labelGlobCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-*?[]"
 )
 
 // Match is a compiled spec.match.

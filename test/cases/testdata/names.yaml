@@ -48,9 +48,9 @@ templates:
   all: {match: {names: [case]}, template: {metadata: {labels: {all: "yes"}}}}
 want: {metadata: {labels: {all: "yes"}}}
 ---
-name: a character class is no glob
-templates: {t: {match: {names: [web, "web-[0-9]"]}}}
-invalid: ['"t"', "spec.match.names[1]", "only * and ? are wildcards"]
+name: a character class must be closed
+templates: {t: {match: {names: ["web-[0-9]", "web-[0-9"]}}}
+invalid: ['"t"', "spec.match.names[1]", "is no class"]
 ---
 name: a regular expression is no glob for namespaces
 templates: {t: {match: {namespaces: ["!team.*", "!"]}}}

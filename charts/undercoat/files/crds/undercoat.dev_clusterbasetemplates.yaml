@@ -369,7 +369,7 @@ spec:
                     type: string
                   names:
                     description: |-
-                      Names selects by the object's name, with the globs * and ?. An entry that starts with ! excludes.
+                      Names selects by the object's name, with globs such as web-* and db-[0-9]. An entry that starts with ! excludes.
                       An object that has only a generateName is matched by that prefix.
                     items:
                       type: string
