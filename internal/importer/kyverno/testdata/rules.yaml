@@ -29,6 +29,14 @@ spec:
 writes: ['!lab']
 want: {bare: {hit: "1"}, web: {hit: "1"}}
 ---
+name: brackets in a name are no class
+spec:
+  rules:
+  - name: r1
+    match: {resources: {kinds: [Pod], names: [web, "d[a-c]"]}}
+    mutate: {patchStrategicMerge: {metadata: {annotations: {hit: "1"}}}}
+want: {web: {hit: "1"}}
+---
 name: an exclude of two fields needs both
 spec:
   rules:
