@@ -28,6 +28,11 @@ var (
 		"user":      {Type: schema.Object, Fields: map[string]*schema.Schema{"name": anyText, "groups": {Type: schema.Array, Items: anyText}}},
 	}
 
+	// imageParts is what the function image returns.
+	imageParts = &schema.Schema{Type: schema.Object, Fields: map[string]*schema.Schema{
+		"registry": anyText, "repository": anyText, "tag": anyText, "digest": anyText, "suffix": anyText,
+	}}
+
 	// keyAdders are the functions after which a map can have keys that its schema lacks.
 	keyAdders = []string{"set", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"}
 )
@@ -200,6 +205,8 @@ func (r *fieldReader) call(function string, written []parse.Node, args []traced)
 		r.lookUp(args[last], written[:last-1]) // The result may be the default instead.
 	case (function == "first" || function == "last") && last == 0:
 		return traced{position: args[0].position.Element()}
+	case function == "image":
+		return traced{position: schema.PositionOf("image", imageParts)}
 	case function == "concat" && last == 1:
 		return traced{position: args[0].position.Or(args[1].position)}
 	}

@@ -190,6 +190,8 @@ func TestUnknownFieldsInComputedValues(t *testing.T) {
 	for _, c := range []struct{ text, warning string }{
 		{`{{ .object.metadata.lables.app }}`, "did you mean labels?"},
 		{`{{ .namespace.lables.team }}`, "did you mean labels?"},
+		{`{{ $i := image "redis" }}{{ $i.registry }}{{ $i.repository }}{{ $i.tag }}{{ $i.digest }}{{ $i.suffix }}{{ $i.Tag }}`, "reads image.Tag"},
+		{`{{ with "redis" | image }}{{ .regstry }}{{ end }}`, "did you mean registry?"},
 		{`{{ .user.username }}`, "did you mean name?"},
 		{`{{ .item.name }}`, "reads .item, which is always empty here"},
 		{`{{ with .object.spec }}{{ .hostnme }}{{ else }}{{ .object.kind }}{{ end }}`, "reads .object.spec.hostnme"},
