@@ -56,3 +56,19 @@ func isLabelSelector(value *jsontree.Node) bool {
 func (s Shape) Alternatives() []string {
 	return alternatives[s.TypeName()]
 }
+
+// strategyTypes have a rollingUpdate, which has no place beside any type but RollingUpdate.
+var strategyTypes = map[string]bool{
+	"apps/v1.DeploymentStrategy":        true,
+	"apps/v1.DaemonSetUpdateStrategy":   true,
+	"apps/v1.StatefulSetUpdateStrategy": true,
+}
+
+// RuledOutBy returns the field of a map here that belongs to another type than the one which value
+// chooses, or "".
+func (s Shape) RuledOutBy(value *jsontree.Node) string {
+	if strategyTypes[s.TypeName()] && !rolls(value) {
+		return "rollingUpdate"
+	}
+	return ""
+}

@@ -103,6 +103,9 @@ func (m *topMerger) members(own, top *jsontree.Node, shape kube.Shape) *jsontree
 			merged = merged.With(key, nil)
 		}
 	}
+	if key := shape.RuledOutBy(top); key != "" {
+		merged = merged.With(key, nil)
+	}
 	for _, member := range top.Members() {
 		current, at := m.writer.Get(merged, member.Key), shape.Field(member.Key)
 		var value *jsontree.Node

@@ -317,3 +317,14 @@ name: a variable that the top sets and then extends settles
 templates: {t: {overrides: [{template: {spec: {containers: [{name: "*", env: [{name: A, value: top}, {name: A, value: "$(A) more"}, {name: B, value: "$(A)"}]}]}}}]}}
 pod: {spec: {containers: [{name: app, image: "app:1", env: [{name: A, value: own}]}]}}
 want: {spec: {containers: [{env: [{value: top}, {value: "$(A) more"}, {name: B}]}]}}
+---
+name: a strategy's type on top takes the author's rolling update away
+templates: {t: {target: {group: apps, kind: Deployment}, overrides: [{template: {spec: {strategy: {type: Recreate}}}}]}}
+object:
+  apiVersion: apps/v1
+  kind: Deployment
+  spec:
+    strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}
+    selector: {matchLabels: {app: web}}
+    template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}
+want: {spec: {strategy: {type: Recreate, rollingUpdate: null}}}
