@@ -90,6 +90,55 @@ func TestAHundredOrdinaryTemplatesFitTheBudget(t *testing.T) {
 	}
 }
 
+// Each of these writes little, and would take seconds if what it reads were free.
+func TestATenantsOverridesPayForWhatTheyRead(t *testing.T) {
+	podWith := func(field string, items any) []byte {
+		return jsonOf(tree{"apiVersion": "v1", "kind": "Pod", "metadata": tree{"name": "web"},
+			"spec": tree{"containers": []any{tree{"name": "app", "image": "app:1", field: items}}}})
+	}
+	inEachContainer := func(fields string) string { return `template: {spec: {containers: [{name: "*", ` + fields + `}]}}` }
+	for _, test := range []struct {
+		name, overrides string
+		pod             []byte
+	}{
+		{"long values", `{` + inEachContainer(`env: [`+numbered(25, `{name: NEW_#, value: v},`)+`]`) + `}`,
+			podWith("env", listOf(20, func(name string) any { return tree{"name": name, "value": strings.Repeat("$(A)", 10_000)} }))},
+		{"a long list without keys", `{` + inEachContainer(`envFrom: [`+numbered(100, `{secretRef: {name: new-#}},`)+`]`) + `}`,
+			podWith("envFrom", listOf(4000, func(name string) any { return tree{"secretRef": tree{"name": name}} }))},
+		{"many versions for a where", numbered(10, `{where: has(object.spec), `+inEachContainer(`workingDir: /#`)+`},`), podOfContainers(2000)},
+		{"one large object for a where", `{where: has(object.spec), template: {spec: {hostname: h}}}`, podOfContainers(20_000)},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			// The policy's where shows that the next pass does not get a half-prepared object.
+			const where = "object.spec.containers[size(object.spec.containers) - 1].imagePullPolicy == 'IfNotPresent'"
+			policy := clusterPolicy("policy", `match: {}, `+labelsIt+`, overrides: [{where: "`+where+`", template: {spec: {subdomain: held}}}]`) + "\n"
+			catalog := catalogOf(t, policy+inShop("costly", `match: {failurePolicy: Ignore}, overrides: [`+test.overrides+`]`))
+			result, err := catalog.Apply(t.Context(), templates.Request{Object: test.pod, Namespace: "shop"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if warnings := strings.Join(result.Warnings, "\n"); !strings.Contains(warnings, templates.ErrTenantBudget.Error()) {
+				t.Errorf("the warnings are %q, want the template skipped as over its budget", warnings)
+			}
+			if !strings.Contains(string(result.Object()), `"subdomain":"held"`) {
+				t.Error("the cluster's policy is not applied")
+			}
+		})
+	}
+}
+
+func TestAHundredOrdinaryOverridesFitTheBudget(t *testing.T) {
+	const entry = `{where: "object.metadata.name == 'web'", template: {spec: {containers: [{name: "*", env: [{name: E%d, value: v}]}]}}}`
+	var text string
+	for i := range 100 {
+		text += inShop(fmt.Sprint("t", i), fmt.Sprintf(`match: {}, overrides: [`+entry+`]`, i))
+	}
+	result, err := catalogOf(t, text).Apply(t.Context(), templates.Request{Object: podOfContainers(10), Namespace: "shop"})
+	if err != nil || len(result.Applied) != 100 {
+		t.Errorf("got %v, want every template applied", err)
+	}
+}
+
 func TestATenantOverItsBudgetCannotTakeAnUpdatePastAClusterPolicy(t *testing.T) {
 	created, err := catalogOf(t, lenientPolicy+inShop("mine", `match: {}, `+labelsIt)).Apply(t.Context(), templates.Request{Object: podOfContainers(100), Namespace: "shop"})
 	if err != nil {

@@ -27,8 +27,9 @@ func References(value string) iter.Seq[string] {
 // RefersToItself reports whether an entry of env has $(NAME) with its own name in its value. Such an
 // entry extends an earlier one of that name.
 func RefersToItself(entry *jsontree.Node) bool {
+	own := entry.TextOf("name")
 	for name := range References(entry.TextOf("value")) {
-		if name == entry.TextOf("name") {
+		if name == own {
 			return true
 		}
 	}

@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"math"
+
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 )
@@ -8,6 +10,10 @@ import (
 // Sender is [AsSent] for many versions of one object. It works only on the parts that are new in each.
 // It belongs to one goroutine. Nil remembers nothing.
 type Sender struct {
+	// Room is how many more maps and lists it may work on. Once that is below zero, its results are
+	// incomplete, and so is what it remembers.
+	Room int
+
 	known map[sentPart]*jsontree.Node
 	// latest holds the last version of each list, by the list that it is an edit of.
 	latest map[sentPart]sentList
@@ -35,7 +41,7 @@ const (
 
 // NewSender returns a Sender for one object.
 func NewSender() *Sender {
-	return &Sender{known: map[sentPart]*jsontree.Node{}, latest: map[sentPart]sentList{}}
+	return &Sender{Room: math.MaxInt, known: map[sentPart]*jsontree.Node{}, latest: map[sentPart]sentList{}}
 }
 
 // once returns what a step makes of a value, and does the work only if that is not yet known.
@@ -50,6 +56,9 @@ func (s *Sender) once(step sendStep, node *jsontree.Node, shape Shape, work send
 	part := sentPart{step: step, node: node, schema: shape.served}
 	result, isKnown := s.known[part]
 	if !isKnown {
+		if s.Room--; s.Room < 0 {
+			return node
+		}
 		result = work(s, node, shape)
 		s.known[part] = result
 	}

@@ -259,6 +259,7 @@ func (r *run) inPickedItems(list *jsontree.Node, shape kube.Shape, t token, rest
 	var extensions map[int]bool
 	setsVariable := r.op.setsValue(t, rest) && shape.List().Env
 	if setsVariable {
+		r.session.payForReading(list)
 		extensions = kube.Extensions(list)
 	}
 	var extension *jsontree.Node
@@ -323,6 +324,7 @@ func (r *run) insert(list *jsontree.Node, shape kube.Shape, at int) (*jsontree.N
 		}
 		return result, nil
 	}
+	r.session.payForReading(list)
 	var extensions map[int]bool
 	if rule.Env {
 		extensions = kube.Extensions(list)

@@ -18,6 +18,7 @@ func (op *operation) setsValue(t token, rest []token) bool {
 // extendVariable adds an entry that refers to its own name. The kubelet expands $(NAME) to an earlier
 // entry, so it goes at the given position or after the last entry of that name, whichever is later.
 func (r *run) extendVariable(env *jsontree.Node, shape kube.Shape, at int) (*jsontree.Node, error) {
+	r.session.payForReading(env)
 	name := r.value.TextOf("name")
 	last, isThere := -1, false
 	for i, entry := range env.Items() {

@@ -15,6 +15,8 @@ import (
 type Session struct {
 	// Room is how many bytes the entries may still reach and write.
 	Room int
+	// IsMetered is set while a BaseTemplate's entries run, which pay more for reading a list.
+	IsMetered bool
 	// Request is needed only by a manifest that computes values or replaces lists.
 	Request Request
 	// Decide is needed only for entries that have a where.
@@ -40,6 +42,15 @@ type listIndex struct {
 	byKey       map[string][]*jsontree.Node
 	origins     map[*jsontree.Origin]bool
 	tolerations kube.TolerationIndex
+}
+
+// payForReading charges a metered entry for looking inside each item of a list, so that what it pays
+// follows the time. Others pay only the byte for each item that reaching the list costs.
+func (s *Session) payForReading(list *jsontree.Node) {
+	const perItem, bytesReadForOne = 8, 4
+	if s.IsMetered {
+		s.Room -= perItem*list.Len() + list.Size()/bytesReadForOne
+	}
 }
 
 // needsIndex reports whether a map or list that has no index should get one. Making an index costs as

@@ -55,27 +55,31 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 
 // applyEntries runs the step's overrides on v.object.
 func (v *overrideValues) applyEntries(session *override.Session) error {
-	p, s, roomBefore := v.pass, v.step, session.Room
-	session.Request = v
-	session.Decide = v.decide
-	var failed error
+	p, s := v.pass, v.step
+	session.Request, session.Decide, session.IsMetered = v, v.decide, s.template.Key.IsTenant()
+	if err := p.chargeTenant(s.template.Key, bytesPerStep); err != nil {
+		return err
+	}
 	for _, entry := range s.template.Overrides {
+		roomBefore := session.Room
 		part, err := entry.Skipping(p.plan.exempt[s.template]).Apply(v.object.At(s.at...), shapeAt(p.plan.shape, s.at), v.compute, session)
+		// An entry that fails pays too, or each policy that may be skipped could spend the whole room.
+		overTenantBudget := p.chargeTenant(s.template.Key, roomBefore-session.Room)
 		switch {
 		case v.whereLimit != nil:
 			return v.whereLimit
 		case compute.IsFinal(v.err):
 			return p.overBudget(s.template, v.err)
+		case overTenantBudget != nil:
+			return overTenantBudget
 		case session.Room < 0:
 			return p.overBudget(s.template, jsontree.ErrTooLarge)
-		}
-		if err != nil {
-			failed = failureOf(s.template, err)
-			break
+		case err != nil:
+			return failureOf(s.template, err)
 		}
 		v.object = v.object.WithAt(s.at, part)
 	}
-	return cmp.Or(p.chargeTenant(s.template.Key, bytesPerStep+roomBefore-session.Room), failed)
+	return nil
 }
 
 // overrideValues computes the values and the where expressions of one step's overrides.

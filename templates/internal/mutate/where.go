@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/undercoat-dev/undercoat/internal/condition"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -18,6 +19,10 @@ const whereCostForAllPasses = 4 * condition.WhereCostLimit
 // bytesPerWhereCost lets a BaseTemplate's where spend from tenantMergeBytes. By itself it can then
 // cost what the namespace's conditions may.
 const bytesPerWhereCost = tenantMergeBytes / condition.TenantCostLimit
+
+// bytesPerSentPart is what a BaseTemplate pays for each map or list that is brought into the API
+// server's form for its where. CEL does not count that work, which can be far more than its own.
+const bytesPerSentPart = 128
 
 var errWhereBudget = errors.New("the where expressions for this object are over their cost limit for CEL: loop over less, or let fewer templates match")
 
@@ -92,8 +97,18 @@ func (v *overrideValues) decide(where *condition.Where, part *jsontree.Node, ite
 	case a.replay.standsFor(theCreate, v.step, where):
 		scope.OldObject, scope.Request = func() *jsontree.Node { return nil }, a.requestAsCreate
 	}
+	sender := a.sender()
+	if v.step.template.Key.IsTenant() {
+		sender.Room = tenantMergeBytes / bytesPerSentPart
+	}
+	roomBefore := sender.Room
 	holds, cost, err := inputs.evaluator.Holds(a.ctx, where, scope)
-	v.whereLimit = v.pass.chargeWhere(v.step, cost)
+	v.whereLimit = v.pass.chargeWhere(v.step, cost, roomBefore-sender.Room)
+	if sender.Room < 0 {
+		// The template is over its budget. A pass without it must not read what was left incomplete.
+		a.inputs.sender, inputs.lastObject, inputs.oldObject = nil, nil, nil
+	}
+	sender.Room = math.MaxInt // Computed values use it too.
 	if errors.Is(err, condition.ErrWhereCost) {
 		// No later round can fix this, and it says more than a shared budget that it has also used up.
 		v.whereLimit = failureOf(v.step.template, err)
@@ -123,14 +138,14 @@ func (v *overrideValues) scopeOf(part *jsontree.Node, item override.Item) condit
 }
 
 // chargeWhere pays for one run of a where, and returns the error that ends the pass if that was too much.
-func (p *pass) chargeWhere(s step, cost uint64) error {
+func (p *pass) chargeWhere(s step, cost uint64, sentParts int) error {
 	inputs := p.admission.whereInputs()
 	p.whereCost += cost
 	inputs.cost += cost
 	if err := p.admission.checkDeadline(); err != nil {
 		return err
 	}
-	if err := p.chargeTenant(s.template.Key, int(cost*bytesPerWhereCost)); err != nil {
+	if err := p.chargeTenant(s.template.Key, int(cost*bytesPerWhereCost)+sentParts*bytesPerSentPart); err != nil {
 		return err
 	}
 	switch {
