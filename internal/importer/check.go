@@ -70,8 +70,8 @@ func checkTogether(compiler *templates.Compiler, conversions []draft.Conversion,
 	return nil
 }
 
-// checkTemplate returns what the template still waits for, such as a CRD, and its warnings. The error
-// says why it could not be saved, or why it would refuse objects.
+// checkTemplate returns the template's warnings. The error says why it could not be checked or saved,
+// or why it would refuse objects.
 func checkTemplate(ctx context.Context, compiler *templates.Compiler, template draft.Template, crds []*templates.CRD) ([]string, error) {
 	text, err := template.YAML()
 	if err != nil {
@@ -85,10 +85,17 @@ func checkTemplate(ctx context.Context, compiler *templates.Compiler, template d
 	info := catalog.TemplatesNamed(template.Namespace, template.Name)[0]
 	var hints, faults []string
 	for _, problem := range slices.Concat(info.Problems, info.Warnings) {
-		if problem.Pending || !slices.Contains(info.Problems, problem) {
-			hints = append(hints, describe(problem))
-		} else {
+		switch {
+		case problem.Reason == templates.MissingTarget:
+			// Only the CRD says which fields there are, and how their lists merge.
+			missing, _, _ := strings.Cut(problem.Message, ":")
+			return nil, fmt.Errorf("%s in the input, so its template cannot be checked: add the CRD, or take that kind out", missing)
+		case problem.Pending && strings.HasPrefix(problem.Field, "spec.generators"):
+			// A template is the same whatever its ConfigMap holds, and the converter's hint names that.
+		case slices.Contains(info.Problems, problem):
 			faults = append(faults, describe(problem))
+		default:
+			hints = append(hints, describe(problem))
 		}
 	}
 	if len(faults) > 0 {

@@ -56,7 +56,7 @@ func TestTheEngineChecksEachTemplate(t *testing.T) {
 		"a sound one stays":                    {withPartial(`{"spec":{"hostname":"a"}}`), draft.Converted, "converted to t"},
 		"an unknown field declines the rule":   {withPartial(`{"spec":{"hostnme":"a"}}`), draft.Declined, "hostnme"},
 		"a value that grows declines the rule": {growing, draft.Declined, "did not converge"},
-		"a CRD that is missing is only a hint": {custom, draft.Converted, "hint: spec.target: no CRD defines Widget.example.com"},
+		"a CRD that is missing declines it":    {custom, draft.Declined, "no CRD defines Widget.example.com in the input"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			conversions := []draft.Conversion{converted(draft.Template{Name: "t", Spec: c.spec})}

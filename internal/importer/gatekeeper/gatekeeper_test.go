@@ -190,12 +190,12 @@ func TestADebugContainerIsChanged(t *testing.T) {
 	}
 }
 
-func TestACustomKindDoesNotWaitForOthers(t *testing.T) {
+func TestACustomKindsListsAreFollowed(t *testing.T) {
 	const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: rigs.example.com}, spec: {
   group: example.com, scope: Namespaced, names: {kind: Rig, plural: rigs},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`
 	imported := importertest.Import(t, crd, document("AssignImage", "m", `location: 'spec.parts[id: *]."run-as".image'`,
-		`applyTo: [{groups: [example.com], versions: [v1], kinds: [Missing, Rig]}]`, "match: {scope: Namespaced}",
+		`applyTo: [{groups: [example.com], versions: [v1], kinds: [Rig]}]`, "match: {scope: Namespaced}",
 		"parameters: {assignDomain: m.io"+pathTest("MustExist", `spec.parts[id: *]."run-as"`)+"}"))
 	const rig = "{apiVersion: example.com/v1, kind: Rig, metadata: {name: r, namespace: shop}, spec: {parts: [{id: a, run-as: {image: %s}}, {id: b}]}}"
 	imported.Expect(t, fmt.Sprintf(rig, "x"), fmt.Sprintf(rig, "m.io/x"))

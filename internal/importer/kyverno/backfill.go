@@ -14,11 +14,9 @@ import (
 
 // target is an entry of mutate.targets: the stored objects that Kyverno patches after it has admitted a matching one.
 type target struct {
-	APIVersion string                `json:"apiVersion"`
-	Kind       string                `json:"kind"`
-	Namespace  string                `json:"namespace"`
-	Name       string                `json:"name"`
-	Selector   *metav1.LabelSelector `json:"selector"`
+	Namespace string                `json:"namespace"`
+	Name      string                `json:"name"`
+	Selector  *metav1.LabelSelector `json:"selector"`
 }
 
 var errOtherObjects = errors.New("its mutate.targets are other objects than the one that is admitted, and a template changes only that one")
@@ -31,16 +29,13 @@ func (r *rule) changesStoredObjects() bool { return r.tree.At("mutate", "targets
 // addBackfill narrows a step to the objects that are their own targets. It is an error if an
 // object can lead to a change of another, which that one's own admission would not make.
 func (s *step) addBackfill(on request) error {
-	listed := s.input.Mutate.Get("targets").Items()
-	if len(listed) > 1 {
-		return errOtherObjects
-	}
-	var t target
-	if err := json.Unmarshal(listed[0].Append(nil), &t); err != nil {
+	written, err := s.ownTarget()
+	if err != nil {
 		return err
 	}
-	if t.Kind != on.kind.Kind || !matches(parseKind(t.APIVersion+"/"+t.Kind).group, on.kind.Group) {
-		return errOtherObjects
+	var t target
+	if err := json.Unmarshal(written.Append(nil), &t); err != nil {
+		return err
 	}
 	scope := s.input.Scope
 	sameName := copies(scope, t.Name, "name") || isVariable(t.Name, "request.name")
@@ -52,17 +47,40 @@ func (s *step) addBackfill(on request) error {
 	if t.Namespace != "" && !sameNamespace && on.kind.isNamespaced() {
 		targeted = allOf(targeted, globs(namespaceForm, []string{t.Namespace}))
 	}
-	if expr.HasVariables(t.Name) && !sameName || expr.HasVariables(t.Namespace) && !sameNamespace || expr.HasVariables(listed[0].Get("selector").String()) {
+	if expr.HasVariables(t.Name) && !sameName || expr.HasVariables(t.Namespace) && !sameNamespace || expr.HasVariables(written.Get("selector").String()) {
 		return errOtherObjects
 	}
-	isItself := sameName && (sameNamespace || !on.kind.isNamespaced() || s.rule.policy.namespace() != "")
+	isItself := sameName && s.rule.tree.At("mutate", "targets").Len() == 1 && (sameNamespace || !on.kind.isNamespaced() || s.rule.policy.namespace() != "")
 	if !isItself && !s.isSameForEveryTrigger(targeted) {
 		return errOtherObjects
 	}
 	s.guard = allOf(s.guard, targeted)
-	s.input.Scope = scope.WithContext(targetIsObject).WithContext(listed[0].Get("context"))
+	s.input.Scope = scope.WithContext(targetIsObject).WithContext(written.Get("context"))
 	s.differences = appendNew(s.differences, "Kyverno patches the object after it is stored, and stored ones in the background. Here the object is changed as it is admitted.")
-	return s.addPreconditions(listed[0].Get("preconditions"))
+	return s.addPreconditions(written.Get("preconditions"))
+}
+
+// ownTarget returns the one entry of mutate.targets for the step's kind. Any others must be for the
+// rule's other kinds, whose steps answer for them.
+func (s *step) ownTarget() (*jsontree.Node, error) {
+	var own []*jsontree.Node
+	for _, t := range s.input.Mutate.Get("targets").Items() {
+		apiVersion, name := t.TextOf("apiVersion"), t.TextOf("kind")
+		isFor := func(k kind) bool {
+			return (name == k.Kind || isVariable(name, "request.object.kind") || isVariable(name, "request.kind.kind")) &&
+				(matches(parseKind(apiVersion+"/"+k.Kind).group, k.Group) && !expr.HasVariables(apiVersion) || isVariable(apiVersion, "request.object.apiVersion"))
+		}
+		if !slices.ContainsFunc(s.rule.kinds, isFor) {
+			return nil, errOtherObjects
+		}
+		if isFor(s.kind) {
+			own = append(own, t)
+		}
+	}
+	if len(own) != 1 {
+		return nil, errOtherObjects
+	}
+	return own[0], nil
 }
 
 // isSameForEveryTrigger reports whether each target matches the rule itself, and gets the same whichever object set the rule off.

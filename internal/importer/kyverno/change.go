@@ -1,6 +1,7 @@
 package kyverno
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ type change struct {
 	configMaps []expr.ConfigMap
 }
 
-func (c change) equals(other change) bool { return equal(c.spec(), other.spec()) }
+func (c change) equals(other change) bool { return reflect.DeepEqual(c.spec(), other.spec()) }
 
 func (c change) spec() v1alpha1.TemplateSpec {
 	spec := v1alpha1.TemplateSpec{Overrides: c.overrides, GoTemplate: c.goTemplate}
@@ -40,6 +41,14 @@ func (c change) isUnconditional() bool {
 	}
 	return c.template == nil && !c.goTemplate && !slices.ContainsFunc(c.overrides, func(entry v1alpha1.Override) bool {
 		return entry.Where != "" || slices.ContainsFunc(entry.Patch, hasCondition)
+	})
+}
+
+// testsOldObject reports whether a where reads the stored object, for which an update replays the create.
+func (c change) testsOldObject() bool {
+	reads := func(op v1alpha1.Operation) bool { return strings.Contains(op.Where, "oldObject") }
+	return slices.ContainsFunc(c.overrides, func(entry v1alpha1.Override) bool {
+		return strings.Contains(entry.Where, "oldObject") || slices.ContainsFunc(entry.Patch, reads)
 	})
 }
 

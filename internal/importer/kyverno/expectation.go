@@ -257,7 +257,7 @@ func configMapOf(entryName string, policies []*policy) (ConfigMap, bool) {
 		for _, r := range p.Spec.Rules {
 			for _, entry := range r.tree.Get("context").Items() {
 				if source := entry.Get("configMap"); source != nil && entry.TextOf("name") == entryName {
-					return ConfigMap{cmp.Or(source.TextOf("namespace"), metav1.NamespaceDefault), source.TextOf("name"), map[string]string{}}, true
+					return ConfigMap{cmp.Or(source.TextOf("namespace"), p.namespace(), metav1.NamespaceDefault), source.TextOf("name"), map[string]string{}}, true
 				}
 			}
 		}

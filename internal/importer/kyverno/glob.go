@@ -34,6 +34,8 @@ func globsInCEL(value string, globs ...string) string {
 		switch {
 		case !hasWildcard(glob):
 			exact = append(exact, draft.Quote(glob))
+		case glob == "?*":
+			tests = append(tests, value+` != ""`)
 		case !hasWildcard(prefix):
 			tests = append(tests, value+".startsWith("+draft.Quote(prefix)+")")
 		case !hasWildcard(suffix):

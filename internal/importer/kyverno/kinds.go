@@ -3,6 +3,7 @@ package kyverno
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -65,7 +66,7 @@ func kindsOf(match matchBlock, customKinds []*schema.Kind) ([]kind, error) {
 	var found []kind
 	var firstErr error
 	for _, f := range match.filters() {
-		kinds, err := kindsOfFilter(f, customKinds)
+		kinds, err := kindsOfFilter(f, match.selectsPodsLike(f), customKinds)
 		if err == nil && len(match.All) > 0 {
 			// All filters must hold, so any one of them bounds the kinds.
 			return kinds, nil
@@ -75,7 +76,15 @@ func kindsOf(match matchBlock, customKinds []*schema.Kind) ([]kind, error) {
 	return found, firstErr
 }
 
-func kindsOfFilter(f filter, customKinds []*schema.Kind) ([]kind, error) {
+// selectsPodsLike reports whether one of the block's filters names Pods, and is otherwise the same as f.
+func (b matchBlock) selectsPodsLike(f filter) bool {
+	return slices.ContainsFunc(b.filters(), func(other filter) bool {
+		f.Resources.Kinds = other.Resources.Kinds
+		return slices.ContainsFunc(other.Resources.Kinds, isPodKind) && reflect.DeepEqual(f, other)
+	})
+}
+
+func kindsOfFilter(f filter, coversPods bool, customKinds []*schema.Kind) ([]kind, error) {
 	written := f.Resources.Kinds
 	if len(written) == 0 && !f.isEmpty() {
 		written = []string{"*"}
@@ -84,7 +93,7 @@ func kindsOfFilter(f filter, customKinds []*schema.Kind) ([]kind, error) {
 	for _, entry := range written {
 		pattern := parseKind(entry)
 		// A rule for Pods gets debug containers whether or not it lists them.
-		if pattern.subresource == "ephemeralcontainers" && slices.ContainsFunc(written, isPodKind) {
+		if pattern.subresource == "ephemeralcontainers" && coversPods {
 			continue
 		}
 		kinds, err := pattern.resolve(entry, customKinds)
@@ -105,6 +114,9 @@ func (p kindPattern) resolve(written string, customKinds []*schema.Kind) ([]kind
 	if hasWildcard(p.kind) && hasWildcard(p.group) {
 		return nil, fmt.Errorf("it selects the kinds %q of every API group, and a template needs each one named: list them in resources.kinds", written)
 	}
+	if p.subresource == "ephemeralcontainers" {
+		return nil, fmt.Errorf("it selects only %s, and a debug container gets the templates of its Pod: add Pod to the kinds", written)
+	}
 	if p.subresource != "" {
 		return nil, fmt.Errorf("it mutates the subresource %s, and templates see only whole objects", written)
 	}
@@ -122,7 +134,7 @@ func (p kindPattern) resolve(written string, customKinds []*schema.Kind) ([]kind
 	case hasWildcard(p.kind):
 		return nil, fmt.Errorf("the kinds %q are not known: add their CRDs to the input, or list them in resources.kinds", written)
 	case hasWildcard(p.group):
-		return nil, fmt.Errorf("the API group of the kind %q is not known: add its CRD to the input, or write GROUP/VERSION/%s", written, p.kind)
+		return nil, fmt.Errorf("the kind %q is not known: add its CRD to the input", written)
 	}
 	return []kind{{GroupKind: runtimeschema.GroupKind{Group: p.group, Kind: p.kind}}}, nil
 }

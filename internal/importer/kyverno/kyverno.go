@@ -52,15 +52,15 @@ func Convert(documents []*manifest.Document, customKinds []*schema.Kind) ([]draf
 				exceptions = append(exceptions, e)
 			}
 		case strings.HasSuffix(kind.Kind, "MutatingPolicy"):
-			conversions = append(conversions, draft.Decline(wholeDocument(document),
+			conversions = append(conversions, draft.Decline(draft.RuleOf(document),
 				errors.New("its mutations are CEL programs, which are not converted: write the template by hand")))
 		default:
-			conversions = append(conversions, leaveBehind(wholeDocument(document), "it does not mutate"))
+			conversions = append(conversions, leaveBehind(draft.RuleOf(document), "it does not mutate"))
 		}
 	}
 	for _, e := range exceptions {
 		if !e.attachTo(policies) {
-			conversions = append(conversions, leaveBehind(wholeDocument(e.document), "it names no mutate rule of the input"))
+			conversions = append(conversions, leaveBehind(draft.RuleOf(e.document), "it names no mutate rule of the input"))
 		}
 	}
 	for _, p := range policies {
@@ -74,11 +74,6 @@ func isPolicy(kind runtimeschema.GroupKind) bool {
 	return kind.Group == group && (kind.Kind == "ClusterPolicy" || kind.Kind == "Policy")
 }
 
-func wholeDocument(document *manifest.Document) draft.Rule {
-	name := document.Root.TextOf("kind") + " " + document.Root.At("metadata", "name").Text()
-	return draft.Rule{File: document.File, Line: document.Line, Name: name}
-}
-
 func leaveBehind(rule draft.Rule, reason string) draft.Conversion {
 	return draft.Conversion{Rules: []draft.Rule{rule}, Outcome: draft.LeftBehind, Reason: reason}
 }
@@ -87,6 +82,10 @@ func leaveBehind(rule draft.Rule, reason string) draft.Conversion {
 type ruleError struct {
 	rule *rule
 	error
+}
+
+func dependsOnDeclined(r *rule) error {
+	return fmt.Errorf("with applyRules: One it depends on rule %s, which is declined", r.Name)
 }
 
 // convert returns a verdict for each rule. A policy with a malformed rule gets none, since Kyverno refuses it whole.
@@ -113,7 +112,7 @@ func (p *policy) convert(customKinds []*schema.Kind) ([]draft.Conversion, error)
 		case err != nil:
 			decline(r, err)
 		case firstDeclined != nil && p.Spec.ApplyRules == applyOne:
-			decline(r, fmt.Errorf("with applyRules: One it depends on rule %s, which is declined", firstDeclined.Name))
+			decline(r, dependsOnDeclined(firstDeclined))
 		case len(found) == 0:
 			conversions = append(conversions, leaveBehind(r.source(), "it selects no object that is created or updated"))
 		default:
@@ -125,7 +124,7 @@ func (p *policy) convert(customKinds []*schema.Kind) ([]draft.Conversion, error)
 		decline(fault.rule, fault.error)
 		steps = slices.DeleteFunc(steps, func(s step) bool { return s.rule == fault.rule })
 		if at := slices.IndexFunc(steps, func(s step) bool { return s.rule.index > firstDeclined.index }); at >= 0 && p.Spec.ApplyRules == applyOne {
-			fault = &ruleError{steps[at].rule, fmt.Errorf("with applyRules: One it depends on rule %s, which is declined", firstDeclined.Name)}
+			fault = &ruleError{steps[at].rule, dependsOnDeclined(firstDeclined)}
 			continue
 		}
 		plans, fault = planInOrder(steps)

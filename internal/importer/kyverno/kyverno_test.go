@@ -136,6 +136,11 @@ func backfill(resources, target, value string) string {
 		`}], patchStrategicMerge: {metadata: {labels: {a: "` + value + `"}}}}`)
 }
 
+func readsConfigMap(reference string) string {
+	rule := forPods + `, context: [{name: c, configMap: {` + reference + `}}], mutate: {patchStrategicMerge: {spec: {hostname: "{{ c.data.host }}"}}}`
+	return strings.Replace(policyOf(rule), "ClusterPolicy\nmetadata: {", "Policy\nmetadata: {namespace: shop, ", 1)
+}
+
 func TestVerdicts(t *testing.T) {
 	const ownName, ownNamespace = `name: "{{ request.object.metadata.name }}"`, `namespace: "{{request.namespace}}"`
 	for name, c := range map[string]struct{ input, says, writes string }{
@@ -143,9 +148,9 @@ func TestVerdicts(t *testing.T) {
 		"every kind of one group":         {forKinds(`"batch/v1/*"`), "converted", "kind: CronJob - group: batch kind: Job"},
 		"a subresource":                   {forKinds("Pod/binding"), "declined: it mutates the subresource Pod/binding", ""},
 		"debug containers beside Pods":    {forKinds("Pod, Pod/ephemeralcontainers"), "1 converted", "onUpdate: Apply"},
-		"a custom kind without its group": {forKinds("Widget"), "add its CRD to the input, or write GROUP/VERSION/Widget", ""},
+		"a custom kind without its group": {forKinds("Widget"), "is not known: add its CRD to the input", ""},
 		"a custom kind with its CRD":      {forKinds("Widget") + widgets, "1 converted", "group: example.com kind: Widget"},
-		"a custom kind with its group":    {forKinds("example.com/v1/Widget"), "hint: spec.target: no CRD", `object.apiVersion == "example.com/v1"`},
+		"a custom kind with its group":    {forKinds("example.com/v1/Widget"), "declined: no CRD defines Widget.example.com in the input", ""},
 		"one of several versions":         {forKinds("autoscaling/v2/HorizontalPodAutoscaler"), "1 converted", "another API version passes unchanged"},
 		"roles":                           {policyOf(forPods + `, exclude: {any: [{clusterRoles: [admin]}]}, ` + addLabel), "declined: it selects by roles", ""},
 		"roles for another kind": {
@@ -166,7 +171,26 @@ func TestVerdicts(t *testing.T) {
 		"celPreconditions": {policyOf(forPods + `, celPreconditions: [{name: a, expression: "true"}], ` + addLabel), "declined: it has celPreconditions", ""},
 		"a backfill of the object": {
 			backfill("kinds: [ConfigMap]", "kind: ConfigMap, "+ownName+", "+ownNamespace, "{{ target.metadata.name }}"), "hint: run `undercoat drift --fix`", ".object.metadata.name"},
-		"a backfill of all of its kind":          {backfill("kinds: [Namespace]", "kind: Namespace", "b"), "hint: run `undercoat drift --fix`", "kind: Namespace"},
+		"a backfill of all of its kind": {backfill("kinds: [Namespace]", "kind: Namespace", "b"), "hint: run `undercoat drift --fix`", "kind: Namespace"},
+		"a backfill of two kinds":       {backfill("kinds: [Secret, ConfigMap]", "kind: Secret}, {apiVersion: v1, kind: ConfigMap", "b"), "1 converted", "- kind: Secret - kind: ConfigMap"},
+		"a backfill of the object's own kind": {
+			backfill("kinds: [Secret, ConfigMap]", `kind: "{{ request.object.kind }}", `+ownName+", "+ownNamespace, "b"), "1 converted", "- kind: Secret - kind: ConfigMap"},
+		"namesakes of two kinds": {
+			backfill("kinds: [Secret, ConfigMap]", "kind: Secret, "+ownName+", "+ownNamespace+"}, {apiVersion: v1, kind: ConfigMap, "+ownName+", "+ownNamespace, "b"),
+			"declined: its mutate.targets", ""},
+		"debug containers in a filter of their own": {
+			policyOf(`match: {any: [{resources: {kinds: [Pod]}}, {resources: {kinds: [Pod/ephemeralcontainers]}}]}, ` + addLabel), "1 converted", "match: {}"},
+		"a precondition on the kind": {
+			policyOf(`match: {resources: {kinds: [Service, Deployment]}}, mutate: {patchStrategicMerge: {spec: {paused: true}}}, ` +
+				`preconditions: [{key: "{{ request.object.kind }}", operator: Equals, value: Deployment}]`), "1 converted", "kind: Deployment match: {}"},
+		"a Policy's ConfigMap is in its namespace": {readsConfigMap("name: c"), "hint: add the ConfigMap shop/c", "namespace: shop name: c"},
+		"a Policy reads no other ConfigMap":        {readsConfigMap("name: c, namespace: infra"), "declined: it reads a ConfigMap outside shop", ""},
+		"a later rule sets the marker that ends an earlier one": {
+			policyOf(forPods+`, exclude: {resources: {annotations: {done: "1"}}}, mutate: {patchStrategicMerge: {spec: {hostname: x}}}`,
+				forPods+`, mutate: {patchStrategicMerge: {metadata: {annotations: {done: "1"}}}}`), "2 converted", "hostname: x"},
+		"a later rule removes the label that an earlier one needs": {
+			policyOf(`match: {resources: {kinds: [Pod], selector: {matchLabels: {old: b}}}}, `+addLabel,
+				forPods+`, mutate: {patchesJson6902: "- {op: remove, path: /metadata/labels/old}"}`), "2 converted", "op: remove"},
 		"targets of another kind":                {backfill("kinds: [ConfigMap]", "kind: Secret, "+ownName, "b"), "declined: its mutate.targets are other objects", ""},
 		"targets of one name in every namespace": {backfill("kinds: [Secret], namespaces: [a]", "kind: Secret, "+ownName, "b"), "declined: its mutate.targets", ""},
 		"targets that get the trigger's value":   {backfill("kinds: [Secret]", "kind: Secret", "{{ request.object.metadata.name }}"), "declined: its mutate.targets", ""},

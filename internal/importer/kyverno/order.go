@@ -130,7 +130,8 @@ func canShareTemplate(steps []step, common selection) bool {
 func (s *step) checkAgainstLater(steps []step) error {
 	own := s.change.writes().fields
 	for _, later := range steps {
-		if !orderMatters(*s, later) {
+		// A later rule that sets a marker or removes a label ends this one's part, so there is no next round for it.
+		if !orderMatters(*s, later) || later.change.switchesOff(s.selection) {
 			continue
 		}
 		writes := later.change.writes()

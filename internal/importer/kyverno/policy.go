@@ -2,7 +2,6 @@ package kyverno
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"github.com/undercoat-dev/undercoat/internal/importer/draft"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
-	"github.com/undercoat-dev/undercoat/internal/schema"
 )
 
 const applyOne = "One"
@@ -54,6 +52,8 @@ type rule struct {
 	// tree is the rule as it was written. Its context, preconditions and patches are read from there.
 	tree       *jsontree.Node
 	exceptions []*exception
+	// kinds are those that the match can select.
+	kinds []kind
 }
 
 // matchBlock is a match or an exclude. The embedded filter is the old form, without any or all.
@@ -95,7 +95,7 @@ type exception struct {
 
 func readPolicy(document *manifest.Document) (*policy, error) {
 	p := &policy{document: document}
-	if err := decode(document, policySchema(), p); err != nil {
+	if err := draft.Decode(document, policySchema(), p); err != nil {
 		return nil, err
 	}
 	var errs []error
@@ -115,30 +115,11 @@ func readPolicy(document *manifest.Document) (*policy, error) {
 
 func readException(document *manifest.Document) (*exception, error) {
 	e := &exception{document: document}
-	return e, decode(document, exceptionSchema(), e)
-}
-
-// decode checks the document first, because a misspelt field of a match would otherwise select too much.
-func decode(document *manifest.Document, shape *schema.Schema, into any) error {
-	var errs []error
-	for _, problem := range shape.Check(document.Root, schema.CheckOptions{}) {
-		errs = append(errs, malformedAt(document, problem.Path, problem.Message))
-	}
-	if len(errs) > 0 {
-		return errors.Join(errs...)
-	}
-	if err := json.Unmarshal(document.Root.Append(nil), into); err != nil {
-		return draft.Malformed(document, nil, "%s: %v", wholeDocument(document).Name, err)
-	}
-	return nil
-}
-
-func malformedAt(document *manifest.Document, path []string, message string) error {
-	return draft.Malformed(document, path, "%s: %s: %s", wholeDocument(document).Name, strings.Join(path, "."), message)
+	return e, draft.Decode(document, exceptionSchema(), e)
 }
 
 func (p *policy) malformed(path []string, format string, args ...any) error {
-	return malformedAt(p.document, path, fmt.Sprintf(format, args...))
+	return draft.MalformedField(p.document, path, fmt.Sprintf(format, args...))
 }
 
 // validate reports what Kyverno refuses in a rule and no schema says.

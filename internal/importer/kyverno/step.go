@@ -3,9 +3,9 @@ package kyverno
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
+	"github.com/undercoat-dev/undercoat/internal/importer/draft"
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/patch"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
@@ -41,6 +41,7 @@ func (r *rule) steps(customKinds []*schema.Kind, earlier []step) ([]step, error)
 	if err != nil {
 		return nil, err
 	}
+	r.kinds = kinds
 	var steps []step
 	var noChange error
 	for _, k := range kinds {
@@ -77,11 +78,13 @@ func (r *rule) step(on request, earlier []step) (step, error) {
 	if s.guard.equals(never) {
 		return s, nil
 	}
-	scope := expr.NewScope(schema.Builtin(on.kind.Group, on.kind.Kind)).WithOperation(on.operation).WithContext(r.tree.Get("context"))
+	scope := expr.NewScope(schema.Builtin(on.kind.Group, on.kind.Kind)).
+		WithOperation(on.operation).WithNamespace(r.policy.namespace()).WithContext(r.tree.Get("context"))
 	s.input = patch.Input{Rule: r.tree, Mutate: r.tree.Get("mutate"), Target: on.kind.target(), Scope: scope}
 	if err := s.addPreconditions(r.tree.Get("preconditions")); err != nil {
 		return s, err
 	}
+	s.guard = s.guard.forKind(on.kind)
 	if err := s.addExceptions(on); err != nil || s.guard.equals(never) {
 		return s, err
 	}
@@ -161,7 +164,7 @@ func (s *step) addExceptions(on request) error {
 			s.learn(condition.Facts())
 		}
 		if err != nil {
-			return fmt.Errorf("the conditions of its %s: %w", wholeDocument(e.document).Name, err)
+			return fmt.Errorf("the conditions of its %s: %w", draft.RuleOf(e.document).Name, err)
 		}
 		s.guard = allOf(s.guard, not(excepted))
 	}
@@ -210,6 +213,10 @@ func (s *step) translate() error {
 	if len(s.facts.ConfigMaps) > 1 {
 		return errors.New("it reads several ConfigMaps, and a template has one parameter set: move the keys into one")
 	}
+	// The Policy's author may be a tenant, and a cluster template would show them what Kyverno does not.
+	if own := s.rule.policy.namespace(); own != "" && len(s.facts.ConfigMaps) > 0 && s.facts.ConfigMaps[0].Namespace != own {
+		return fmt.Errorf("it reads a ConfigMap outside %s, which Kyverno allows only to a ClusterPolicy: move the ConfigMap there", own)
+	}
 	return nil
 }
 
@@ -234,5 +241,3 @@ func (s *step) addDifferences() error {
 	s.differences = appendNew(s.differences, differences...)
 	return err
 }
-
-func equal[T any](a, b T) bool { return reflect.DeepEqual(a, b) }

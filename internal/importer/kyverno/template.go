@@ -106,6 +106,10 @@ func (p *policy) isForTenants(planned plan, plans []plan) bool {
 
 func (p *policy) templatesOf(planned plan, plans []plan) []draft.Template {
 	template := draft.Template{Name: p.nameOf(planned, plans), Differences: planned.differences, Spec: planned.change.spec()}
+	if planned.change.testsOldObject() {
+		template.Differences = appendNew(template.Differences,
+			"An update that repeats the manifest of the create counts as that create, and what an update has added comes back when a write drops it.")
+	}
 	selected := planned.selection
 	if p.isForTenants(planned, plans) {
 		template.Namespace = p.namespace()
@@ -182,14 +186,14 @@ func (p *policy) hintsFor(planned plan) []string {
 		hints = append(hints, "the Policy names no namespace, so its templates are for default: set metadata.namespace if you apply it elsewhere")
 	}
 	for _, source := range planned.change.configMaps {
-		hints = append(hints, fmt.Sprintf("add the ConfigMap %s/%s to the chart's readConfigMaps", source.Namespace, source.Name))
+		hints = append(hints, fmt.Sprintf("add the ConfigMap %s/%s to the chart's readConfigMaps, and give it to check and render with -t", source.Namespace, source.Name))
 	}
 	for _, r := range planned.rules {
 		if r.changesStoredObjects() {
 			hints = append(hints, "run `undercoat drift --fix` to give the template to the objects that are stored already")
 		}
 		for _, e := range r.exceptions {
-			hints = append(hints, fmt.Sprintf("%s is now part of the match, so edit the template when the exception ends", wholeDocument(e.document).Name))
+			hints = append(hints, fmt.Sprintf("%s is now part of the match, so edit the template when the exception ends", draft.RuleOf(e.document).Name))
 		}
 	}
 	return hints
