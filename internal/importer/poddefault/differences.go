@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
 
 // differences returns how the template differs from the PodDefault, for the fields that it has.
@@ -19,6 +21,9 @@ func (p *podDefault) differences(others []*podDefault) []string {
 	}
 	add(p.has("labels", "annotations", "env", "volumeMounts", "volumes", "sidecars", "initContainers"),
 		"Kubeflow refused a Pod that had one of these labels, annotations or list items with another value. Now the Pod's own wins, and the rest still applies.")
+	hasContent := func(volume *jsontree.Node) bool { return volume.Get("emptyDir") == nil }
+	add(slices.ContainsFunc(p.spec.Get("volumes").Items(), hasContent) && p.has("volumeMounts"),
+		"Where the Pod mounts its own volume of the same name at another path, both stay, and this one gets a new name.")
 	add(p.has("env"), "The variables go before the container's own unless they refer to one, so those can now refer to them.")
 	add(p.has("envFrom"), "A source that a container already has in envFrom is not repeated.")
 	add(p.has("tolerations"), "Kubeflow refused a Pod that had another toleration for one of these keys. Now both stay, unless the Pod's already covers this one.")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/undercoat-dev/undercoat/internal/importer/importertest"
+	"github.com/undercoat-dev/undercoat/templates"
 )
 
 const selector = "selector: {matchLabels: {ml: 'true'}}"
@@ -79,6 +80,15 @@ func TestThePodWinsAConflict(t *testing.T) {
 	imported.Expect(t, own, own)
 	if !strings.Contains(imported.Text, "# Difference: Kubeflow refused a Pod") {
 		t.Errorf("the output does not state the difference:\n%s", imported.Text)
+	}
+}
+
+func TestVolumesOfOneNameBothStay(t *testing.T) {
+	imported := importertest.Import(t, podDefault("a", selector, "volumes: [{name: v, secret: {secretName: s}}]", "volumeMounts: [{name: v, mountPath: /s}]"))
+	own := importertest.Object(t, pod("volumes: [{name: v, emptyDir: {}}], containers: [{name: app, volumeMounts: [{name: v, mountPath: /own}]}]"))
+	volumes := imported.Apply(t, templates.Request{Object: own.Append(nil)}).At("spec", "volumes")
+	if volumes.Len() != 2 || !strings.Contains(imported.Text, "mounts its own volume of the same name") {
+		t.Errorf("want two volumes and a stated difference, got %s from:\n%s", volumes, imported.Text)
 	}
 }
 
