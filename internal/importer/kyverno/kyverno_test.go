@@ -11,6 +11,7 @@ import (
 
 	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/importer"
+	"github.com/undercoat-dev/undercoat/internal/importer/importertest"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/manifest"
 	"github.com/undercoat-dev/undercoat/templates"
@@ -258,6 +259,17 @@ items:
 			expectText(t, written, c.writes)
 		})
 	}
+}
+
+func TestADebugContainerGetsARuleThatOnlyItsUpdateMeets(t *testing.T) {
+	imported := importertest.Import(t, policyOf(`match: {resources: {kinds: [Pod], operations: [UPDATE]}}, `+
+		`preconditions: [{key: "{{ request.object.spec.ephemeralContainers[] || '' | length(@) }}", operator: GreaterThan, value: 0}], `+
+		`mutate: {patchStrategicMerge: {spec: {ephemeralContainers: [{(name): "*", +(workingDir): /w}]}}}`))
+	pod := importertest.Object(t, "{metadata: {name: p}, spec: {containers: [{name: a, image: a}]}}")
+	stored := imported.Admit(t, templates.Request{Object: pod.Append(nil)})
+	debugged := stored.WithAt([]string{"spec", "ephemeralContainers"}, jsontree.MustParse(`[{"name":"d","image":"d"}]`))
+	got := imported.Apply(t, templates.Request{Object: debugged.Append(nil), OldObject: stored.Append(nil), Subresource: "ephemeralcontainers"})
+	expectText(t, got.At("spec", "ephemeralContainers").String(), `"workingDir":"/w"`)
 }
 
 func TestAMalformedPolicyGetsItsLine(t *testing.T) {

@@ -80,11 +80,18 @@ func (s step) dependsOn(fields []field) bool {
 
 func planSequence(steps []step) ([]plan, *ruleError) {
 	if len(steps) == 1 {
-		return []plan{steps[0].plan()}, nil
+		planned, err := steps[0].planAfter(false, steps[0].holdsBeforeDebugging)
+		if err != nil {
+			return nil, &ruleError{steps[0].rule, err}
+		}
+		return []plan{planned}, nil
 	}
 	var written []field
 	for i := range steps {
 		written = append(written, steps[i].change.writes().fields...)
+		if steps[i].changesDebugContainers() {
+			written = append(written, debugContainers)
+		}
 		if err := steps[i].checkAgainstLater(steps[i+1:]); err != nil {
 			return nil, &ruleError{steps[i].rule, err}
 		}
@@ -98,7 +105,7 @@ func planSequence(steps []step) ([]plan, *ruleError) {
 		follows := slices.ContainsFunc(steps[:i], func(earlier step) bool { return orderMatters(earlier, s) })
 		inMatch := common.requires
 		if !shareTemplate {
-			inMatch = func(part selection) bool { return !follows || isStable(part) }
+			inMatch = func(part selection) bool { return !follows && s.holdsBeforeDebugging(part) || isStable(part) }
 		}
 		next, err := s.planAfter(follows, inMatch)
 		if err != nil {

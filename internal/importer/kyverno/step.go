@@ -63,6 +63,11 @@ func (r *rule) steps(customKinds []*schema.Kind, earlier []step) ([]step, error)
 			ofKind[1].operation = ""
 			ofKind = ofKind[1:]
 		}
+		for i := range ofKind {
+			if err := ofKind[i].reachDebugContainers(); err != nil {
+				return nil, err
+			}
+		}
 		steps = append(steps, ofKind...)
 	}
 	if len(steps) == 0 {
