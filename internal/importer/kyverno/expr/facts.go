@@ -64,6 +64,9 @@ func (t translation) facts() Facts {
 		return facts
 	}
 	facts.Differences = slices.Clone(t.differences)
+	if needsDefaultRegistry(t.term) {
+		facts.Differences = append(facts.Differences, imagesDifference)
+	}
 	facts.read(t.term)
 	return facts
 }

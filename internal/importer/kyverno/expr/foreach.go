@@ -65,6 +65,21 @@ func (s Scope) List(expression string) (List, error) {
 	return list, nil
 }
 
+// Walks returns the lists of the object whose items make up the value, or nil if it is anything else.
+// The depth is the number of loops around it.
+func (v Value) Walks(depth int) []Walk {
+	walks := walksOf(withoutNulls(leaves(v.value(), func(leaf *term) *term {
+		if leaf.is(null) {
+			return emptyList
+		}
+		return leaf
+	})), func(*term) *term { return always })
+	for i := range walks {
+		walks[i].depth, walks[i].translation = depth, v.translation
+	}
+	return walks
+}
+
 // walksOf returns nil unless every element is an item of a list in the object.
 func walksOf(list *term, keeps func(item *term) *term) []Walk {
 	switch list.op {

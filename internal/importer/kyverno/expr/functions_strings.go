@@ -43,8 +43,7 @@ func stringFunctions() map[string]function {
 		"path_canonicalize": pure(func(args []*term) *term {
 			return choose(truthy.of(args[0]), cleanPath.of(args[0]), emptyText)
 		}, String),
-		"image_normalize": {takes: one, translate: func(tr translator, args []*term) *term {
-			tr.note(imagesDifference)
+		"image_normalize": {takes: one, translate: func(_ translator, args []*term) *term {
 			return at(imageInfo(args[0]), "reference")
 		}},
 	}

@@ -34,6 +34,11 @@ var (
 
 const registryPattern = `^([^/]*[.:A-Z][^/]*|localhost)/`
 
+// needsDefaultRegistry reports whether a term depends on the registry of an image that names none.
+func needsDefaultRegistry(t *term) bool {
+	return t.find(func(part *term) bool { return part.primitive == imageHost }) != nil
+}
+
 // images returns the variable of that name, which holds the pod spec.
 func (tr translator) images() *term {
 	path := map[string][]string{
@@ -45,7 +50,6 @@ func (tr translator) images() *term {
 	if tr.kind == nil || path[tr.kind.Kind] == nil {
 		return refuse("the variable images can be translated only for one kind that is a Pod or a workload")
 	}
-	tr.note(imagesDifference)
 	spec := withoutNulls(at(tr.object(), path[tr.kind.Kind]...))
 	return build(term{op: opImages, shape: shape{typ: Object}, args: []*term{spec}})
 }

@@ -129,6 +129,9 @@ func (s shape) field(key string) (shape, bool) {
 	if member.typ == String && member.alphabet == anyText {
 		member.alphabet = fieldAlphabets[key]
 	}
+	if member.typ == Array && slices.Contains([]string{"add", "drop", "accessModes", "finalizers"}, key) && member.item().typ == String {
+		member.element = &shape{typ: String, alphabet: wordText}
+	}
 	if member.typ == Object && member.schema.Values != nil && slices.Contains([]string{"labels", "matchLabels", "nodeSelector"}, key) {
 		member.element = &shape{typ: String, alphabet: labelText}
 	}

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/kube"
@@ -10,21 +11,33 @@ import (
 // inheritedSettings are the fields that a template does not set on a container if its Pod has them.
 var inheritedSettings = []string{"runAsUser", "runAsGroup", "runAsNonRoot", "seccompProfile", "appArmorProfile", "seLinuxOptions", "windowsOptions"}
 
+// contestedFields are those of a Pod for which a template gives way to what the author wrote elsewhere.
+var contestedFields = strings.Fields(`resources allowPrivilegeEscalation privileged runAsUser runAsNonRoot sysctls procMount
+	windowsOptions hostUsers hostPID hostIPC hostNetwork shareProcessNamespace nodeSelector nodeName affinity os dnsPolicy
+	hostnameOverride restartPolicy terminationGracePeriodSeconds lifecycle livenessProbe readinessProbe startupProbe`)
+
 // takeDefaults moves the fills that mean the same underneath out of the batches, and returns them.
 func (c *converter) takeDefaults(batches []batch) []edit {
 	var defaults []edit
 	remaining := make([][]edit, len(batches))
 	for i, b := range batches {
 		for j, e := range b.edits {
-			if c.OnTop || b.asText || len(b.guards) > 0 || !isDefault(e) || dependsOnOrder(batches, i, j) {
+			guards := slices.Concat(b.guards, e.guards)
+			// An override never finds a field absent that the API server fills in, so there the guards go into the value.
+			fitsValue := len(guards) == 0 || isFilledIn(e.path) && e.verb == fill && (e.value.computed != nil || e.value.text() != "") && allOf(guards...).goErr == nil
+			if c.OnTop || b.asText || !fitsValue || !isDefault(e) || dependsOnOrder(batches, i, j) {
+				if e.verb == fill && isFilledIn(e.path) {
+					c.differ("As in Kyverno, the default for %s has no effect, since the API server fills in that field first.", e.path)
+				}
 				remaining[i] = append(remaining[i], e)
 				continue
 			}
+			e.guards = guards
 			defaults = append(defaults, e)
-			if e.path.shape().FilledIn(nil) != nil || slices.Contains(e.path.parent().shape().DerivedDefaults(), e.path.last().key) {
+			if isFilledIn(e.path) {
 				c.differ("The default for %s now applies. Kyverno never set it, since the API server fills in that field first.", e.path)
 			}
-			if e.path.shape().InPod() {
+			if e.path.shape().InPod() && slices.ContainsFunc(e.path.keys(), func(key string) bool { return slices.Contains(contestedFields, key) }) {
 				c.differ("A default that would make a Pod invalid or leave it no node is left out, with a warning.")
 			}
 		}
@@ -38,7 +51,14 @@ func (c *converter) takeDefaults(batches []batch) []edit {
 func isDefault(e edit) bool {
 	keys := e.path.keys()
 	isInherited := e.path.innermostItem() > 0 && slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(inheritedSettings, key) })
-	return e.verb == fill && len(e.guards) == 0 && fitsManifest(e) && !isInherited
+	// A template would leave this out beside user 0, and so let a Pod run as root that the rule stops.
+	stopsRoot := e.path.last().key == "runAsNonRoot" && e.value.text() != "false"
+	return e.verb == fill && fitsManifest(e) && !isInherited && !stopsRoot
+}
+
+// isFilledIn reports whether the API server gives a field a value before any webhook sees the object.
+func isFilledIn(at path) bool {
+	return at.shape().FilledIn(nil) != nil || slices.Contains(at.parent().shape().DerivedDefaults(), at.last().key)
 }
 
 // dependsOnOrder reports whether an edit must keep its place among the rule's others. What goes

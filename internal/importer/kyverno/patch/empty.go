@@ -3,6 +3,7 @@ package patch
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 )
@@ -25,11 +26,32 @@ func (c *converter) withEmptyValues(edits []edit) []edit {
 				all[len(all)-1].guards = append(slices.Clone(e.guards), allOf(isEmpty...).not())
 			}
 			all = append(all, guarded([]edit{twin}, isEmpty...)...)
-		} else if e.value.mayBeEmpty() {
+		} else if e.value.mayBeEmpty() || e.writesFreeText() {
 			c.differ("A value for %s that comes out empty is left out, where Kyverno writes the empty string.", e.path)
 		}
 	}
 	return all
+}
+
+// freeMaps are the maps in which an empty string is not the same as no entry.
+var freeMaps = []string{"labels", "annotations", "data", "stringData", "nodeSelector"}
+
+// writesFreeText reports whether an edit writes an entry of such a map that can come out empty, since it
+// is made of another entry or joins a list's items.
+func (e edit) writesFreeText() bool {
+	if e.value == nil || e.value.computed == nil || len(e.path) < 3 || !slices.Contains(freeMaps, e.path.parent().last().key) {
+		return false
+	}
+	if isEmpty, isConstant := e.value.computed.Empty().Constant(); isConstant && !isEmpty {
+		return false
+	}
+	if prefix, suffix, _ := affixesOf(e.value.computed); prefix+suffix != "" {
+		return false
+	}
+	code, _ := e.value.computed.Go() // Writing the edit reports the error.
+	return strings.HasPrefix(code.Pipeline, "join ") || slices.ContainsFunc(e.valueReads(), func(keys []string) bool {
+		return !slices.Equal(keys, e.path.keys()) && slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(freeMaps, key) })
+	})
 }
 
 // withEmptyString returns a value with the empty string in place of its variable.

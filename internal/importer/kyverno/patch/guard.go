@@ -3,6 +3,7 @@ package patch
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -88,7 +89,7 @@ func join(all []guard, operator, function string) guard {
 	var operands []string
 	for _, g := range guards {
 		operands = append(operands, g.cel)
-		if strings.Contains(g.cel, " || ") && operator != " || " || strings.Contains(g.cel, " ? ") {
+		if outer := outermost(g.cel); strings.Contains(outer, " || ") && operator != " || " || strings.Contains(outer, " ? ") {
 			operands[len(operands)-1] = "(" + g.cel + ")"
 		}
 		joined.code.Setup += g.code.Setup
@@ -101,6 +102,9 @@ func join(all []guard, operator, function string) guard {
 	return joined
 }
 
+// plainComparison is a field on one side and a plain string on the other, whose opposite needs no parentheses.
+var plainComparison = regexp.MustCompile(`^(\w[^ ]*) ([=!]=) ("[^"\\]*")$`)
+
 func (g guard) not() guard {
 	switch {
 	case g.alwaysHolds():
@@ -108,16 +112,35 @@ func (g guard) not() guard {
 	case g.neverHolds():
 		return guard{}
 	}
-	if strings.Contains(g.cel, " ") {
-		g.cel = "(" + g.cel + ")"
+	switch parts := plainComparison.FindStringSubmatch(g.cel); {
+	case parts != nil:
+		g.cel = parts[1] + map[string]string{"==": " != ", "!=": " == "}[parts[2]] + parts[3]
+	case strings.Contains(outermost(g.cel), " "):
+		g.cel = "!(" + g.cel + ")"
+	default:
+		g.cel = strings.TrimPrefix("!"+g.cel, "!!")
 	}
-	g.cel = strings.TrimPrefix("!"+g.cel, "!!")
 	if inner, isNegated := strings.CutPrefix(g.code.Pipeline, "not (kindIs "); isNegated {
 		g.code.Pipeline = "kindIs " + strings.TrimSuffix(inner, ")")
 	} else {
 		g.code.Pipeline = "not " + argument(g.code.Pipeline)
 	}
 	return g
+}
+
+var (
+	quotedText = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	bracketed  = regexp.MustCompile(`[(\[{][^()\[\]{}]*[)\]}]`)
+)
+
+// outermost returns CEL without its strings and without what stands in brackets, which leaves the
+// operators that decide whether it needs parentheses.
+func outermost(cel string) string {
+	cel = quotedText.ReplaceAllString(cel, "_")
+	for bracketed.MatchString(cel) {
+		cel = bracketed.ReplaceAllString(cel, "_")
+	}
+	return cel
 }
 
 // argument makes a pipeline fit to be passed to a function.

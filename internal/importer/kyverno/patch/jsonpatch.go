@@ -124,10 +124,10 @@ func (p *jsonPatcher) add(to location, v *value) error {
 	if !to.isEnd {
 		e = edit{verb: insert, path: to.path.parent(), value: v, index: last.index}
 	}
-	if len(e.path.shape().List().Keys) > 0 && !e.path.shape().List().Tolerations {
+	if rule := e.path.shape().List(); len(rule.Keys) > 0 && !rule.Tolerations && !isOnlyAName(v) {
 		p.differ("An item of %s with the same key is replaced, where Kyverno adds a second one.", e.path)
 	} else {
-		p.differ("What %s already has is not added again, as Kyverno would.", e.path)
+		p.differ("An item that is already in %s is not added again, where Kyverno repeats it.", e.path)
 	}
 	p.emit(to, e)
 	return nil
@@ -144,7 +144,9 @@ func (p *jsonPatcher) write(to location, v *value) {
 		earlier, _ := e.path.pointer()
 		return isConstant && earlier == pointer && len(e.guards)+len(to.guards) == 0 && len(v.variables()) == 0
 	})
-	p.emit(to, edit{verb: set, path: to.path, value: v})
+	for _, e := range p.replacement(to.path, v) {
+		p.emit(to, e)
+	}
 }
 
 func (p *jsonPatcher) replace(to location, v *value) error {

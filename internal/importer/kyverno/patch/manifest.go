@@ -65,11 +65,11 @@ func mergesAlong(e edit) bool {
 	return true
 }
 
-// manifestOf returns the partial object of the edits, or nil. On top, it has their guards in its values.
+// manifestOf returns the partial object of the edits, or nil. It has their guards in its values.
 func (c *converter) manifestOf(edits []edit, isOnTop bool) (*jsontree.Node, error) {
 	var manifest *jsontree.Node
 	for _, e := range edits {
-		var guards []guard
+		guards := e.guards
 		if isOnTop {
 			guards = c.guardsWithAbsence(e)
 		}

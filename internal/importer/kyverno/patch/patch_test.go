@@ -130,12 +130,40 @@ func TestConvertedRulesDoWhatKyvernoDoes(t *testing.T) {
 					t.Fatal(err)
 				}
 				for _, onTop := range []bool{false, true} {
+					if onTop && rule.Get("onlyUnderneath") != nil {
+						continue // An override sees the API server's defaults, which Kyverno's CLI does not.
+					}
 					if diff := gocmp.Diff(want, changes(object, admit(t, rule, object, onTop)), cmpopts.EquateEmpty()); diff != "" {
 						t.Errorf("%s, with OnTop %v (-Kyverno +ours):\n%s", expected.Key, onTop, diff)
 					}
 				}
 			}
 		})
+	}
+}
+
+func TestRunAsNonRootStillStopsRoot(t *testing.T) {
+	rule := parse(t, `mutate: {patchStrategicMerge: {spec: {securityContext: {+(runAsNonRoot): true}}}}`)
+	object := parse(t, `{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {securityContext: {runAsUser: 0}, containers: [{name: a, image: a}]}}`)
+	if got := admit(t, rule, object, false).At("spec", "securityContext"); got.Get("runAsNonRoot").Text() != "true" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestADifferenceIsNotedOnlyWhereItCanMatter(t *testing.T) {
+	const label = `{metadata: {labels: {a: "{{ %s }}"}}}`
+	for _, c := range []struct{ says, matters, cannot string }{
+		{"left out, with a warning", `{spec: {nodeSelector: {+(pool): a}}}`, `{spec: {+(priorityClassName): low}}`},
+		{"comes out empty", fmt.Sprintf(label, "request.object.metadata.labels.b"), fmt.Sprintf(label, "request.object.metadata.labels.b || 'none'")},
+		{"comes out null", fmt.Sprintf(label, "request.object.metadata.labels.b || request.object.metadata.labels.c"), fmt.Sprintf(label, "request.object.metadata.labels.b || request.object.metadata.labels.a")},
+		{"docker.io", fmt.Sprintf(label, "images.containers.app.registry"), fmt.Sprintf(label, "images.containers.app.tag")},
+	} {
+		for patch, want := range map[string]bool{c.matters: true, c.cannot: false} {
+			result, err := Convert(inputOf(parse(t, "mutate: {patchStrategicMerge: "+patch+"}"), pod))
+			if got := strings.Join(result.Differences, " "); err != nil || strings.Contains(got, c.says) != want {
+				t.Errorf("%s: want %q to be noted: %v, got %q and %v", patch, c.says, want, got, err)
+			}
+		}
 	}
 }
 

@@ -45,7 +45,7 @@ func (p *jsonPatcher) locate(pointer string, makesParents bool) (location, error
 		case isElementIndex:
 			err = p.enterElement(&at, p.loops[depth])
 		case translated.Constant() == nil:
-			err = p.enterComputedKey(&at, translated)
+			err = p.enterComputedKey(&at, translated, p.text.restore(jsontree.UnescapeKey(token)))
 		case !isList(at.path, key):
 			if key == kube.Star || strings.HasPrefix(key, "[") {
 				return at, fmt.Errorf("its path has the key %s, which in Kyverno is no wildcard", key)
@@ -78,14 +78,24 @@ func (p *jsonPatcher) enterElement(at *location, l *loop) error {
 	return nil
 }
 
-func (p *jsonPatcher) enterComputedKey(at *location, key expr.Value) error {
+func (p *jsonPatcher) enterComputedKey(at *location, key expr.Value, written string) error {
 	if isList(at.path, "") || key.Type() == expr.Number || key.Facts().Index {
 		return fmt.Errorf("it computes a position in %s", at.path)
 	}
-	if slices.ContainsFunc(p.text.variables, func(variable string) bool { return strings.Contains(variable, "~1") }) {
-		return fmt.Errorf("it computes an escaped key in %s", at.path)
+	// The variable gives a token of a pointer, so a policy that escapes slashes for it needs them back.
+	if code, _ := key.Template(); strings.Contains(code, "~") { // Writing the edit reports the error.
+		before, variable, after := cutVariable(written)
+		if before+after != "" {
+			return fmt.Errorf("it computes a part of an escaped key in %s", at.path)
+		}
+		expression := variable[len("{{") : len(variable)-len("}}")]
+		var err error
+		if key, err = p.text.scope.Substitute("{{ replace_all(replace_all("+expression+", '~1', '/'), '~0', '~') }}", nil); err != nil {
+			return err
+		}
+	} else {
+		p.differ("A slash in the computed key under %s is part of the key, where Kyverno takes it as a step of the path.", at.path)
 	}
-	p.differ("A slash in the computed key under %s is part of the key, where Kyverno takes it as a step of the path.", at.path)
 	at.path = at.path.member(member{computedKey: &key})
 	return nil
 }

@@ -3,6 +3,7 @@ package patch
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/undercoat-dev/undercoat/internal/importer/draft"
 	"github.com/undercoat-dev/undercoat/internal/importer/kyverno/expr"
@@ -23,29 +24,54 @@ func (c *converter) stoppingPreconditions(edits []edit) ([]guard, error) {
 // guardAffixes guards an edit that puts constant text around a field's own value. Kyverno runs a rule
 // once, and Undercoat until nothing changes.
 func (c *converter) guardAffixes(e *edit) {
+	if e.verb == put && e.path.shape().List().Env {
+		c.guardExtendedVariable(e)
+	}
 	if e.verb != set || e.value.computed == nil {
 		return
 	}
 	if prefix, suffix, isWrapped := c.wrapping(*e); isWrapped {
-		field := c.asString(e.path)
-		starts, ends := guard(field), guard(field)
-		starts.cel, starts.code.Pipeline = field.cel+".startsWith("+draft.Quote(prefix)+")", "hasPrefix "+draft.Quote(prefix)+" "+field.code.Pipeline
-		ends.cel, ends.code.Pipeline = field.cel+".endsWith("+draft.Quote(suffix)+")", "hasSuffix "+draft.Quote(suffix)+" "+field.code.Pipeline
-		if prefix == "" {
-			starts = guard{}
-		}
-		if suffix == "" {
-			ends = guard{}
-		}
-		e.guards = append(slices.Clone(e.guards), allOf(starts, ends).not())
+		e.guards = append(slices.Clone(e.guards), c.hasAffixes(e.path, prefix, suffix).not())
 		c.differ("Where %s already has the text that the rule puts around it, it stays. Kyverno would add the text again.", e.path)
 	}
 }
 
-// wrapping reports whether a value is the field's own with constant text before or after it.
-func (c *converter) wrapping(e edit) (prefix, suffix string, isWrapped bool) {
-	var variables []expr.Value
-	for _, segment := range e.value.computed.Segments() {
+// guardExtendedVariable guards an edit that computes an environment variable from its own old value and constant text.
+func (c *converter) guardExtendedVariable(e *edit) {
+	name, text := e.value.get("name"), e.value.get("value")
+	if name.text() == "" || text == nil || text.computed == nil || !e.writesAny(e.valueReads()) || e.writesAny(allOf(e.guards...).reads) {
+		return
+	}
+	code, _ := text.computed.Template() // Writing the edit reports the error.
+	prefix, suffix, _ := affixesOf(text.computed)
+	if prefix+suffix == "" || !strings.Contains(code, draft.Quote(name.text())) {
+		return
+	}
+	isExtended, _ := c.someItem(e.path, func(item path) (guard, error) { // This test gives no error.
+		return allOf(c.isEqual(item.field("name"), name), c.hasAffixes(item.field("value"), prefix, suffix)), nil
+	})
+	e.guards = append(slices.Clone(e.guards), isExtended.not())
+	c.differ("Where %s already has the text that the rule puts around it, it stays. Kyverno would add the text again.", name.text())
+}
+
+// hasAffixes returns the guard that a field starts and ends with these texts.
+func (c *converter) hasAffixes(at path, prefix, suffix string) guard {
+	field := c.asString(at)
+	starts, ends := guard(field), guard(field)
+	starts.cel, starts.code.Pipeline = field.cel+".startsWith("+draft.Quote(prefix)+")", "hasPrefix "+draft.Quote(prefix)+" "+field.code.Pipeline
+	ends.cel, ends.code.Pipeline = field.cel+".endsWith("+draft.Quote(suffix)+")", "hasSuffix "+draft.Quote(suffix)+" "+field.code.Pipeline
+	if prefix == "" {
+		starts = guard{}
+	}
+	if suffix == "" {
+		ends = guard{}
+	}
+	return allOf(starts, ends)
+}
+
+// affixesOf splits a value into its variables, and the constant text before and after them.
+func affixesOf(v *expr.Value) (prefix, suffix string, variables []expr.Value) {
+	for _, segment := range v.Segments() {
 		switch constant := segment.Constant(); {
 		case constant == nil:
 			variables, suffix = append(variables, segment), ""
@@ -55,6 +81,12 @@ func (c *converter) wrapping(e edit) (prefix, suffix string, isWrapped bool) {
 			suffix += constant.Text()
 		}
 	}
+	return prefix, suffix, variables
+}
+
+// wrapping reports whether a value is the field's own with constant text before or after it.
+func (c *converter) wrapping(e edit) (prefix, suffix string, isWrapped bool) {
+	prefix, suffix, variables := affixesOf(e.value.computed)
 	if len(variables) != 1 && !c.needsStopping || prefix+suffix == "" {
 		return "", "", false
 	}

@@ -77,14 +77,16 @@ func (c *converter) merge(at path, patch *value) (effects, error) {
 	case patch.computed == nil:
 		return oneEdit(set, at, patch), nil
 	}
-	if _, isField := patch.computed.Field(); !isField && mayBeNull(patch.computed) {
+	// A value that falls back on the field itself is null only where there is nothing to remove.
+	readsItself := slices.ContainsFunc(edit{path: at, value: patch}.valueReads(), func(keys []string) bool { return slices.Equal(keys, at.keys()) })
+	if _, isField := patch.computed.Field(); !isField && !readsItself && mayBeNull(patch.computed) {
 		c.differ("Where the value for %s comes out null, the field stays as it is. Kyverno removes it.", at)
 	}
 	_, isMergedList := mergeKeyOf(at)
 	if isMergedList || structureKind(patch.computed, at.shape()) == jsontree.Object {
 		return oneEdit(mergeInto, at, patch), nil
 	}
-	return oneEdit(set, at, patch), nil
+	return effects{edits: c.replacement(at, patch)}, nil
 }
 
 func mayBeNull(v *expr.Value) bool {

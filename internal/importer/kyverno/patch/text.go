@@ -99,6 +99,8 @@ func (w *textWriter) add(e edit) {
 			node = node.child(w.key(s.key, s.computedKey)+":", false)
 		case namedItem:
 			node = node.child("- "+s.key+": "+w.flow(s.name, s.shape.Field(s.key)), false)
+		case atPosition: // Only the first container gets here.
+			node = node.child("- name: {{ (first "+w.lookUp(e.path[:at]).code.Pipeline+").name }}", false)
 		default:
 			list := w.lookUp(e.path[:at])
 			w.err = cmp.Or(w.err, list.goErr)
@@ -120,8 +122,12 @@ func (w *textWriter) add(e edit) {
 	if len(ranges) > 0 && e.verb != put && (last.computedKey == nil || !readsElement(last.computedKey)) {
 		w.err = cmp.Or(w.err, fmt.Errorf("each element of a foreach writes %s anew, so the result depends on which comes last", e.path))
 	}
+	guards := w.guardsWithAbsence(e)
+	if e.rewritesList() {
+		guards = append(slices.Clone(guards), w.keepItems(node, e))
+	}
 	openRanges()
-	if g := allOf(w.guardsWithAbsence(e)...); !g.alwaysHolds() {
+	if g := allOf(guards...); !g.alwaysHolds() {
 		w.err = cmp.Or(w.err, g.goErr)
 		node = node.child(g.code.Setup+"{{ if "+g.code.Pipeline+" }}", true)
 	}

@@ -20,7 +20,9 @@ func (c *converter) textOverridesOf(b batch) ([]v1alpha1.Override, error) {
 		switch {
 		case slices.ContainsFunc(b.edits[i+1:], e.isOverwrittenBy):
 			return nil, fmt.Errorf("it writes %s twice, which one templateText cannot", e.path)
-		case fitsManifest(e) || e.verb == fill && mergesAlong(e):
+		case fitsManifest(e) || e.verb == fill && mergesAlong(e) || e.rewritesList():
+			inText = append(inText, e)
+		case isInLoop && fitsManifest(e.forAnyFirstContainer()) && !slices.ContainsFunc(b.edits, e.picksContainerOtherwise):
 			inText = append(inText, e)
 		case e.rewritesItem() && !slices.ContainsFunc(inText, e.sharesItemsWith):
 			inText = append(inText, e)
@@ -56,6 +58,24 @@ func (c *converter) textOverridesOf(b batch) ([]v1alpha1.Override, error) {
 		return []v1alpha1.Override{clearing, entry}, err
 	}
 	return []v1alpha1.Override{entry}, err
+}
+
+// forAnyFirstContainer returns the edit with "*" in place of the first container. A templateText can
+// look up the name of that one, which every Pod has.
+func (e edit) forAnyFirstContainer() edit {
+	e.path = slices.Clone(e.path)
+	for at, s := range e.path {
+		if s.kind == atPosition && e.path[:at+1].isAlwaysThere() {
+			e.path[at].kind = everyItem
+		}
+	}
+	return e
+}
+
+// picksContainerOtherwise reports whether another edit could name the first container a second time.
+func (e edit) picksContainerOtherwise(other edit) bool {
+	at := slices.IndexFunc(e.path, func(s step) bool { return s.kind == atPosition })
+	return other.writesAny([][]string{e.path[:at].keys()}) && (len(other.path) <= at || other.path[at].kind != atPosition)
 }
 
 func (e edit) isOverwrittenBy(later edit) bool {

@@ -577,3 +577,120 @@
     rich:
       spec.containers[app].env[A].name: null
       spec.containers[app].env[A].value: null
+
+- name: a list that is set to a filter of itself loses the other items
+  mutate:
+    patchStrategicMerge:
+      spec:
+        tolerations: '{{ request.object.spec.tolerations[?key!=''own''] }}'
+  changes:
+    bare: {}
+    rich:
+      spec.tolerations[0].key: null
+      spec.tolerations[0].operator: null
+
+- name: a filter of the list itself keeps the items that fit
+  mutate:
+    patchStrategicMerge:
+      spec:
+        tolerations: '{{ request.object.spec.tolerations[?key==''own'' || key==''b''] || `[]` }}'
+  changes:
+    bare: {}
+    rich: {}
+
+- name: a variable is extended once
+  mutate:
+    foreach:
+    - list: request.object.spec.containers
+      patchStrategicMerge:
+        spec:
+          containers:
+          - name: '{{element.name}}'
+            env:
+            - name: A
+              value: '{{ element.env[?name==''A''].value | [0] || ''localhost'' }},.corp'
+  changes:
+    bare:
+      spec.containers[app].env[A].name: A
+      spec.containers[app].env[A].value: localhost,.corp
+    rich:
+      spec.containers[app].env[A].value: 1,.corp
+      spec.containers[side].env[A].name: A
+      spec.containers[side].env[A].value: localhost,.corp
+
+- name: a loop appends to a list without keys
+  mutate:
+    foreach:
+    - list: request.object.spec.rules
+      patchesJson6902: |
+        - op: add
+          path: /spec/tls/-
+          value:
+            hosts:
+            - '{{element.host}}'
+            secretName: '{{element.host}}'
+  changes:
+    ing:
+      spec.tls[1].hosts[0]: a.old.com
+      spec.tls[1].secretName: a.old.com
+      spec.tls[2].hosts[0]: b.other.com
+      spec.tls[2].secretName: b.other.com
+    ing2:
+      spec.tls[0].hosts[0]: c
+      spec.tls[0].secretName: c
+
+- name: a loop appends texts
+  mutate:
+    foreach:
+    - list: split(request.object.metadata.annotations.hosts || 'z', ',')
+      patchesJson6902: |
+        - op: add
+          path: /spec/dnsConfig/searches/-
+          value: '{{element}}'
+  changes:
+    bare:
+      spec.dnsConfig.searches[0]: z
+    rich:
+      spec.dnsConfig.searches[1]: z
+
+- name: an escaped key is computed
+  mutate:
+    foreach:
+    - list: items(request.object.metadata.labels || `{}`, 'key', 'value')
+      patchesJson6902: |
+        - {"op": "add", "path": "/spec/template/metadata/labels/{{ replace_all(element.key,'/','~1') }}", "value": "{{element.value}}"}
+  changes:
+    dep:
+      spec.template.metadata.labels.b.io/c: d
+      spec.template.metadata.labels.team: a
+    dep2: {}
+
+- name: a loop appends to the first container
+  mutate:
+    foreach:
+    - list: split(request.object.metadata.annotations.hosts || 'z', ',')
+      patchesJson6902: |
+        - op: add
+          path: /spec/containers/0/envFrom/-
+          value:
+            secretRef:
+              name: '{{element}}'
+  changes:
+    bare:
+      spec.containers[app].envFrom[0].secretRef.name: z
+    rich:
+      spec.containers[app].envFrom[1].secretRef.name: z
+
+- name: a guarded default for a field that the API server fills in
+  onlyUnderneath: true
+  mutate:
+    patchStrategicMerge:
+      spec:
+        containers:
+        - (image): '*:latest'
+          +(imagePullPolicy): Never
+  changes:
+    bare:
+      spec.containers[app].imagePullPolicy: Never
+    rich:
+      spec.containers[side].imagePullPolicy: Never
