@@ -57,7 +57,7 @@ func CompileWhere(field, text string, isMetered bool) (*Where, error) {
 func whereProgram(text string, isMetered bool) (program cel.Program, err error) {
 	defer func() {
 		if recover() != nil {
-			program, err = nil, errors.New(checkerPanics)
+			program, err = nil, errors.New(checkerPanics) //nolint:staticcheck // The message starts with a proper name.
 		}
 	}()
 	env, err := whereEnv()

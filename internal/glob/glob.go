@@ -42,7 +42,7 @@ func Check(entry string) error {
 	case strings.ContainsAny(glob, `{}\`):
 		return errors.New(`has one of { } \, which globs do not have: give each choice its own entry, or write ? for a sign that the name holds`)
 	case strings.ContainsAny(glob, "[]") && !hasValidClasses(glob):
-		return errors.New("has a [ or ] that is no class of letters, digits and rising ranges: write one such as [a-c7], and exclude with an entry that starts with !")
+		return errors.New("has a [ or ] that is no class of letters, digits and rising ranges: write one such as [a-c7], and put ! before a whole entry to exclude")
 	case strings.Contains(glob, "/"):
 		return errors.New("has a /, which no name holds: give the namespace in match.namespaces and the name in match.names")
 	}

@@ -160,7 +160,7 @@ func (c *converter) equals(at path, text string) (guard, error) {
 		g.code.Pipeline = function + " " + draft.Quote(literal) + " " + field.code.Pipeline
 	}
 	switch starts, ends := !strings.HasPrefix(text, "*"), !strings.HasSuffix(text, "*"); {
-	case inner == "?" && !(starts && ends):
+	case inner == "?" && (!starts || !ends):
 		g.cel, g.code.Pipeline = field.cel+` != ""`, `ne "" `+field.code.Pipeline
 	case strings.ContainsAny(inner, "*?"):
 		call("matches", "regexMatch", "(?s)^"+strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(text))+"$")
