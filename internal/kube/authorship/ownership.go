@@ -115,7 +115,7 @@ func (f fieldSets) holdsAny() bool { return f.whole || len(f.sets) > 0 }
 // Field descends to a key of a map. The shape and the value are those at the key.
 func (o Ownership) Field(key string, shape kube.Shape, value *jsontree.Node) Ownership {
 	find := func(set *jsontree.Node) *jsontree.Node { return set.Get("f:" + key) }
-	managers := o.managers.descend(find, isAtomic(shape, value))
+	managers := o.managers.descend(find, IsAtomic(shape, value))
 	managers.whole = managers.whole || slices.Contains(o.managers.keys, key)
 	return Ownership{managers: managers, LastApplied: o.LastApplied.Get(key)}
 }
@@ -157,7 +157,8 @@ func (f fieldSets) descend(find func(*jsontree.Node) *jsontree.Node, isAtomic bo
 	return next
 }
 
-func isAtomic(shape kube.Shape, value *jsontree.Node) bool {
+// IsAtomic reports whether the API server gives a list or map one owner, and replaces it whole.
+func IsAtomic(shape kube.Shape, value *jsontree.Node) bool {
 	served := shape.Served()
 	if value.Kind() == jsontree.Array {
 		return served == nil || served.ListType != "map" && served.ListType != "set"

@@ -80,10 +80,15 @@ func (u *updating) warnOfOverrides(result updated) {
 	// A whole manifest lacks all that overrides have added, and that is nothing to warn of.
 	isWholeManifest := u.write.At(appliedPath...) == nil
 	follow := update.Follower{}.Follow
+	additions := update.AdditionsTo(u.write, result.object, result.pass.shape())
 	for _, override := range result.pass.overrideChanges {
 		path := override.change.Path
 		written, stored := follow(u.write, path), follow(u.stored, path)
 		if jsontree.Equal(written, stored) || jsontree.Equal(written, follow(result.object, path)) {
+			continue
+		}
+		// Any manifest that is sent again lacks what overrides have added inside its atomic lists.
+		if additions.Has(path) {
 			continue
 		}
 		// The library's overrides only fill a gap, as a merge does, so they undo nothing that was written.
