@@ -86,6 +86,13 @@ func (c *Catalog) TemplatesNamed(namespace, name string) []Info {
 	return layers
 }
 
+// NamespacesThatCreate returns, sorted, the namespaces that have a BaseTemplate of this name with behavior
+// Create. A cluster template of that name makes those not Ready. It costs one lookup for each namespace
+// that has templates, however many they have.
+func (c *Catalog) NamespacesThatCreate(name string) []string {
+	return c.engine.Catalog.NamespacesThatCreate(name)
+}
+
 // ChangedSince returns, sorted, the namespaces for which [Catalog.TemplatesIn] may answer differently
 // from an earlier catalog, the empty one among them. For nil it returns all that have templates.
 // Catalogs of one [Compiler] share what did not change, so it compares no templates.

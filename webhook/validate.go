@@ -70,7 +70,14 @@ func validate(_ context.Context, req admission.Request, lookups *lookups) respon
 		}
 		return answer
 	}
-	return reviewSave(catalog, req.Namespace, template, lookups)
+	answer := reviewSave(catalog, req.Namespace, template, lookups)
+	if req.Namespace == "" && answer.code == 0 {
+		// The latest catalog may lack the BaseTemplates, so the one in force answers.
+		if namespaces := lookups.catalogs.Current().NamespacesThatCreate(template.Metadata.Name); len(namespaces) > 0 {
+			answer.warnings = append(answer.warnings, nameTakenWarning(namespaces))
+		}
+	}
+	return answer
 }
 
 // targetsOf returns the kinds that a template names, if it can be read.

@@ -16,6 +16,7 @@ import (
 	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/undercoat-dev/undercoat/api/v1alpha1"
 	"github.com/undercoat-dev/undercoat/internal/jsontree"
 	"github.com/undercoat-dev/undercoat/internal/schema"
 	"github.com/undercoat-dev/undercoat/templates/internal/compile"
@@ -111,6 +112,27 @@ func (c *Catalog) NamesIn(namespace string) []string {
 	names := slices.Concat(c.cluster.names(), c.tenants.get(namespace).names())
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// NamespacesThatCreate returns, sorted, the namespaces whose lowest own layer of this name has behavior
+// Create, and so needs the cluster to have no template of that name. It asks each namespace's index of
+// names, which is too slow for the admission of an object.
+func (c *Catalog) NamespacesThatCreate(name string) []string {
+	var namespaces []string
+	for namespace, g := range c.tenants.all() {
+		lowest := g.get(name)
+		if lowest == nil {
+			continue
+		}
+		for lowest.Beneath != nil && lowest.Beneath.Key.IsTenant() {
+			lowest = lowest.Beneath
+		}
+		if lowest.Template.Definition.Behavior() == v1alpha1.BehaviorCreate {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	return namespaces
 }
 
 // Targets reports whether any template targets the kind.
