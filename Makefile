@@ -5,10 +5,16 @@ CONTROLLER_GEN := go tool -modfile=hack/tools/go.mod controller-gen
 CRDS := charts/undercoat/files/crds
 FUZZTIME ?= 2m
 
-.PHONY: help build test record golden compare bench soak fuzz image push lint generate demo up down clean bin/cluster
+# These count only on make's command line, since the environment may hold such common names for other reasons.
+VERSION :=
+REGISTRY :=
+SOURCE :=
+export UNDERCOAT_VERSION := $(VERSION)
+
+.PHONY: help build test record golden compare bench soak fuzz image image-archive push version dist publish deploy check-publish lint generate demo up down clean bin/cluster
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/undercoat
 	go build -o bin/undercoat ./cmd/undercoat
@@ -43,8 +49,26 @@ fuzz: ## Run each fuzz target for FUZZTIME (2m)
 image: ## Build IMAGE for amd64 and arm64 with Docker, Podman or buildah
 	hack/image.sh build
 
+image-archive: ## Build IMAGE for one architecture and save it in the file ARCHIVE, for a node to import
+	hack/image.sh save
+
 push: image ## Build IMAGE and push it to its registry
 	hack/image.sh push
+
+version: ## Print the version
+	@hack/version.sh
+
+dist: bin/cluster ## Build the release's files in dist/, and publish nothing
+	hack/release.sh dist
+
+publish: bin/cluster ## Push the image and the chart to REGISTRY
+	hack/release.sh publish
+
+deploy: bin/cluster ## Publish to REGISTRY, then install or upgrade in the cluster of the file DEPLOY_KUBECONFIG
+	hack/release.sh deploy
+
+check-publish: ## Publish to a registry on loopback, and install from it on a local API server
+	go test -count=1 -timeout 30m -tags publish -v ./test/release -run Publish
 
 lint: bin/cluster ## Run go vet and golangci-lint, and check generated files and the public API
 	hack/check-generated.sh

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds or pushes the image. docs/development.md lists the variables.
+# Builds, saves or pushes the image. docs/development.md lists the variables.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -30,22 +30,64 @@ host_arch() {
 	esac
 }
 
+# compile fills a folder with the files that the Dockerfile's last stage copies from the stage "build".
+compile() {
+	mkdir -p "$2/src"
+	CGO_ENABLED=0 GOOS=linux GOARCH=$1 go build -C "$source" -trimpath -o "$2/undercoat" \
+		-ldflags="-s -w -X github.com/undercoat-dev/undercoat/internal/cli.releaseVersion=v$version" ./cmd/undercoat
+	cp "$source/LICENSE" "$2/src/"
+	# The image runs as another user than the files' owner, whatever the host's umask is.
+	chmod -R a+rX "$2"
+}
+
+# build_one takes an architecture, and then further arguments for the engine.
+build_one() {
+	arch=$1
+	shift
+	if [ -z "${BUILDER:-}" ] && command -v go >/dev/null; then
+		compile "$arch" "$work/$arch"
+		set -- "$@" --build-context "build=$work/$arch"
+	else
+		set -- "$@" --build-arg "UNDERCOAT_VERSION=$version" ${BUILDER:+--build-arg "BUILDER=$BUILDER"}
+	fi
+	# shellcheck disable=SC2086 # IMAGE_FLAGS holds several words
+	set -- "$@" --platform "linux/$arch" --tag "$image-$arch" ${IMAGE_FLAGS:-} "$source"
+	case $engine in
+	docker) docker buildx build --load "$@" ;;
+	*) "$engine" build --build-arg "BUILDPLATFORM=linux/$(host_arch)" "$@" ;;
+	esac
+	echo "Built $image-$arch with $engine"
+}
+
 # Docker's classic store holds one architecture a tag, so its list is only made by the push.
 build() {
 	if [ "$engine" != docker ]; then
 		# An existing list would keep the images of an earlier build.
 		"$engine" manifest rm "$image" >/dev/null 2>&1 || true
 		"$engine" manifest create "$image" >/dev/null
+		set -- --manifest "$image"
 	fi
-	for arch in $arches; do
-		# shellcheck disable=SC2086 # IMAGE_FLAGS holds several words
-		set -- --platform "linux/$arch" --tag "$image-$arch" ${BUILDER:+--build-arg "BUILDER=$BUILDER"} ${IMAGE_FLAGS:-} .
-		case $engine in
-		docker) docker buildx build --load "$@" ;;
-		*) "$engine" build --manifest "$image" --build-arg "BUILDPLATFORM=linux/$(host_arch)" "$@" ;;
-		esac
-		echo "Built $image-$arch with $engine"
+	for each in $arches; do
+		build_one "$each" "$@"
 	done
+}
+
+# save writes one architecture to a Docker archive, under the name that the chart would ask for.
+save() {
+	[ -n "${ARCHIVE:-}" ] || fail "name the file to write: run make image-archive ARCHIVE=undercoat.tar"
+	arch=${ARCHES:-$(go env GOHOSTARCH)}
+	case $arch in
+	*" "*) fail "an archive holds one architecture: set ARCHES to amd64 or to arm64" ;;
+	esac
+	build_one "$arch"
+	if [ "$engine" = docker ]; then
+		docker tag "$image-$arch" "$image"
+		docker save --output "$work/image.tar" "$image"
+	else
+		"$engine" push "$image-$arch" "docker-archive:$work/image.tar:$image"
+	fi
+	mv "$work/image.tar" "$ARCHIVE"
+	echo "Saved $image for $arch in $ARCHIVE"
 }
 
 push() {
@@ -60,18 +102,22 @@ push() {
 	docker buildx imagetools create --tag "$image" "$@"
 }
 
+source=${SOURCE:-.}
+version=$(hack/version.sh "$source")
 arches=${ARCHES:-amd64 arm64}
 image=${IMAGE:-undercoat}
 case ${image##*/} in
 *:*) ;;
-*) image=$image:$(sed -n 's/^appVersion: *//p' charts/undercoat/Chart.yaml | tr -d '"') ;;
+*) image=$image:$version ;;
 esac
 case ${1:-}:$image in
-build:* | push:*/*) ;;
+build:* | save:* | push:*/*) ;;
 push:*) fail "$image names no registry: run make push IMAGE=REGISTRY/undercoat" ;;
-*) fail "usage: $0 build|push" ;;
+*) fail "usage: $0 build|save|push" ;;
 esac
 engine=${ENGINE:-$(find_engine)}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 case $engine in
 docker | podman | buildah) "$1" ;;
 *) fail "ENGINE is $engine: use docker, podman or buildah" ;;
