@@ -92,7 +92,7 @@ save() {
 
 push() {
 	if [ "$engine" != docker ]; then
-		"$engine" manifest push --all "$image" "docker://$image"
+		"$engine" manifest push --all ${PLAIN_HTTP:+--tls-verify=false} "$image" "docker://$image"
 		return
 	fi
 	for arch in $arches; do

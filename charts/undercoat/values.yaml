@@ -58,7 +58,7 @@ certificates:
     issuerRef: {}
 
 image:
-  # Build the image from the Dockerfile, push it, and name it here.
+  # `make publish` pushes the image, and a chart that names it here.
   repository: undercoat
   # The chart's appVersion when empty.
   tag: ""
