@@ -97,7 +97,7 @@ registry=${registry%/}
 repository=${registry:+$registry/}undercoat
 chart=undercoat-$version.tgz
 namespace=undercoat-system
-helm=${HELM:-$(bin/cluster helm)}
+helm=${UNDERCOAT_HELM:-$(bin/cluster helm)}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 "$@"

@@ -16,12 +16,19 @@ const usage = `usage: cluster COMMAND
   up        start a local cluster in the background, or bring the running one up to date
   down      stop it
   demo      show templates at work on a throwaway cluster
-  linter    print the path of golangci-lint, installing it if need be
-  released  print the folder with the source of the last release, extracting it if need be`
+  released  print the folder with the source of the last release, extracting it if need be
+
+  linter, helm, goreleaser, syft
+            print the path of that program, installing it if need be`
 
 func main() {
 	commands := map[string]func(context.Context) error{
-		"up": up, "down": down, "demo": demo, "linter": printLinter, "released": printReleased, superviseCommand: supervise,
+		"up": up, "down": down, "demo": demo, superviseCommand: supervise,
+		"released":   printPath(localcluster.ReleasedSource),
+		"linter":     printPath(localcluster.FindLinter),
+		"helm":       printPath(localcluster.FindHelm),
+		"goreleaser": printPath(localcluster.FindGoReleaser),
+		"syft":       printPath(localcluster.FindSyft),
 	}
 	if len(os.Args) != 2 || commands[os.Args[1]] == nil {
 		fmt.Fprintln(os.Stderr, usage)
@@ -46,20 +53,15 @@ func runAtRoot(command func(context.Context) error) error {
 	return command(ctx)
 }
 
-func printLinter(ctx context.Context) error {
-	path, err := localcluster.FindLinter(ctx)
-	if err == nil {
-		fmt.Println(path)
+// printPath returns a command that prints what find returns.
+func printPath(find func(context.Context) (string, error)) func(context.Context) error {
+	return func(ctx context.Context) error {
+		path, err := find(ctx)
+		if err == nil {
+			fmt.Println(path)
+		}
+		return err
 	}
-	return err
-}
-
-func printReleased(ctx context.Context) error {
-	folder, err := localcluster.ReleasedSource(ctx)
-	if err == nil {
-		fmt.Println(folder)
-	}
-	return err
 }
 
 // deploy installs or upgrades the chart and starts one replica.

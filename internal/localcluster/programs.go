@@ -19,6 +19,9 @@ const (
 	etcdVersion              = "3.4.16"
 	linterVersion            = "2.12.2"
 	kustomizeVersion         = "5.8.1"
+	goreleaserVersion        = "2.11.2"
+	syftVersion              = "1.44.0"
+	craneVersion             = "0.21.6"
 	setupEnvtest             = "sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3"
 
 	kubernetesVersionVariable = "UNDERCOAT_KUBERNETES_VERSION"
@@ -86,6 +89,21 @@ func FindLinter(ctx context.Context) (string, error) {
 // FindKustomize returns the path of kustomize, installing it if need be.
 func FindKustomize(ctx context.Context) (string, error) {
 	return goProgram(ctx, "kustomize", kustomizeVersion, "kustomize", "sigs.k8s.io/kustomize/kustomize/v5")
+}
+
+// FindGoReleaser returns the path of goreleaser, installing it if need be.
+func FindGoReleaser(ctx context.Context) (string, error) {
+	return goProgram(ctx, "goreleaser", goreleaserVersion, "goreleaser", "github.com/goreleaser/goreleaser/v2")
+}
+
+// FindSyft returns the path of syft, which writes the SBOMs, installing it if need be.
+func FindSyft(ctx context.Context) (string, error) {
+	return goProgram(ctx, "syft", syftVersion, "syft", "github.com/anchore/syft/cmd/syft")
+}
+
+// FindCrane returns the path of crane, a registry client and server, installing it if need be.
+func FindCrane(ctx context.Context) (string, error) {
+	return goProgram(ctx, "crane", craneVersion, "crane", "github.com/google/go-containerregistry/cmd/crane")
 }
 
 func controlPlaneDir(ctx context.Context) (string, error) {
