@@ -169,7 +169,7 @@ func TestEachVersionOfAKindGetsTheFieldsThatItHas(t *testing.T) {
 
 func TestPodLevelResourcesAreDerivedAsTheVersionDoes(t *testing.T) {
 	const pod = `{"resources":{"limits":{"cpu":"2"}},"containers":[{"name":"app","image":"app:1","resources":{"requests":{"cpu":"500m"}}}]}`
-	for version, wantRequest := range map[string]string{"1.36": "", "1.37": "100m"} {
+	for version, wantRequest := range map[string]string{"1.36": "", "1.37": "100m", "1.38": "100m"} {
 		// Before 1.37 the Pod's request is fixed at 500m before the sidecar comes, and has no room for it.
 		sidecar := compileFor(t, version, nil, `{template: {spec: {containers: [{name: log, image: "log:1", resources: {requests: {cpu: 100m}}}]}}}`)
 		got, _ := specUnder(t, sidecar, "v1", "Pod", pod)
@@ -177,7 +177,7 @@ func TestPodLevelResourcesAreDerivedAsTheVersionDoes(t *testing.T) {
 			t.Errorf("on %s the sidecar requests %q, want %q", version, request, wantRequest)
 		}
 		got, _ = specUnder(t, compileFor(t, version, nil, `{template: {spec: {resources: {requests: {cpu: "1"}}}}}`), "v1", "Pod", pod)
-		if isSet := got.At("resources", "requests", "cpu").Text() == "1"; isSet != (version == "1.37") {
+		if isSet := got.At("resources", "requests", "cpu").Text() == "1"; isSet != (version != "1.36") {
 			t.Errorf("on %s the Pod's resources are %s", version, got.Get("resources"))
 		}
 	}

@@ -29,7 +29,9 @@ func probeVolume(source string) string {
 	return probeWith("", `,"volumes":[{"name":"probe",`+source+`}]`)
 }
 
-// Gates are those that hide a field of a pod spec by default, in some version from 1.33 on.
+// Gates are those that hide a field of the built-in pod spec by default, in some version from 1.33 on.
+// The rows with 38 are still alpha in Kubernetes 1.38. Whether 1.38 turns on those with 37 is not known,
+// and they count as on there, so that no doubt costs a template a field.
 var Gates = []Gate{
 	{"PodLevelResources", 33, probeWith("", `,"resources":{"limits":{"cpu":"1"}}`),
 		[]FieldID{{PodSpecType, "resources"}}},
@@ -48,7 +50,7 @@ var Gates = []Gate{
 		[]FieldID{{"core/v1.VolumeProjection", "podCertificate"}}},
 	{"ContainerStopSignals", 37, probeWith(`,"lifecycle":{"stopSignal":"SIGTERM"}`, `,"os":{"name":"linux"}`),
 		[]FieldID{{"core/v1.Lifecycle", "stopSignal"}}},
-	{"VolumeBindMountOptions", 37, probeWith(`,"volumeMounts":[{"name":"a","mountPath":"/a","bindMountOptions":["noexec"]}]`, `,"volumes":[{"name":"a","emptyDir":{}}]`),
+	{"VolumeBindMountOptions", 38, probeWith(`,"volumeMounts":[{"name":"a","mountPath":"/a","bindMountOptions":["noexec"]}]`, `,"volumes":[{"name":"a","emptyDir":{}}]`),
 		[]FieldID{{"core/v1.VolumeMount", "bindMountOptions"}}},
 	{"EmptyDirVolumeMode", 37, probeVolume(`"emptyDir":{"mode":448}`),
 		[]FieldID{{"core/v1.EmptyDirVolumeSource", "mode"}}},
@@ -64,7 +66,7 @@ var Gates = []Gate{
 		[]FieldID{{"core/v1.GRPCAction", "mode"}}},
 	{"GenericWorkload", 37, probeWith("", `,"schedulingGroup":{"podGroupName":"a"}`),
 		[]FieldID{{PodSpecType, "schedulingGroup"}}},
-	{"EvictionRequestAPI", 37, probeWith("", `,"evictionResponders":[{"name":"example.com/a"}]`),
+	{"EvictionRequestAPI", 38, probeWith("", `,"evictionResponders":[{"name":"example.com/a"}]`),
 		[]FieldID{{PodSpecType, "evictionResponders"}}},
 }
 
