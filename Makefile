@@ -70,7 +70,8 @@ deploy: bin/cluster ## Publish to REGISTRY, then install or upgrade in the clust
 check-publish: ## Publish to a registry on loopback, and install from it on a local API server
 	go test -count=1 -timeout 30m -tags publish -v ./test/release -run Publish
 
-lint: bin/cluster ## Run go vet and golangci-lint, and check generated files and the public API
+lint: bin/cluster ## Run go vet, golangci-lint and actionlint, and check generated files and the public API
+	actionlint=$$(bin/cluster actionlint) && "$$actionlint"
 	hack/check-generated.sh
 	released=$$(bin/cluster released) && hack/check-api.sh "$$released"
 	go vet ./...

@@ -18,7 +18,7 @@ const usage = `usage: cluster COMMAND
   demo      show templates at work on a throwaway cluster
   released  print the folder with the source of the last release, extracting it if need be
 
-  linter, helm, goreleaser, syft
+  linter, actionlint, helm, goreleaser, syft
             print the path of that program, installing it if need be`
 
 func main() {
@@ -26,6 +26,7 @@ func main() {
 		"up": up, "down": down, "demo": demo, superviseCommand: supervise,
 		"released":   printPath(localcluster.ReleasedSource),
 		"linter":     printPath(localcluster.FindLinter),
+		"actionlint": printPath(localcluster.FindActionlint),
 		"helm":       printPath(localcluster.FindHelm),
 		"goreleaser": printPath(localcluster.FindGoReleaser),
 		"syft":       printPath(localcluster.FindSyft),

@@ -18,6 +18,7 @@ const (
 	defaultHelmVersion       = "4.2.0"
 	etcdVersion              = "3.4.16"
 	linterVersion            = "2.12.2"
+	actionlintVersion        = "1.7.12"
 	kustomizeVersion         = "5.8.1"
 	goreleaserVersion        = "2.11.2"
 	syftVersion              = "1.44.0"
@@ -84,6 +85,11 @@ func FindHelmVersion(ctx context.Context, version string) (string, error) {
 // FindLinter returns the path of golangci-lint, installing it if need be.
 func FindLinter(ctx context.Context) (string, error) {
 	return goProgram(ctx, "golangci-lint", linterVersion, "golangci-lint", "github.com/golangci/golangci-lint/v2/cmd/golangci-lint")
+}
+
+// FindActionlint returns the path of actionlint, which checks the GitHub workflows, installing it if need be.
+func FindActionlint(ctx context.Context) (string, error) {
+	return goProgram(ctx, "actionlint", actionlintVersion, "actionlint", "github.com/rhysd/actionlint/cmd/actionlint")
 }
 
 // FindKustomize returns the path of kustomize, installing it if need be.
