@@ -67,7 +67,7 @@ publish: bin/cluster ## Push the image and the chart to REGISTRY
 deploy: bin/cluster ## Publish to REGISTRY, then install or upgrade in the cluster of the file DEPLOY_KUBECONFIG
 	hack/release.sh deploy
 
-check-publish: ## Publish to a registry on loopback, and install from it on a local API server
+check-publish: bin/cluster ## Publish to a registry on loopback, and install from it on a local API server
 	go test -count=1 -timeout 30m -tags publish -v ./test/release -run Publish
 
 lint: bin/cluster ## Run go vet, golangci-lint and actionlint, and check generated files and the public API
