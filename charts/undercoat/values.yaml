@@ -92,6 +92,11 @@ resources:
   requests: {cpu: 50m, memory: 64Mi}
   limits: {memory: 256Mi}
 
+# The probes' timings, as in a Pod. A replica has five minutes to start, and the other two probes begin after that start.
+startupProbe: {periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150}
+readinessProbe: {periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 3}
+livenessProbe: {periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3}
+
 # For an API server that cannot reach Pods' addresses, as on EKS with another network plugin.
 # The webhook's port 10250, which the kubelet has there, becomes 10270.
 hostNetwork: false

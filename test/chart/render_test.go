@@ -92,6 +92,31 @@ nodeSelector: {pool: system}
 	}
 }
 
+func TestProbesTakeTheirTimingsFromTheValues(t *testing.T) {
+	probes := func(values string) []*corev1.Probe {
+		container := renderOne[appsv1.Deployment](t, "deployment.yaml", values).Spec.Template.Spec.Containers[0]
+		return []*corev1.Probe{container.StartupProbe, container.ReadinessProbe, container.LivenessProbe}
+	}
+	want := probes("")
+	for i, path := range []string{"/healthz", "/readyz", "/healthz"} {
+		if want[i] == nil || want[i].HTTPGet.Path != path {
+			t.Fatalf("probe %d is %v, want one that asks %s", i, want[i], path)
+		}
+	}
+	if seconds := want[0].PeriodSeconds * want[0].FailureThreshold; seconds != 300 {
+		t.Errorf("a replica has %d seconds to start, want 300", seconds)
+	}
+	// A null removes the value, as helm upgrade --reuse-values does for a release that never had it.
+	if diff := cmp.Diff(want, probes("{startupProbe: null, readinessProbe: null, livenessProbe: null}")); diff != "" {
+		t.Errorf("-values.yaml +without the values:\n%s", diff)
+	}
+	want[0].FailureThreshold, want[1].TimeoutSeconds, want[2].InitialDelaySeconds = 600, 9, 30
+	changed := probes("{startupProbe: {failureThreshold: 600}, readinessProbe: {timeoutSeconds: 9}, livenessProbe: {initialDelaySeconds: 30}}")
+	if diff := cmp.Diff(want, changed); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
 func TestReadOwnersDecidesBothTheRightAndTheFlag(t *testing.T) {
 	// A null removes the value, as helm upgrade --reuse-values does for a release that never had it.
 	for values, reads := range map[string]bool{"": true, "readOwners: null": true, "readOwners: false": false} {
@@ -167,6 +192,8 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		{"a timeout that Kubernetes would refuse", "webhook: {timeoutSeconds: 31}", "timeoutSeconds"},
 		{"a budget that would block every drain", "podDisruptionBudget: {maxUnavailable: 0}", "maxUnavailable"},
 		{"a sandbox kind without a path", "sandboxKinds: [{group: example.com, kind: Box}]", "path"},
+		{"a misspelt field of a probe", "startupProbe: {period: 5}", "period"},
+		{"a probe that may never fail", "livenessProbe: {failureThreshold: 0}", "failureThreshold"},
 		{"a port out of range", "service: {port: 70000}", "port"},
 	}
 	for _, test := range tests {

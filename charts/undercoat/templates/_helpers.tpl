@@ -80,6 +80,24 @@ valueFrom:
 {{- end -}}
 {{- end -}}
 
+{{/*
+The timings of values.yaml stand here again, because helm upgrade --reuse-values from 0.1.0 leaves the values out.
+The startup probe asks /healthz, since a restart does not help a replica that waits for the API server or a good template.
+*/}}
+{{- define "undercoat.probeDefaults" -}}
+startupProbe: {httpGet: {path: /healthz, port: health}, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150}
+readinessProbe: {httpGet: {path: /readyz, port: health}, periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 3}
+livenessProbe: {httpGet: {path: /healthz, port: health}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 3}
+{{- end -}}
+
+{{- define "undercoat.probes" -}}
+{{- $probes := include "undercoat.probeDefaults" . | fromYaml -}}
+{{- range $name, $probe := $probes -}}
+{{- $_ := mergeOverwrite $probe (get $.Values $name | default dict) -}}
+{{- end -}}
+{{- toYaml $probes -}}
+{{- end -}}
+
 {{- define "undercoat.podSecurityContext" -}}
 runAsNonRoot: true
 seccompProfile: {type: RuntimeDefault}

@@ -99,13 +99,7 @@ spec:
         - {name: webhook, containerPort: {{ include "undercoat.webhookPort" . }}}
         - {name: metrics, containerPort: {{ .Values.ports.metrics }}}
         - {name: health, containerPort: {{ .Values.ports.health }}}
-        readinessProbe:
-          httpGet: {path: /readyz, port: health}
-          periodSeconds: 2
-          timeoutSeconds: 2
-        livenessProbe:
-          httpGet: {path: /healthz, port: health}
-          timeoutSeconds: 5
+        {{- include "undercoat.probes" . | nindent 8 }}
         resources: {{- toYaml .Values.resources | nindent 10 }}
         securityContext: {{- include "undercoat.containerSecurityContext" . | nindent 10 }}
         volumeMounts:
