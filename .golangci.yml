@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [publish]
+  build-tags: [node, publish]
 
 linters:
   default: none

@@ -11,10 +11,10 @@ REGISTRY :=
 SOURCE :=
 export UNDERCOAT_VERSION := $(VERSION)
 
-.PHONY: help build test record golden compare bench soak fuzz image image-archive push version dist publish deploy check-publish lint generate demo up down clean bin/cluster
+.PHONY: help build test e2e record golden compare bench soak fuzz image image-archive push version dist publish deploy check-publish lint generate demo up down clean bin/cluster
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/undercoat
 	go build -o bin/undercoat ./cmd/undercoat
@@ -22,6 +22,10 @@ build: ## Build bin/undercoat
 # Go's test cache cannot see that a test runs the binary, hence -count=1.
 test: build ## Run every test, those on a real API server included
 	go test -count=1 -timeout 20m $(TESTFLAGS) ./...
+
+# The suite has a time limit of its own, after which it still cleans up.
+e2e: ## Test the chart and the image on the real nodes of the cluster in the file E2E_KUBECONFIG
+	go test -count=1 -timeout 0 -tags node -v $(TESTFLAGS) ./test/node
 
 record: build ## Record the reviews of test/replay anew on a real API server, then their answers
 	go test -count=1 ./test/cases -run '^TestCluster$$' -record
@@ -74,7 +78,7 @@ lint: bin/cluster ## Run go vet, golangci-lint and actionlint, and check generat
 	actionlint=$$(bin/cluster actionlint) && "$$actionlint"
 	hack/check-generated.sh
 	released=$$(bin/cluster released) && hack/check-api.sh "$$released"
-	go vet ./...
+	go vet -tags node ./...
 	linter=$$(bin/cluster linter) && "$$linter" run ./...
 
 generate: ## Regenerate deep-copy methods, CRDs and schemas
