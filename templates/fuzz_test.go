@@ -121,7 +121,7 @@ func FuzzTemplateText(f *testing.F) {
 	wants := map[string]string{
 		"metadata:\n  annotations:\n  {{- range $k, $v := .object.metadata.annotations }}\n    x{{ $v }}: {{ $k | quote }}\n  {{- end }}": "",
 		"metadata:\n  labels:\n  {{- range .object.spec.containers }}\n    {{ .name }}: {{ .name | upper | quote }}\n  {{- end }}":        `"app":"APP"`,
-		`{{ define "a" }}{{ printf "%5d" (len .) }}{{ end }}spec: {hostname: "{{ template "a" .object }}"}`:                               `"hostname":"    4"`,
+		`{{ define "a" }}{{ printf "%5d" (len .) }}{{ end }}spec: {hostname: "{{ template "a" .object.spec.containers }}"}`:               `"hostname":"    1"`,
 	}
 	for text := range wants {
 		f.Add(text)
