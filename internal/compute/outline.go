@@ -36,6 +36,8 @@ type outline struct {
 	onlyPrints bool
 	// literals are the strings that a template which calls fail writes out.
 	literals []string
+	// namesRequests is set if the template has "requests" as a field or as a string.
+	namesRequests bool
 }
 
 // parse rewrites the template so that it pays as it loops and recurses, and prints only through the
@@ -173,6 +175,7 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 		}
 		return steps
 	case *parse.ChainNode:
+		w.noteKeys(n.Field...)
 		return len(n.Field) + stepsToFollow(n.Field) + w.operand(n.Node, atRoot, depth)
 	case *parse.IdentifierNode:
 		if !w.outline.functions[n.Ident] && !w.known.has(n.Ident) {
@@ -185,17 +188,20 @@ func (w *walker) operand(node parse.Node, atRoot bool, depth int) (steps int) {
 		}
 		w.outline.functions[n.Ident] = true
 	case *parse.StringNode:
+		w.noteKeys(n.Text)
 		w.outline.literals = append(w.outline.literals, n.Text)
 	case *parse.DotNode:
 		if atRoot {
 			w.reads(nil, nil)
 		}
 	case *parse.FieldNode:
+		w.noteKeys(n.Ident...)
 		steps = stepsToFollow(n.Ident)
 		if atRoot {
 			w.reads(n.Ident, w.lookups[n])
 		}
 	case *parse.VariableNode:
+		w.noteKeys(n.Ident...)
 		steps = w.stepsToFind(n)
 		if n.Ident[0] == "$" && w.inMain {
 			w.reads(n.Ident[1:], w.lookups[n])

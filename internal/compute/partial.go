@@ -85,6 +85,9 @@ func (c *partialCompiler) scalar(node *jsontree.Node, shape kube.Shape, path []s
 		c.report(path, err.Error())
 		return nil
 	}
+	if s := shape.Schema(); s != nil && s.Type == schema.Quantity {
+		node = node.WithOrigin(expression.OriginOfValues(node.Origin()))
+	}
 	return &Partial{
 		node: node, shape: shape, field: c.name(path), expression: expression,
 		follows: expression.reads("object") || expression.reads("item"),

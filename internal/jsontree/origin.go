@@ -11,6 +11,8 @@ type Origin struct {
 	Line       int
 	Override   bool
 	Inherited  bool // written into the pod template that the object was made from
+	// FromRequests marks an override's value that was computed from the object's resource requests.
+	FromRequests bool
 }
 
 // Origin returns where the value was written, or nil.
@@ -20,6 +22,9 @@ func (n *Node) Origin() *Origin {
 	}
 	return n.origin
 }
+
+// IsFromRequests reports whether an override computed the value from the object's resource requests.
+func (n *Node) IsFromRequests() bool { return n.Origin() != nil && n.origin.FromRequests }
 
 // WithOrigin returns a copy of the node alone, not of its children, that has this origin.
 // The copy is not an edit of the node.

@@ -192,7 +192,8 @@ func (a *Author) refreshHostPorts(at kube.Shape, path kube.Path, spec *jsontree.
 }
 
 // refreshRequests removes a request that was only a copy of a limit that an override has changed,
-// or a LimitRange's that is above the new limit.
+// or a LimitRange's that is above the new limit. A copy stays if the new limit was computed from it and
+// has room for it, or the two would chase each other.
 func (a *Author) refreshRequests(at kube.Shape, path kube.Path, resources *jsontree.Node) *jsontree.Node {
 	limits := resources.Get("limits")
 	if at.Kind() != kube.Pod.Kind || limits == resources.Base().Get("limits") {
@@ -211,7 +212,7 @@ func (a *Author) refreshRequests(at kube.Shape, path kube.Path, resources *jsont
 			}
 		} else if !limit.IsFromTemplate() && quantity.Same(before, request) && !a.wrote(here) {
 			// A workload's request goes if it no longer fits, or its controller could make no Pods.
-			if kube.Exceeds(request, limit) || !a.wroteInWorkload(quantity, here, request) {
+			if kube.Exceeds(request, limit) || !limit.IsFromRequests() && !a.wroteInWorkload(quantity, here, request) {
 				return nil
 			}
 		}

@@ -56,6 +56,7 @@ func (c *compiler) compileTextAt(at []string, written string, origin *jsontree.O
 		c.report(at, "%v", err)
 		return nil, nil
 	}
+	origin = expression.OriginOfValues(origin)
 	text := &compute.Text{Expression: expression, Shape: t.Shape(""), Field: source.FieldPath(at), Origin: origin, Check: t.checkDocument}
 
 	// What the text gives for no input at all is the author's alone, so a wrong field there is certain

@@ -48,6 +48,7 @@ func (p *pass) override(object *jsontree.Node) (overridden, error) {
 	if failed != nil {
 		return overridden{}, failed
 	}
+	result.object = kube.KeepReadRequests(object, result.object, p.plan.shape)
 	result.changed = result.object != object
 	p.hasOverridden = p.hasOverridden || result.changed
 	return result, nil

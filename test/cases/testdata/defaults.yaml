@@ -110,3 +110,99 @@ object:
   spec: {template: {metadata: {annotations: {undercoat.dev/template: t}}, spec: {dnsPolicy: "", containers: [{name: web, image: "web:1"}]}}}
 want: {spec: {template: {spec: {dnsPolicy: Default, restartPolicy: null}}}}
 warns: [spec.dnsPolicy, undercoat.dev/keep]
+---
+name: a copied request stays when an override computes the limit from it
+templates:
+  t:
+    goTemplate: true
+    overrides:
+    - patch:
+      - path: /spec/containers/*/resources/limits/memory
+        value: "{{ quantityMul 2 .item.resources.requests.memory }}"
+        where: item.?resources.?requests.?memory.hasValue()
+      - {path: "/spec/containers/[name=app]/resources/limits/cpu", value: "2"}
+pod:
+  spec:
+    containers:
+    - {name: app, image: "app:1", resources: {limits: {memory: 64Mi, cpu: "1"}}}
+    - {name: both, image: "app:1", resources: {requests: {memory: 10Mi}, limits: {memory: 64Mi}}}
+    - {name: bare, image: "app:1"}
+want:
+  spec:
+    containers:
+    - {resources: {requests: {memory: 64Mi}, limits: {memory: 128Mi, cpu: "2"}}}
+    - {resources: {requests: {memory: 10Mi}, limits: {memory: 20Mi}}}
+    - {name: bare}
+---
+name: a copied request stays when a manifest on top computes the limit from it
+submit: apply
+templates:
+  t:
+    goTemplate: true
+    overrides:
+    - template:
+        spec:
+          initContainers: [{name: "*", resources: {limits: {memory: "{{ with .item.resources }}{{ quantityMul 2 .requests.memory }}{{ end }}"}}}]
+      templateText: |
+        spec:
+          containers:
+          {{- range .object.spec.containers }}
+          - {name: {{ .name }}, resources: {limits: {memory: {{ quantityMul 3 (dig "resources" "requests" "memory" "" .) }} }}}
+          {{- end }}
+pod:
+  spec:
+    initContainers: [{name: init, image: "app:1", resources: {limits: {memory: 32Mi}}}]
+    containers: [{name: app, image: "app:1", resources: {limits: {memory: 64Mi}}}]
+want:
+  spec:
+    initContainers: [{resources: {requests: {memory: 32Mi}, limits: {memory: 64Mi}}}]
+    containers: [{resources: {requests: {memory: 64Mi}, limits: {memory: 192Mi}}}]
+---
+name: a Pod's own copied request stays when an override computes the limit from it
+only: offline # From 1.37 on, a webhook is sent no such request.
+templates:
+  t:
+    goTemplate: true
+    overrides: [{patch: [{path: /spec/resources/limits/memory, value: "{{ quantityMul 2 .object.spec.resources.requests.memory }}"}]}]
+pod: {spec: {resources: {limits: {memory: 64Mi}}}}
+want: {spec: {resources: {requests: {memory: 64Mi}, limits: {memory: 128Mi}}}}
+---
+name: a copied request follows a limit that has no room for it, or that did not read it
+only: cluster
+templates:
+  t:
+    goTemplate: true
+    overrides:
+    - patch:
+      - {path: /spec/containers/*/resources/limits/memory, value: '{{ quantityMin "1Gi" (quantityMul 2 .item.resources.requests.memory) }}'}
+      - {path: /spec/containers/*/resources/limits/cpu, value: '{{ quantityMax "2" .item.resources.limits.cpu }}'}
+pod: {spec: {containers: [{name: app, image: "app:1", resources: {limits: {memory: 4Gi, cpu: "1"}}}]}}
+want: {spec: {containers: [{resources: {requests: {memory: 1Gi, cpu: "2"}, limits: {memory: 1Gi, cpu: "2"}}}]}}
+---
+name: render writes no request that is to follow its limit
+only: offline
+templates:
+  t:
+    goTemplate: true
+    overrides:
+    - patch:
+      - {path: /spec/containers/*/resources/limits/memory, value: '{{ quantityMin "1Gi" (quantityMul 2 .item.resources.requests.memory) }}'}
+      - {path: /spec/containers/*/resources/limits/cpu, value: '{{ quantityMax "2" .item.resources.limits.cpu }}'}
+pod: {spec: {containers: [{name: app, image: "app:1", resources: {limits: {memory: 4Gi, cpu: "1"}}}]}}
+want: {spec: {containers: [{resources: {requests: null, limits: {memory: 1Gi, cpu: "2"}}}]}}
+---
+name: render writes the request that a limit was computed from into a workload
+only: offline
+use: null
+templates:
+  t:
+    goTemplate: true
+    overrides: [{patch: [{path: /spec/containers/*/resources/limits/memory, value: "{{ quantityMul 2 .item.resources.requests.memory }}"}]}]
+object:
+  apiVersion: apps/v1
+  kind: Deployment
+  spec:
+    template:
+      metadata: {annotations: {undercoat.dev/template: t}}
+      spec: {containers: [{name: web, image: "web:1", resources: {limits: {memory: 64Mi}}}]}
+want: {spec: {template: {spec: {containers: [{resources: {requests: {memory: 64Mi}, limits: {memory: 128Mi}}}]}}}}
