@@ -11,7 +11,7 @@ REGISTRY :=
 SOURCE :=
 export UNDERCOAT_VERSION := $(VERSION)
 
-.PHONY: help build test e2e record golden compare bench soak fuzz image image-archive push version dist publish deploy check-publish lint generate demo up down clean bin/cluster
+.PHONY: help build test e2e record golden compare bench soak fuzz image image-archive push version dist manifests publish deploy check-publish lint generate demo up down clean bin/cluster
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -64,6 +64,9 @@ version: ## Print the version
 
 dist: bin/cluster ## Build the release's files in dist/, and publish nothing
 	hack/release.sh dist
+
+manifests: bin/cluster ## Build only the packaged chart and install.yaml in dist/
+	hack/release.sh manifests dist
 
 publish: bin/cluster ## Push the image and the chart to REGISTRY
 	hack/release.sh publish
