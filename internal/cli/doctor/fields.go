@@ -21,6 +21,9 @@ const plainPod = `{"apiVersion":"v1","kind":"Pod","metadata":{"name":"undercoat-
 // Pod template, which also finds those of a feature gate that this build has never heard of.
 func (in *Install) checkFields(ctx context.Context) (findings []Finding) {
 	catalog, err := in.Catalog()
+	if apierrors.IsForbidden(err) {
+		return []Finding{forbidden("the templates")}
+	}
 	if err != nil {
 		return []Finding{warning("fix the templates", "not checked: %v", err)}
 	}

@@ -88,7 +88,7 @@ func (in *Install) checkTemplates(ctx context.Context) (findings []Finding) {
 		checkStatus("basetemplate", &t.ObjectMeta, t.Status.Conditions)
 	}
 	if err != nil {
-		return append(findings, warning("fix the CRDs, or give -n with a namespace that you may read", "not all were checked: %v", err))
+		return append(findings, warning("give -n with a namespace that you may read, or follow the advice of the crds check", "not all were checked: %v", err))
 	}
 	return slices.Concat(findings, in.checkChartTemplates(ctx))
 }

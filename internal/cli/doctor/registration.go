@@ -45,7 +45,7 @@ func (in *Install) readRegistration(ctx context.Context) registration {
 func (in *Install) checkSwitch(r registration) []Finding {
 	switch mutating := r[0]; {
 	case mutating.err != nil:
-		return []Finding{warning("see the registration", "not checked: %s was not read", mutating.name)}
+		return []Finding{warning("follow the advice of the registration check", "not checked: %s was not read", mutating.name)}
 	case mutating.off:
 		fix := "kubectl annotate mutatingwebhookconfiguration " + printable.ShellWord(in.Configuration) + " " + v1alpha1.OffAnnotation + "- && undercoat drift -A"
 		return []Finding{failed(fix, "mutation is switched off, so new objects get no template, and updates can undo one")}
