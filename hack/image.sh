@@ -51,7 +51,7 @@ build_one() {
 		set -- "$@" --build-arg "UNDERCOAT_VERSION=$version" ${BUILDER:+--build-arg "BUILDER=$BUILDER"}
 	fi
 	# shellcheck disable=SC2086 # IMAGE_FLAGS holds several words
-	set -- "$@" --platform "linux/$arch" --tag "$image-$arch" ${IMAGE_FLAGS:-} "$source"
+	set -- "$@" --platform "linux/$arch" --tag "$stored-$arch" ${IMAGE_FLAGS:-} "$source"
 	case $engine in
 	docker) docker buildx build --load "$@" ;;
 	*) "$engine" build --build-arg "BUILDPLATFORM=linux/$(host_arch)" "$@" ;;
@@ -63,9 +63,9 @@ build_one() {
 build() {
 	if [ "$engine" != docker ]; then
 		# An existing list would keep the images of an earlier build.
-		"$engine" manifest rm "$image" >/dev/null 2>&1 || true
-		"$engine" manifest create "$image" >/dev/null
-		set -- --manifest "$image"
+		"$engine" manifest rm "$stored" >/dev/null 2>&1 || true
+		"$engine" manifest create "$stored" >/dev/null
+		set -- --manifest "$stored"
 	fi
 	for each in $arches; do
 		build_one "$each" "$@"
@@ -84,7 +84,7 @@ save() {
 		docker tag "$image-$arch" "$image"
 		docker save --output "$work/image.tar" "$image"
 	else
-		"$engine" push "$image-$arch" "docker-archive:$work/image.tar:$image"
+		"$engine" push "$stored-$arch" "docker-archive:$work/image.tar:$image"
 	fi
 	mv "$work/image.tar" "$ARCHIVE"
 	echo "Saved $image for $arch in $ARCHIVE"
@@ -92,7 +92,7 @@ save() {
 
 push() {
 	if [ "$engine" != docker ]; then
-		"$engine" manifest push --all ${PLAIN_HTTP:+--tls-verify=false} "$image" "docker://$image"
+		"$engine" manifest push --all ${PLAIN_HTTP:+--tls-verify=false} "$stored" "docker://$image"
 		return
 	fi
 	for arch in $arches; do
@@ -116,6 +116,12 @@ push:*) fail "$image names no registry: run make push IMAGE=REGISTRY/undercoat" 
 *) fail "usage: $0 build|save|push" ;;
 esac
 engine=${ENGINE:-$(find_engine)}
+# Podman and buildah would take a short name for any stored image whose name ends that way.
+stored=$image
+case $engine:$image in
+docker:* | *:localhost/* | *:*[.:]*/*) ;;
+*) stored=localhost/$image ;;
+esac
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 case $engine in
