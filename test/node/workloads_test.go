@@ -3,7 +3,6 @@
 package node
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -139,6 +139,10 @@ func shell(name, script string) corev1.Container {
 
 // newPod returns a Pod that names the template, unless that is empty.
 func newPod(prefix, template string, container corev1.Container) *corev1.Pod {
+	// Without requests, Kubernetes would request the limits of builtin.sandbox, which a node with one CPU has no room for.
+	container.Resources.Requests = corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("16Mi"),
+	}
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: prefix + "-"},
 		Spec: corev1.PodSpec{
@@ -186,7 +190,7 @@ func (c *cluster) awaitExit(t *testing.T, podName, container string) string {
 			}
 			return nil
 		}
-		return errors.New("it has not started")
+		return fmt.Errorf("it has not started, and the Pod's conditions are %v", pod.Status.Conditions)
 	})
 	log, err := c.containerLog(workloadNamespace, podName, container)
 	must(t, err)
