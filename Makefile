@@ -9,6 +9,8 @@ FUZZTIME ?= 2m
 VERSION :=
 REGISTRY :=
 SOURCE :=
+PLAIN_HTTP :=
+HELM_FLAGS :=
 export UNDERCOAT_VERSION := $(VERSION)
 
 .PHONY: help build test e2e record golden compare bench soak fuzz image image-archive push version dist manifests publish deploy check-publish lint generate demo up down clean bin/cluster

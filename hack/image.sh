@@ -104,6 +104,7 @@ push() {
 
 source=${SOURCE:-.}
 version=$(hack/version.sh "$source")
+[ "${PLAIN_HTTP:-1}" = 1 ] || fail "PLAIN_HTTP is \"$PLAIN_HTTP\": set it to 1 to do without TLS, or leave it out"
 arches=${ARCHES:-amd64 arm64}
 image=${IMAGE:-undercoat}
 case ${image##*/} in

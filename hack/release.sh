@@ -24,7 +24,7 @@ check_registry() {
 check_kubeconfig() {
 	[ -f "${DEPLOY_KUBECONFIG:-}" ] ||
 		fail "DEPLOY_KUBECONFIG is \"${DEPLOY_KUBECONFIG:-}\": name the kubeconfig file of the cluster to install in"
-	[ -n "${DEPLOY_CONTEXT:-}" ] || grep -Eq 'current-context"?: *"?[^" ]' "$DEPLOY_KUBECONFIG" ||
+	[ -n "${DEPLOY_CONTEXT:-}" ] || grep -Eq "^[^#]*current-context\"?: *[\"']?[^\"' #]" "$DEPLOY_KUBECONFIG" ||
 		fail "$DEPLOY_KUBECONFIG has no current context: name one with DEPLOY_CONTEXT"
 }
 
@@ -91,6 +91,7 @@ case ${1:-}:$# in
 dist:1 | publish:1 | deploy:1 | manifests:2) ;;
 *) fail "usage: $0 dist|publish|deploy|manifests FOLDER" ;;
 esac
+[ "${PLAIN_HTTP:-1}" = 1 ] || fail "PLAIN_HTTP is \"$PLAIN_HTTP\": set it to 1 to do without TLS, or leave it out"
 version=$(hack/version.sh)
 registry=${REGISTRY:-}
 registry=${registry%/}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +54,12 @@ func (c *cluster) checkDoctor(t *testing.T) {
 	output, err := run(command(c.ctx, binary, "doctor", "--kubeconfig", c.kubeconfig, "--namespace", workloadNamespace))
 	must(t, err)
 	t.Log("\n" + output)
+	// A check that could not be made is only a warning, which leaves the exit status 0.
+	for _, check := range []string{"registration", "certificate", "replicas", "admission"} {
+		if !regexp.MustCompile(`(?m)^ok +` + check + ":").MatchString(output) {
+			t.Errorf("doctor does not say that the check %s is ok", check)
+		}
+	}
 }
 
 func (c *cluster) checkVersion(t *testing.T) {

@@ -35,7 +35,7 @@ func TestInstallYAMLWorksInAnEmptyCluster(t *testing.T) {
 
 func TestBadVariablesAreRefusedBeforeAnyWork(t *testing.T) {
 	noContext := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, os.WriteFile(noContext, []byte("apiVersion: v1\nkind: Config\ncurrent-context: \"\"\n"), 0o600))
+	must(t, os.WriteFile(noContext, []byte("apiVersion: v1\nkind: Config\n# current-context: old\ncurrent-context: ''\n"), 0o600))
 	const registry = "REGISTRY=registry.example.com"
 	for _, test := range []struct {
 		name, command string
@@ -47,6 +47,7 @@ func TestBadVariablesAreRefusedBeforeAnyWork(t *testing.T) {
 		{"a registry with no host", "publish", []string{"REGISTRY=platform/tools"}, "give a host"},
 		{"a registry with capitals", "publish", []string{"REGISTRY=registry.example.com/Platform"}, "in lower case"},
 		{"a version that cannot be a tag", "publish", []string{registry, "UNDERCOAT_VERSION=1.2.3+4"}, "give one such as 1.2.3"},
+		{"a value that does not turn TLS off", "publish", []string{registry, "PLAIN_HTTP=0"}, "set it to 1"},
 		{"only an ambient kubeconfig", "deploy", []string{registry, "KUBECONFIG=" + noContext}, "name the kubeconfig file"},
 		{"a kubeconfig that selects no cluster", "deploy", []string{registry, "DEPLOY_KUBECONFIG=" + noContext}, "has no current context"},
 	} {
